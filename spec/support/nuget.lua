@@ -1,0 +1,35 @@
+-- Finds files in the packages that packages.csproj lists, restoring them into build/nuget on first use.
+local files = require "support.files"
+local process = require "support.process"
+
+local nuget = {}
+
+local PROJECT = files.absolute "spec/support/packages.csproj"
+local PACKAGES = files.absolute "build/nuget"
+
+function nuget.restore()
+  local project, restored = files.read(PROJECT), PACKAGES .. "/restored/packages.csproj"
+  if files.exists(restored) and files.read(restored) == project then
+    return
+  end
+  -- MSBuild writes obj/ beside the project, so it gets a copy.
+  local copy = files.temp_file("packages.csproj", project)
+  process.output({ "dotnet", "restore", copy, "--disable-build-servers", "--packages", PACKAGES }, { timeout = 900 })
+  files.write(restored, project)
+end
+
+---The folder of the package whose lower-case name matches a Lua pattern.
+function nuget.package(pattern)
+  nuget.restore()
+  local versions = files.list(files.list(PACKAGES, pattern)[1] or error("no package matches " .. pattern))
+  return versions[#versions]
+end
+
+---The program of that name in a package, ready to run: packages do not keep file modes.
+function nuget.executable(pattern, name)
+  local path = process.output({ "find", nuget.package(pattern), "-type", "f", "-name", name }):match "[^\n]+"
+  process.output { "chmod", "+x", path or error(("no %s in %s"):format(name, pattern)) }
+  return path
+end
+
+return nuget
