@@ -1,0 +1,33 @@
+#include "base/map.h"
+
+#include "base/memory.h"
+
+static MapSlot *probe(const Map *map, uint64_t key) {
+  uint32_t mask = map->capacity - 1, at = (uint32_t)hash_mix(key ^ key >> 29) & mask;
+  while (map->slots[at].key && map->slots[at].key != key) at = (at + 1) & mask;
+  return &map->slots[at];
+}
+
+static void grow(Map *map) {
+  Map old = *map;
+  map->capacity = old.capacity ? old.capacity * 2 : 16;
+  map->slots = NEW(MapSlot, map->capacity);
+  for (uint32_t i = 0; i < old.capacity; i++)
+    if (old.slots[i].key) *probe(map, old.slots[i].key) = old.slots[i];
+  free(old.slots);
+}
+
+uint64_t map_get(const Map *map, uint64_t key) { return map->count ? probe(map, key)->value : 0; }
+
+uint64_t *map_at(Map *map, uint64_t key) {
+  if (map->count >= map->capacity - map->capacity / 4) grow(map);
+  MapSlot *slot = probe(map, key);
+  map->count += !slot->key;
+  slot->key = key;
+  return &slot->value;
+}
+
+void map_free(Map *map) {
+  free(map->slots);
+  *map = (Map){0};
+}

@@ -1,0 +1,22 @@
+// Worker threads that run one task over a range of indexes. The calling thread is worker 0. The pool owns the
+// workers and their arenas; a task's results must not depend on which worker ran it.
+#pragma once
+
+#include "base/arena.h"
+
+enum { POOL_MAX_WORKERS = 256 };
+
+typedef struct {
+  uint32_t index;
+  Arena scratch; // released after each item
+} Worker;
+
+typedef struct Pool Pool;
+typedef void PoolTask(void *context, uint32_t item, Worker *worker);
+
+// Zero workers: one for each core that the process may use. Threads start when first needed.
+Pool *pool_new(uint32_t workers);
+void pool_free(Pool *pool);
+uint32_t pool_size(const Pool *pool);
+// Returns when every item is done. Workers claim `grain` items at a time; a range that small stays on this thread.
+void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context);

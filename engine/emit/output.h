@@ -1,0 +1,25 @@
+// Writes a program's files on all cores. The caller owns the list, and stages it: a failure leaves some files written.
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct {
+  Module *module;     // written from the plan; when null, `source` is copied
+  const char *source; // for a copy
+  const char *target; // its folder must exist, and the file must not
+  // For a module: the PDB file beside it, and where the new one goes. Either may be null.
+  const char *pdb_source, *pdb_target;
+  bool drop_symbols; // write no PDB, embedded or not, and no debug directory
+
+  size_t size, pdb_size; // as written; `pdb_size` is 0 when no PDB file was
+  size_t native_size;    // the ReadyToRun code and data of the source, which the new file lacks
+  Error warning;         // why symbols were dropped. The caller clears it
+} Output;
+
+// The error is that of the first output that failed.
+bool outputs_write(Plan *plan, Output *outputs, uint32_t count, Error *error);
+
+// Native code may hold inlined copies of methods from its version bubble or composite, and the runtime checks their
+// MVIDs. Given which files will be rewritten or left out (by index in the program), this adds the images that must be
+// rewritten, IL-only, along with them. `because[i]` is then the module that made file i follow, and null otherwise.
+void outputs_spread_native_loss(Plan *plan, bool *rewritten, const Module **because);

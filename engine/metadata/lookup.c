@@ -1,0 +1,149 @@
+#include "metadata/lookup.h"
+
+#include "base/map.h"
+
+// Below this many members, comparing every name is quicker than building a table.
+enum { SCAN_LIMIT = 24 };
+
+// Open addressing, so rows with one name are met in the order in which they were added.
+typedef struct NameTable {
+  uint32_t mask;
+  struct {
+    uint32_t hash;
+    Token token;
+  } slots[];
+} NameTable;
+
+TypeName module_type_name(const Module *module, Token type) {
+  switch (token_table(type)) {
+  case TABLE_TYPEDEF:
+    return (TypeName){module_text(module, TYPEDEF_NAMESPACE, type), module_text(module, TYPEDEF_NAME, type)};
+  case TABLE_TYPEREF:
+    return (TypeName){module_text(module, TYPEREF_NAMESPACE, type), module_text(module, TYPEREF_NAME, type)};
+  case TABLE_EXPORTEDTYPE:
+    return (TypeName){module_text(module, EXPORTEDTYPE_NAMESPACE, type), module_text(module, EXPORTEDTYPE_NAME, type)};
+  default: return (TypeName){"", ""};
+  }
+}
+
+bool module_type_is(const Module *module, Token type, const char *space, const char *name) {
+  TypeName found = module_type_name(module, type);
+  return found.name[0] == name[0] && strcmp(found.name, name) == 0 && strcmp(found.space, space) == 0;
+}
+
+Token module_enclosing(const Module *module, Token type) {
+  uint32_t table = token_table(type);
+  if (table != TABLE_TYPEREF && table != TABLE_EXPORTEDTYPE)
+    return table == TABLE_TYPEDEF ? module_owner(module, type) : 0;
+  Token scope = module_token(module, table == TABLE_TYPEREF ? TYPEREF_SCOPE : EXPORTEDTYPE_IMPLEMENTATION, type);
+  return token_table(scope) == table ? scope : 0;
+}
+
+const char *module_member_name(const Module *module, Token member) {
+  switch (token_table(member)) {
+  case TABLE_FIELD: return module_text(module, FIELD_NAME, member);
+  case TABLE_METHOD: return module_text(module, METHOD_NAME, member);
+  case TABLE_MEMBERREF: return module_text(module, MEMBERREF_NAME, member);
+  case TABLE_PROPERTY: return module_text(module, PROPERTY_NAME, member);
+  case TABLE_EVENT: return module_text(module, EVENT_NAME, member);
+  default: return "";
+  }
+}
+
+static uint32_t name_hash(const char *name, uint32_t scope) { return (uint32_t)hash_bytes(bytes_of_text(name), scope); }
+
+static uint32_t type_hash(TypeName name, Token enclosing) {
+  return name_hash(name.name, name_hash(name.space, enclosing));
+}
+
+static NameTable *table_new(Module *module, uint32_t count) {
+  uint32_t capacity = 4;
+  while (capacity < count + count / 2 + 1) capacity *= 2;
+  NameTable *table = arena_zeroed(&module->arena, sizeof *table + capacity * sizeof table->slots[0]);
+  table->mask = capacity - 1;
+  return table;
+}
+
+static void table_add(NameTable *table, uint32_t hash, Token token) {
+  uint32_t slot = hash & table->mask;
+  while (table->slots[slot].token) slot = (slot + 1) & table->mask;
+  table->slots[slot].hash = hash;
+  table->slots[slot].token = token;
+}
+
+static Token table_next(const NameTable *table, uint32_t hash, uint32_t *slot) {
+  for (;;) {
+    uint32_t at = (*slot)++ & table->mask;
+    if (!table->slots[at].token || table->slots[at].hash == hash) return table->slots[at].token;
+  }
+}
+
+static const NameTable *type_names(Module *module) {
+  static const Table tables[] = {TABLE_TYPEDEF, TABLE_EXPORTEDTYPE};
+  if (module->type_names) return module->type_names;
+  pthread_mutex_lock(&module->lock);
+  if (!module->type_names) {
+    NameTable *names = table_new(module, module->row_counts[TABLE_TYPEDEF] + module->row_counts[TABLE_EXPORTEDTYPE]);
+    for (size_t i = 0; i < 2; i++)
+      FOR_EACH_ROW (type, module_rows(module, tables[i]))
+        table_add(names, type_hash(module_type_name(module, type), module_enclosing(module, type)), type);
+    module->type_names = names;
+  }
+  pthread_mutex_unlock(&module->lock);
+  return module->type_names;
+}
+
+Token module_find_type(Module *module, Token enclosing, TypeName name) {
+  COUNT_CALL(module->counters, module_find_type);
+  const NameTable *names = type_names(module);
+  uint32_t hash = type_hash(name, enclosing), slot = hash;
+  for (Token type; (type = table_next(names, hash, &slot)) != 0;)
+    if (module_type_is(module, type, name.space, name.name) && module_enclosing(module, type) == enclosing) return type;
+  return 0;
+}
+
+static const NameTable *member_names(Module *module, Token type) {
+  _Atomic(const NameTable *) *cached = &module->member_names[token_row(type)];
+  if (*cached) return *cached;
+  pthread_mutex_lock(&module->lock);
+  if (!*cached) {
+    Rows lists[] = {module_members(module, TYPEDEF_FIELDS, type), module_members(module, TYPEDEF_METHODS, type)};
+    NameTable *names = table_new(module, rows_count(lists[0]) + rows_count(lists[1]));
+    for (size_t i = 0; i < 2; i++)
+      FOR_EACH_ROW (member, lists[i])
+        table_add(names, name_hash(module_member_name(module, member), lists[i].table), member);
+    *cached = names;
+  }
+  pthread_mutex_unlock(&module->lock);
+  return *cached;
+}
+
+MemberSearch module_find_member(Module *module, Token type, Table table, const char *name) {
+  COUNT_CALL(module->counters, module_find_member);
+  MemberSearch search = {.module = module, .name = name};
+  search.rows = module_members(module, table == TABLE_FIELD ? TYPEDEF_FIELDS : TYPEDEF_METHODS, type);
+  if (rows_count(search.rows) > SCAN_LIMIT) {
+    search.names = member_names(module, type);
+    search.hash = search.slot = name_hash(name, table);
+  }
+  return search;
+}
+
+Token member_search_next(MemberSearch *search) {
+  Column column = search->rows.table == TABLE_FIELD ? FIELD_NAME : METHOD_NAME;
+  for (;;) {
+    Token member = search->names ? table_next(search->names, search->hash, &search->slot) : rows_next(&search->rows);
+    if (!member) {
+      *search = (MemberSearch){.module = search->module};
+      return 0;
+    }
+    const char *name = module_text(search->module, column, member);
+    if (token_table(member) == search->rows.table && name[0] == search->name[0] && strcmp(name, search->name) == 0)
+      return member;
+  }
+}
+
+Token module_first_member(Module *module, Token type, Table table, const char *name) {
+  MemberSearch search = module_find_member(module, type, table, name);
+  return member_search_next(&search);
+}

@@ -1,0 +1,89 @@
+// Signature blobs (ECMA-335 II.23.2), read in place with a cursor. Malformed or too deep a signature fails the cursor.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "metadata/module.h"
+
+enum { SIGNATURE_DEPTH_LIMIT = 256 };
+
+// II.23.1.16
+typedef enum {
+  ELEMENT_END = 0x00,
+  ELEMENT_VOID = 0x01,
+  ELEMENT_BOOLEAN = 0x02,
+  ELEMENT_CHAR = 0x03,
+  ELEMENT_I1 = 0x04,
+  ELEMENT_U1 = 0x05,
+  ELEMENT_I2 = 0x06,
+  ELEMENT_U2 = 0x07,
+  ELEMENT_I4 = 0x08,
+  ELEMENT_U4 = 0x09,
+  ELEMENT_I8 = 0x0A,
+  ELEMENT_U8 = 0x0B,
+  ELEMENT_R4 = 0x0C,
+  ELEMENT_R8 = 0x0D,
+  ELEMENT_STRING = 0x0E,
+  ELEMENT_PTR = 0x0F,
+  ELEMENT_BYREF = 0x10,
+  ELEMENT_VALUETYPE = 0x11,
+  ELEMENT_CLASS = 0x12,
+  ELEMENT_VAR = 0x13,
+  ELEMENT_ARRAY = 0x14,
+  ELEMENT_GENERICINST = 0x15,
+  ELEMENT_TYPEDBYREF = 0x16,
+  ELEMENT_I = 0x18,
+  ELEMENT_U = 0x19,
+  ELEMENT_FNPTR = 0x1B,
+  ELEMENT_OBJECT = 0x1C,
+  ELEMENT_SZARRAY = 0x1D,
+  ELEMENT_MVAR = 0x1E,
+  ELEMENT_CMOD_REQD = 0x1F,
+  ELEMENT_CMOD_OPT = 0x20,
+  ELEMENT_SENTINEL = 0x41,
+  ELEMENT_PINNED = 0x45,
+} Element;
+
+// A signature's first byte.
+enum {
+  SIGNATURE_KIND = 0x0F,
+  SIGNATURE_VARARG = 0x05,
+  SIGNATURE_FIELD = 0x06,
+  SIGNATURE_LOCALS = 0x07,
+  SIGNATURE_PROPERTY = 0x08,
+  SIGNATURE_INSTANTIATION = 0x0A,
+  SIGNATURE_GENERIC = 0x10,
+  SIGNATURE_HAS_THIS = 0x20,
+  SIGNATURE_EXPLICIT_THIS = 0x40,
+};
+
+// Of a method or a property. The return type follows it, then the parameters.
+typedef struct {
+  uint8_t convention;
+  uint32_t generic_count, parameter_count;
+} MethodHeader;
+
+MethodHeader signature_method_header(Cursor *cursor);
+// A TypeDefOrRefOrSpecEncoded.
+Token signature_token(Cursor *cursor);
+void signature_write_token(Buffer *buffer, Token token);
+// Steps over custom modifiers, `pinned` and the vararg sentinel, and gives the element after them without reading it.
+Element signature_peek(Cursor *cursor);
+// Steps over one type, and gives its bytes.
+Bytes signature_type(Cursor *cursor);
+// The TypeDef or TypeRef of a class, value type or generic instance; 0 for any other type.
+Token signature_head(Bytes type);
+// The bytes of a primitive; 0 for anything else.
+uint32_t element_size(Element element);
+// The name in `System` of a type that has its own element, or null.
+const char *element_type_name(Element element);
+
+// The signature of a field, method, MemberRef, property or StandAloneSig; of its method for a MethodSpec.
+Bytes signature_of(const Module *module, Token token);
+// A field's or property's type, or a method's return type.
+Bytes signature_result(Bytes signature);
+
+// Calls `map` on each token of a signature, or of one type, and copies it to `copy` (unless that is null) with the
+// tokens that `map` returns. False when the blob is malformed.
+typedef Token TokenMapper(void *context, Token token);
+bool signature_translate(Bytes signature, bool is_type, TokenMapper *map, void *context, Buffer *copy);

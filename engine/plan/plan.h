@@ -1,0 +1,74 @@
+// An overlay on a program's modules: added, changed and removed rows, heap entries and bodies. Modules never change;
+// passes write here, later ones read through it, and tokens keep their meaning until emit/ renumbers them.
+// The plan owns all that it holds. One thread at a time edits a module's plan, except where a function says otherwise.
+#pragma once
+
+#include "base/buffer.h"
+#include "metadata/program.h"
+
+struct IlBody;
+
+typedef struct {
+  uint32_t cells[TABLE_MAX_COLUMNS];
+  Token owner; // for a row of a table that lists own: its type, method, or PropertyMap or EventMap row
+  Bytes data;  // a ManifestResource's contents, or a FieldRVA's
+} AddedRow;
+
+typedef struct {
+  Module *module;
+  atomic_bool changed;
+  bool drops_unused_assembly_refs;
+  uint64_t *removed[TABLE_COUNT]; // bits by row; null until a row is removed
+  VECTOR(AddedRow) added[TABLE_COUNT];
+  Map cells;
+  bool column_changed[COLUMN_COUNT];
+  Buffer strings, blobs, user_strings; // their offsets continue the module's own heaps
+  const struct IlBody **bodies;        // by row, for the module's own methods
+  Map added_bodies;
+  Map imports;
+  Arena arena;
+  pthread_mutex_t lock;
+} ModulePlan;
+
+typedef struct {
+  Program *program;
+  uint32_t file_count;
+  _Atomic(ModulePlan *) *modules;
+  pthread_mutex_t lock;
+} Plan;
+
+// The program must outlive the plan, and list no more files.
+Plan *plan_new(Program *program);
+void plan_free(Plan *plan);
+// Made on first use, from any thread.
+ModulePlan *plan_of(Plan *plan, Module *module);
+// Why a module cannot be rewritten, such as "it is mixed-mode", or null when it can.
+const char *plan_obstacle(const Module *module);
+
+// The module's rows and the added ones after them, removed or not.
+uint32_t plan_row_count(const ModulePlan *plan, Table table);
+// A cell as edits see it: a token for INDEX and CODED columns, an offset for heaps, else the number.
+uint32_t plan_cell(const ModulePlan *plan, Column column, Token token);
+void plan_set_cell(ModulePlan *plan, Column column, Token token, uint32_t value);
+// Takes one value for each of the table's columns, in the form of plan_cell. Those of LIST columns are ignored.
+Token plan_add_row(ModulePlan *plan, Table table, AddedRow row);
+// Null for one of the module's own rows.
+const AddedRow *plan_added_row(const ModulePlan *plan, Token token);
+// Rows that describe it (attributes, parameters, a type's members) go with it.
+void plan_remove(ModulePlan *plan, Token token);
+bool plan_is_removed(const ModulePlan *plan, Token token);
+
+uint32_t plan_add_string(ModulePlan *plan, const char *text);
+uint32_t plan_add_blob(ModulePlan *plan, Bytes blob);
+// Gives an `ldstr` token, or 0 when the heap is full.
+Token plan_add_user_string(ModulePlan *plan, Bytes utf16);
+// Views of added entries last until the next addition.
+const char *plan_string(const ModulePlan *plan, uint32_t offset);
+Bytes plan_blob(const ModulePlan *plan, uint32_t offset);
+Bytes plan_user_string(const ModulePlan *plan, Token token);
+
+// Memory that lasts as long as the plan, and a body made in it. Any thread may call these, for different methods.
+void *plan_allocate(ModulePlan *plan, size_t size);
+void plan_set_body(ModulePlan *plan, Token method, const struct IlBody *body);
+// Null when the method keeps its own.
+const struct IlBody *plan_body(const ModulePlan *plan, Token method);
