@@ -12,16 +12,18 @@ local CONFIGURATIONS = { Debug = { "-optimize-", "-define:DEBUG" }, Release = { 
 -- Ends the server even if the run is killed.
 local SERVER_IDLE_SECONDS = 45
 
-local function server_flags()
+---The name of this run's compiler server. Child processes share it through $SPEC_COMPILER_PIPE.
+function csharp.server_pipe()
   local registry = debug.getregistry() -- outlives Busted's reloading of this module
-  if not registry.spec_compiler_pipe then
-    local pipe = "pgolua-" .. files.basename(files.dirname(files.temp_folder()))
+  local pipe = os.getenv "SPEC_COMPILER_PIPE" or registry.spec_compiler_pipe
+  if not pipe then
+    pipe = "pgolua-" .. files.basename(files.dirname(files.temp_folder()))
     registry.spec_compiler_pipe = pipe
     at_exit(function()
       process.run { "dotnet", files.dirname(dotnet.compiler) .. "/VBCSCompiler.dll", "-shutdown", "-pipename:" .. pipe }
     end)
   end
-  return { "-shared:" .. registry.spec_compiler_pipe, "-keepalive:" .. SERVER_IDLE_SECONDS }
+  return pipe
 end
 
 ---The flags that reference the whole framework.
@@ -89,7 +91,8 @@ function csharp.compile(options)
     for _, input in ipairs(inputs) do
       files.write(folder .. "/" .. input[1], input[2])
     end
-    local csc = { "dotnet", dotnet.compiler, server_flags(), "-pathmap:" .. folder .. "=/src" }
+    local server = { "-shared:" .. csharp.server_pipe(), "-keepalive:" .. SERVER_IDLE_SECONDS }
+    local csc = { "dotnet", dotnet.compiler, server, "-pathmap:" .. folder .. "=/src" }
     process.output({ csc, flags, csharp.framework_references() }, { cwd = folder })
     for _, input in ipairs(inputs) do
       if not input[1]:match "%.dll$" then

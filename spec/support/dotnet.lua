@@ -19,7 +19,8 @@ dotnet.corelib = dotnet.framework .. "/System.Private.CoreLib.dll"
 dotnet.compiler = dotnet.sdk .. "/Roslyn/bincore/csc.dll"
 
 local reference_packs = files.list(dotnet.root .. "/packs/Microsoft.NETCore.App.Ref", "^10%.")
-dotnet.reference_assemblies = assert(reference_packs[#reference_packs], "the SDK has no reference pack") .. "/ref/net10.0"
+dotnet.reference_assemblies = assert(reference_packs[#reference_packs], "the SDK has no reference pack")
+  .. "/ref/net10.0"
 
 local RUNTIME_CONFIG = [[
 {

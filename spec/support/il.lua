@@ -33,7 +33,10 @@ function il.assemble(options)
       files.write(folder .. "/" .. extra[1], extra[2])
     end
     local input = files.write(folder .. "/source.il", source)
-    process.output({ nuget.executable("%.ilasm$", "ilasm"), flags, "-output=" .. output, "source.il" }, { cwd = folder })
+    process.output(
+      { nuget.executable("%.ilasm$", "ilasm"), flags, "-output=" .. output, "source.il" },
+      { cwd = folder }
+    )
     os.remove(input)
     if is_application then
       dotnet.write_runtimeconfig(folder .. "/" .. output)

@@ -18,6 +18,11 @@ local function flatten(command, words)
   return words
 end
 
+---A command as the shell would need it typed.
+function process.command_line(command)
+  return table.concat(flatten(command, {}), " ")
+end
+
 local function take(path)
   local file <close> = assert(io.open(path, "rb"))
   os.remove(path)
@@ -45,7 +50,7 @@ function process.run(command, options)
     code = how == "signal" and 128 + code or code,
     stdout = take(stdout),
     stderr = take(stderr),
-    command = table.concat(flatten(command, {}), " "),
+    command = process.command_line(command),
   }
 end
 
