@@ -72,13 +72,18 @@ sealed class PdbChecks(Verifier verifier)
         foreach (var point in information.GetSequencePoints())
             if (point.Offset >= body.Size)
                 body.Fail(point.Offset, "sequence point lies outside the body");
-        if (!information.SequencePointsBlob.IsNil && !information.LocalSignature.IsNil
-            && information.LocalSignature != body.Block.LocalSignature)
+        if (!information.SequencePointsBlob.IsNil && !AgreesOnLocals(information.LocalSignature, body))
             body.Fail(0, "sequence points name other locals than the body does");
         CheckScopes(body);
         foreach (var handle in pdb.GetCustomDebugInformation(method))
             CheckStateMachine(body, pdb.GetCustomDebugInformation(handle));
     }
+
+    // F# names a field signature here, which says nothing either way.
+    bool AgreesOnLocals(StandaloneSignatureHandle named, Body body) =>
+        named.IsNil || named == body.Block.LocalSignature
+        || image.Has(named) && image.Metadata.GetBlobReader(image.Metadata.GetStandaloneSignature(named).Signature)
+            .ReadSignatureHeader().Kind == SignatureKind.Field;
 
     void CheckScopes(Body body)
     {
