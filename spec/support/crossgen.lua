@@ -13,21 +13,28 @@ function crossgen.compile(application, options)
   options = options or {}
   local from = files.dirname(application)
   local assemblies = files.list(from, "%.dll$")
-  local flags = { "-O", "-r", dotnet.framework, options.flags or {}, options.composite and "--composite" or {} }
-  for _, assembly in ipairs(options.bubble and assemblies or {}) do
-    flags[#flags + 1] = { "--inputbubble", "--inputbubbleref", assembly }
-  end
+  local references = { "-r", dotnet.framework .. "/*.dll" }
+  local flags = { "-O", references, options.flags or {} }
+  flags[#flags + 1] = options.bubble and { "--inputbubble", "--inputbubbleref", from .. "/*.dll" } or nil
   local contents = {}
   for index, assembly in ipairs(assemblies) do
     contents[index] = files.read(assembly)
   end
-  local folder = cache.folder("crossgen", { flags, contents }, function(folder)
-    files.copy(from, folder)
-    local single_file = options.composite and "/composite.r2r.dll"
-      or #assemblies == 1 and "/" .. files.basename(application)
-    local output = { "-o", folder .. (single_file or "") }
-    process.output { nuget.executable("%.crossgen2%.", "crossgen2"), assemblies, output, flags }
-  end)
+  local folder = cache.folder(
+    "crossgen",
+    { flags, contents, options.composite and "composite" or "single" },
+    function(folder)
+      files.copy(from, folder)
+      local crossgen2 = { nuget.executable("%.crossgen2%.", "crossgen2"), flags }
+      if options.composite then
+        process.output { crossgen2, assemblies, "--composite", "-o", folder .. "/composite.r2r.dll" }
+        return
+      end
+      for _, assembly in ipairs(assemblies) do
+        process.output { crossgen2, assembly, "-r", from .. "/*.dll", "-o", folder .. "/" .. files.basename(assembly) }
+      end
+    end
+  )
   return folder .. "/" .. files.basename(application)
 end
 

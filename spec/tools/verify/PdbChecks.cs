@@ -79,11 +79,8 @@ sealed class PdbChecks(Verifier verifier)
             CheckStateMachine(body, pdb.GetCustomDebugInformation(handle));
     }
 
-    // F# names a field signature here, which says nothing either way.
-    bool AgreesOnLocals(StandaloneSignatureHandle named, Body body) =>
-        named.IsNil || named == body.Block.LocalSignature
-        || image.Has(named) && image.Metadata.GetBlobReader(image.Metadata.GetStandaloneSignature(named).Signature)
-            .ReadSignatureHeader().Kind == SignatureKind.Field;
+    // F# writes a whole token where the row number belongs; as an EntityHandle, it reads the same.
+    static bool AgreesOnLocals(EntityHandle named, Body body) => named.IsNil || named == body.Block.LocalSignature;
 
     void CheckScopes(Body body)
     {
