@@ -1,0 +1,19 @@
+// Names as people read them, appended to the caller's buffer. A definition's name is a selector for exactly that item:
+//   [Assembly]Ns.Outer<T>/Inner::Name<U>(int,T[]):Result#2
+// The assembly, the result and the ordinal appear only where the rest is ambiguous. What is malformed prints as `?`.
+#pragma once
+
+#include "metadata/signature.h"
+
+// Of a TypeDef, Field, MethodDef, Property or Event.
+void names_definition(Buffer *out, Item item);
+// A type in a signature. `context` is the type or member whose generic parameters it may use.
+void names_type(Buffer *out, Item context, Bytes type);
+// What an instruction's token refers to, as the module of `context` spells it. Nothing is resolved.
+void names_token(Buffer *out, Item context, Token token);
+// A TypeDef or TypeRef as metadata has it, unquoted: Ns.Outer`1/Inner
+void names_full(Buffer *out, const Module *module, Token type);
+// The declared name of an ELEMENT_VAR or ELEMENT_MVAR, or null.
+const char *names_generic_parameter(Item context, Element element, uint32_t number);
+// C#'s word for a primitive, or null.
+const char *names_keyword(Element element);
