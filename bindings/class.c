@@ -1,0 +1,119 @@
+#include "bindings/class.h"
+
+static int index_handle(lua_State *L) {
+  lua_settop(L, 2);
+  lua_pushvalue(L, 2);
+  lua_rawget(L, lua_upvalueindex(1));
+  lua_CFunction getter = lua_tocfunction(L, -1);
+  lua_settop(L, getter ? 1 : 2);
+  if (getter) return getter(L);
+  lua_rawget(L, lua_upvalueindex(2));
+  return 1;
+}
+
+static void push_metatable(lua_State *L, const char *name) {
+  if (!luaL_newmetatable(L, name)) return;
+  // Hidden, so that no script can call __gc or swap the class of a handle.
+  lua_pushstring(L, name);
+  lua_setfield(L, -2, "__metatable");
+  luaL_getsubtable(L, -1, "getters");
+  luaL_getsubtable(L, -2, "methods");
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, CLASSES);
+  lua_pushvalue(L, -2);
+  lua_setfield(L, -2, strchr(name, '.') + 1);
+  lua_pop(L, 1);
+  lua_pushcclosure(L, index_handle, 2);
+  lua_setfield(L, -2, "__index");
+}
+
+void class_extend(lua_State *L, const char *name, const luaL_Reg *getters, const luaL_Reg *methods) {
+  push_metatable(L, name);
+  lua_getfield(L, -1, "getters");
+  if (getters) luaL_setfuncs(L, getters, 0);
+  lua_getfield(L, -2, "methods");
+  for (; methods && methods->name; methods++) {
+    lua_pushcfunction(L, methods->func);
+    lua_setfield(L, strncmp(methods->name, "__", 2) == 0 ? -4 : -2, methods->name);
+  }
+  lua_pop(L, 3);
+}
+
+void *class_new(lua_State *L, const char *name, size_t size, int user_values) {
+  void *handle = memset(lua_newuserdatauv(L, size, user_values), 0, size);
+  luaL_setmetatable(L, name);
+  return handle;
+}
+
+int push_boolean(lua_State *L, bool value) {
+  lua_pushboolean(L, value);
+  return 1;
+}
+
+int push_integer(lua_State *L, lua_Integer value) {
+  lua_pushinteger(L, value);
+  return 1;
+}
+
+int push_text(lua_State *L, const char *text) {
+  lua_pushstring(L, text);
+  return 1;
+}
+
+int push_bytes(lua_State *L, Bytes bytes) {
+  if (!bytes.data) return push_text(L, NULL);
+  lua_pushlstring(L, (const char *)bytes.data, bytes.size);
+  return 1;
+}
+
+static int next_item(lua_State *L) {
+  lua_Integer index = lua_tointeger(L, lua_upvalueindex(2)) + 1;
+  lua_pushinteger(L, index);
+  lua_replace(L, lua_upvalueindex(2));
+  lua_rawgeti(L, lua_upvalueindex(1), index);
+  return 1;
+}
+
+int push_iterator(lua_State *L) {
+  lua_pushinteger(L, 0);
+  lua_pushcclosure(L, next_item, 2);
+  return 1;
+}
+
+void set_field(lua_State *L, const char *key) { lua_setfield(L, -2, key); }
+
+void set_integer(lua_State *L, const char *key, lua_Integer value) {
+  lua_pushinteger(L, value);
+  set_field(L, key);
+}
+
+void list_append(lua_State *L) { lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1); }
+
+int get_field(lua_State *L, int table, const char *key) {
+  table = lua_absindex(L, table);
+  if (!lua_istable(L, table)) luaL_error(L, "a table with '%s' was expected, not %s", key, luaL_typename(L, table));
+  lua_pushstring(L, key);
+  return lua_rawget(L, table);
+}
+
+bool get_boolean(lua_State *L, int table, const char *key) {
+  get_field(L, table, key);
+  bool value = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return value;
+}
+
+const char *get_text(lua_State *L, int table, const char *key) {
+  int type = get_field(L, table, key);
+  if (type != LUA_TSTRING && type != LUA_TNIL)
+    luaL_error(L, "'%s' must be a string, not %s", key, luaL_typename(L, -1));
+  const char *text = lua_tostring(L, -1);
+  lua_pop(L, 1);
+  return text;
+}
+
+const char *check_text(lua_State *L, int index) {
+  size_t size;
+  const char *text = luaL_checklstring(L, index, &size);
+  luaL_argcheck(L, strlen(text) == size, index, "the string holds a NUL");
+  return text;
+}

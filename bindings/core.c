@@ -1,0 +1,28 @@
+#include "bindings/core.h"
+
+#include "base/memory.h"
+#include "bindings/class.h"
+#include "bindings/embedded.h"
+
+int luaopen_pgolua_core(lua_State *L) {
+  static void (*const binders[])(lua_State *) = {
+      bind_value, bind_program, bind_module,      bind_type, bind_field,  bind_method, bind_property, bind_signature,
+      bind_body,  bind_block,   bind_instruction, bind_plan, bind_folder, bind_output, bind_json,     bind_system,
+  };
+  lua_newtable(L);
+  for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](L);
+  lua_getfield(L, LUA_REGISTRYINDEX, CLASSES);
+  set_field(L, "classes");
+  push_text(L, PGOLUA_VERSION);
+  set_field(L, "version");
+  return 1;
+}
+
+// Where a stock interpreter enters the shared object. The rest of the library then comes from inside it.
+int luaopen_pgolua(lua_State *L) {
+  embedded_preload(L);
+  lua_getfield(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_getfield(L, -1, "pgolua");
+  lua_call(L, 0, 1);
+  return 1;
+}

@@ -1,0 +1,27 @@
+// The module "pgolua.core". Each bind_ function defines its classes, and may add to the table on top of the stack.
+#pragma once
+
+#include <lua.h>
+
+#define PGOLUA_VERSION "0.1.0"
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED int luaopen_pgolua(lua_State *L);
+EXPORTED int luaopen_pgolua_core(lua_State *L);
+
+void bind_value(lua_State *L);
+void bind_program(lua_State *L);
+void bind_module(lua_State *L);
+void bind_type(lua_State *L);
+void bind_field(lua_State *L);
+void bind_method(lua_State *L);
+void bind_property(lua_State *L);
+void bind_signature(lua_State *L);
+void bind_body(lua_State *L);
+void bind_block(lua_State *L);
+void bind_instruction(lua_State *L);
+void bind_plan(lua_State *L);
+void bind_folder(lua_State *L);
+void bind_output(lua_State *L);
+void bind_json(lua_State *L);
+void bind_system(lua_State *L);

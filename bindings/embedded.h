@@ -1,0 +1,21 @@
+// The Lua library and the stock commands, which embed.lua compiles into the program as bytecode.
+#pragma once
+
+#include <lua.h>
+
+typedef struct {
+  const char *path;   // in the project
+  const char *module; // the name for `require`; null for a command
+  const unsigned char *code;
+  size_t size;
+} EmbeddedScript;
+
+// Ends with a null path.
+extern const EmbeddedScript embedded_scripts[];
+
+// Lets `require` find the library.
+void embedded_preload(lua_State *L);
+// By its path, its file name or its bare name. Null when there is none.
+const EmbeddedScript *embedded_command(const char *name);
+// Pushes the script's function.
+void embedded_load(lua_State *L, const EmbeddedScript *script);

@@ -1,0 +1,127 @@
+// The pgolua program: a Lua interpreter with the engine, its library and the stock commands built in.
+#include "bindings/class.h"
+#include "bindings/core.h"
+#include "bindings/embedded.h"
+
+#include <lualib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { EXIT_USAGE = 2 };
+
+int luaopen_lfs(lua_State *L);
+int luaopen_lpeg(lua_State *L);
+int luaopen_lxp(lua_State *L);
+
+typedef struct {
+  char **words;
+  int count;
+  int script; // the index of the script's name, or of the code after -e
+  const EmbeddedScript *stock;
+} Invocation;
+
+static void print_usage(FILE *stream) {
+  fputs("Usage: pgolua SCRIPT [ARGS]    run a Lua script or a stock command\n"
+        "       pgolua -e CODE [ARGS]   run a line of Lua\n"
+        "       pgolua --help | --version\n\n"
+        "Stock commands, each of which has --help:\n",
+        stream);
+  for (const EmbeddedScript *script = embedded_scripts; script->path; script++) {
+    if (script->module) continue;
+    const char *name = strrchr(script->path, '/') + 1;
+    fprintf(stream, "  %-12.*s%s\n", (int)strcspn(name, "."), name, script->path);
+  }
+}
+
+static int refuse(const char *problem, const char *word) {
+  fprintf(stderr, "pgolua: %s%s\n\n", problem, word);
+  print_usage(stderr);
+  return EXIT_USAGE;
+}
+
+static void open_libraries(lua_State *L) {
+  static const luaL_Reg linked[] = {{"lfs", luaopen_lfs}, {"lpeg", luaopen_lpeg}, {"lxp", luaopen_lxp}, {NULL, NULL}};
+  luaL_openlibs(L);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  luaL_setfuncs(L, linked, 0);
+  lua_pop(L, 1);
+  embedded_preload(L);
+}
+
+static void load_script(lua_State *L, const Invocation *invocation) {
+  const char *word = invocation->words[invocation->script];
+  if (invocation->stock) {
+    embedded_load(L, invocation->stock);
+    return;
+  }
+  int status = invocation->script == 2 ? luaL_loadbufferx(L, word, strlen(word), "=(command line)", "t")
+                                       : luaL_loadfilex(L, strcmp(word, "-") == 0 ? NULL : word, "t");
+  if (status != LUA_OK) lua_error(L);
+}
+
+static int run_protected(lua_State *L) {
+  const Invocation *invocation = lua_touserdata(L, 1);
+  open_libraries(L);
+  lua_createtable(L, invocation->count, 2);
+  for (int i = 0; i < invocation->count; i++) {
+    lua_pushstring(L, invocation->words[i]);
+    lua_rawseti(L, -2, i - invocation->script);
+  }
+  lua_setglobal(L, "arg");
+  load_script(L, invocation);
+  int count = invocation->count - invocation->script - 1;
+  luaL_checkstack(L, count, "too many arguments");
+  for (int i = 1; i <= count; i++) lua_pushstring(L, invocation->words[invocation->script + i]);
+  lua_call(L, count, 0);
+  return 0;
+}
+
+// Most errors are about the input, and a traceback would only bury the message.
+static int describe_error(lua_State *L) {
+  const char *message = luaL_tolstring(L, 1, NULL);
+  if (getenv("PGOLUA_TRACEBACK")) luaL_traceback(L, L, message, 1);
+  return 1;
+}
+
+static int run(Invocation *invocation) {
+  lua_State *L = luaL_newstate();
+  if (!L) {
+    fputs("pgolua: out of memory\n", stderr);
+    return EXIT_FAILURE;
+  }
+  lua_pushcfunction(L, describe_error);
+  lua_pushcfunction(L, run_protected);
+  lua_pushlightuserdata(L, invocation);
+  bool succeeded = lua_pcall(L, 1, 0, 1) == LUA_OK;
+  bool printed = fflush(stdout) == 0 && !ferror(stdout);
+  if (!succeeded) fprintf(stderr, "pgolua: %s\n", lua_tostring(L, -1));
+  if (!printed) fputs("pgolua: cannot write to standard output\n", stderr);
+  lua_close(L);
+  return succeeded && printed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int count, char **words) {
+  if (count < 2) return refuse("no script was given", "");
+  const char *first = words[1];
+  Invocation invocation = {.words = words, .count = count, .script = 1};
+  struct stat status;
+  if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0) {
+    print_usage(stdout);
+    return EXIT_SUCCESS;
+  }
+  if (strcmp(first, "--version") == 0 || strcmp(first, "-v") == 0) {
+    puts("pgolua " PGOLUA_VERSION " (" LUA_RELEASE ")");
+    return EXIT_SUCCESS;
+  }
+  if (strcmp(first, "-e") == 0) {
+    if (count < 3) return refuse("-e needs some code", "");
+    invocation.script = 2;
+  } else if (first[0] == '-') {
+    if (first[1]) return refuse("unknown option ", first);
+  } else if (stat(first, &status) != 0 || S_ISDIR(status.st_mode)) {
+    invocation.stock = embedded_command(first);
+    if (!invocation.stock) return refuse("no such script or stock command: ", first);
+  }
+  return run(&invocation);
+}

@@ -1,0 +1,94 @@
+#include "bindings/core.h"
+
+#include "bindings/body.h"
+#include "bindings/signature.h"
+
+static Item self(lua_State *L) { return item_check(L, 1, TABLE_METHOD)->item; }
+
+static uint32_t cell(lua_State *L, Column column) {
+  Item method = self(L);
+  return module_cell(method.module, column, method.token);
+}
+
+static int get_flags(lua_State *L) { return push_integer(L, cell(L, METHOD_FLAGS)); }
+static int get_impl_flags(lua_State *L) { return push_integer(L, cell(L, METHOD_IMPL_FLAGS)); }
+static int get_is_static(lua_State *L) { return push_boolean(L, cell(L, METHOD_FLAGS) & MEMBER_STATIC); }
+static int get_is_virtual(lua_State *L) { return push_boolean(L, cell(L, METHOD_FLAGS) & METHOD_VIRTUAL); }
+static int get_is_abstract(lua_State *L) { return push_boolean(L, cell(L, METHOD_FLAGS) & METHOD_ABSTRACT); }
+static int get_type(lua_State *L) { return signature_push_result(L, *item_check(L, 1, TABLE_METHOD)); }
+
+static int get_is_public(lua_State *L) {
+  return push_boolean(L, (cell(L, METHOD_FLAGS) & MEMBER_ACCESS) == MEMBER_PUBLIC);
+}
+
+static int get_has_body(lua_State *L) {
+  Item method = self(L);
+  return push_boolean(L, il_has_body(method.module, method.token));
+}
+
+static int get_association(lua_State *L) {
+  ItemHandle *method = item_check(L, 1, TABLE_METHOD);
+  Module *module = method->item.module;
+  return item_push(L, method->program, (Item){module, module_association(module, method->item.token)});
+}
+
+static int get_parameters(lua_State *L) {
+  ItemHandle *method = item_check(L, 1, TABLE_METHOD);
+  const Module *module = method->item.module;
+  signature_push_parameters(L, *method);
+  FOR_EACH_ROW (row, module_members(module, METHOD_PARAMS, method->item.token)) {
+    if (lua_rawgeti(L, -1, module_cell(module, PARAM_SEQUENCE, row)) == LUA_TTABLE) {
+      push_text(L, module_text(module, PARAM_NAME, row));
+      set_field(L, "name");
+      push_boolean(L, module_cell(module, PARAM_FLAGS, row) & PARAM_OUT);
+      set_field(L, "is_out");
+    }
+    lua_pop(L, 1);
+  }
+  return 1;
+}
+
+static int get_body(lua_State *L) {
+  body_push(L, 1);
+  return 1;
+}
+
+// A method without a body has no blocks and no instructions.
+static int iterate_body(lua_State *L, lua_CFunction iterate) {
+  if (!body_push(L, 1)) {
+    lua_newtable(L);
+    return push_iterator(L);
+  }
+  lua_replace(L, 1);
+  return iterate(L);
+}
+
+static int blocks(lua_State *L) { return iterate_body(L, body_blocks); }
+static int instructions(lua_State *L) { return iterate_body(L, body_instructions); }
+
+static int block_at(lua_State *L) {
+  luaL_checkinteger(L, 2);
+  if (!body_push(L, 1)) return 1;
+  lua_replace(L, 1);
+  return body_block_at(L);
+}
+
+void bind_method(lua_State *L) {
+  static const luaL_Reg getters[] = {
+      {"flags", get_flags},
+      {"impl_flags", get_impl_flags},
+      {"is_public", get_is_public},
+      {"is_static", get_is_static},
+      {"is_virtual", get_is_virtual},
+      {"is_abstract", get_is_abstract},
+      {"type", get_type},
+      {"parameters", get_parameters},
+      {"association", get_association},
+      {"has_body", get_has_body},
+      {"body", get_body},
+      {NULL, NULL},
+  };
+  static const luaL_Reg methods[] = {
+      {"blocks", blocks}, {"instructions", instructions}, {"block_at", block_at}, {NULL, NULL}};
+  item_define(L, TABLE_METHOD, getters, methods);
+}

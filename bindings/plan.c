@@ -1,0 +1,48 @@
+#include "bindings/plan.h"
+
+#include "bindings/core.h"
+
+PlanHandle *plan_check(lua_State *L, int index) { return owner_check(L, index, PLAN_CLASS); }
+
+void plan_clear_outputs(PlanHandle *handle) {
+  FOR_EACH (output, handle->outputs) error_clear(&output->warning);
+  VECTOR_FREE(handle->outputs);
+}
+
+static void release(Owner *owner) {
+  PlanHandle *handle = (PlanHandle *)owner;
+  plan_clear_outputs(handle);
+  plan_free(handle->plan);
+}
+
+static int new_plan(lua_State *L) {
+  ProgramHandle *program = program_check(L, 1);
+  PlanHandle *handle = owner_new(L, PLAN_CLASS, sizeof *handle, 1, release);
+  program->planned = true;
+  handle->program = program;
+  handle->plan = plan_new(program->program);
+  return 1;
+}
+
+static int changes(lua_State *L) {
+  PlanHandle *handle = plan_check(L, 1);
+  const ModulePlan *plan = handle->plan->modules[item_check_in(L, 2, TABLE_MODULE, handle->program).module->index];
+  return push_boolean(L, plan && plan->changed);
+}
+
+static int remove_resource(lua_State *L) {
+  PlanHandle *handle = plan_check(L, 1);
+  Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
+  lua_Integer token = luaL_checkinteger(L, 3);
+  luaL_argcheck(L, token >> 24 == TABLE_RESOURCE && module_has(module, (Token)token), 3, "not a resource's token");
+  plan_remove(plan_of(handle->plan, module), (Token)token);
+  return 0;
+}
+
+void bind_plan(lua_State *L) {
+  static const luaL_Reg of_program[] = {{"plan", new_plan}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"changes", changes}, {"remove_resource", remove_resource}, {NULL, NULL}};
+  class_extend(L, PROGRAM_CLASS, NULL, of_program);
+  owner_define(L, PLAN_CLASS);
+  class_extend(L, PLAN_CLASS, NULL, methods);
+}
