@@ -1,0 +1,73 @@
+-- Lists the methods of assemblies, with their IL and basic blocks, or counts them.
+local Command = require "pgolua.command"
+local listing = require "pgolua.listing"
+local paths = require "pgolua.paths"
+local pgo = require "pgolua"
+local references = require "pgolua.references"
+
+local command = Command.new("inspect", "List the methods, IL and basic blocks of .NET assemblies, or count them.")
+local parser = command.parser
+parser:argument("file", "An assembly, or a folder of them."):args "+"
+parser:option("--method", "Only the methods that this selector names."):argname("SELECTOR"):count "*"
+parser:flag("--il", "Show locals, exception regions and instructions.")
+parser:flag("--blocks", "Show basic blocks and the edges between them.")
+parser:flag("--summary", "Count types, methods, bodies, instructions, regions and blocks.")
+local options = command:parse { ... }
+
+---Opens the inputs on all cores. A native file is skipped in a folder, and is an error when named.
+---@param program pgolua.Program
+---@return pgolua.Module[]
+local function open_inputs(program)
+  local files, modules = {}, {}
+  for _, input in ipairs(options.file) do
+    local is_folder = paths.is_folder(input)
+    for _, path in ipairs(is_folder and references.in_folder(input) or { input }) do
+      files[#files + 1] = { number = program:add(path, paths.stem(path), true), in_folder = is_folder }
+    end
+  end
+  program:open_shipping()
+  for _, file in ipairs(files) do
+    local module, problem, is_native = program:open(file.number)
+    if not module and not (is_native and file.in_folder) then
+      error(problem, 0)
+    end
+    modules[#modules + 1] = module
+  end
+  if #modules == 0 then
+    error(table.concat(options.file, ", ") .. ": no .NET assembly is in there", 0)
+  end
+  return modules
+end
+
+---@param program pgolua.Program
+---@return pgolua.Method[]
+local function select_methods(program)
+  local methods, seen = {}, {}
+  for _, text in ipairs(#options.method > 0 and options.method or { "*" }) do
+    local selector = require("pgolua.selector").parse(text)
+    local found = selector:in_program(program, "method")
+    if #found == 0 and #options.method > 0 then
+      error(selector:explain_miss(program, "method"), 0)
+    end
+    for _, method in ipairs(found) do
+      methods[#methods + 1] = not seen[method] and method or nil
+      seen[method] = true
+    end
+  end
+  return methods
+end
+
+local program <close> = pgo.program(options.jobs)
+local modules = open_inputs(program)
+command:step "open"
+
+local report = pgo.json.object({}, listing.KEYS)
+if options.summary then
+  listing.add_summary(report, modules, program:census(modules))
+end
+if not options.summary or options.il or options.blocks or #options.method > 0 then
+  -- The summary's `methods` is a count.
+  report[options.summary and "listing" or "methods"] = listing.describe(select_methods(program), options)
+end
+command:step "read"
+command:finish(report, listing.lines)

@@ -1,0 +1,89 @@
+-- What every command shares: --help, --format and --stats, warnings, and the exit code for bad usage.
+local argparse = require "argparse"
+local core = require "pgolua.core"
+
+local EXIT_USAGE = 2
+
+---@class pgolua.Command
+---@field parser any an argparse parser, to which the command adds its own arguments
+---@field options table<string, any> set by `parse`
+---@field warnings string[]
+---@field private steps {name: string, ended: number}[]
+---@field private started number
+local Command = {}
+Command.__index = Command
+
+---@param name string
+---@param description string
+---@return pgolua.Command
+function Command.new(name, description)
+  local started = core.seconds()
+  local parser = argparse("pgolua " .. name, description):help_max_width(100):usage_max_width(100)
+  return setmetatable({ parser = parser, options = {}, warnings = {}, steps = {}, started = started }, Command)
+end
+
+---@param text string
+---@return integer?, string?
+local function to_count(text)
+  local count = math.tointeger(tonumber(text))
+  if count and count > 0 then
+    return count
+  end
+  return nil, ("--jobs takes a whole number above zero, not '%s'"):format(text)
+end
+
+---Adds the shared options and reads the arguments. Bad usage ends the process.
+---@param arguments string[]
+---@return table<string, any>
+function Command:parse(arguments)
+  local parser = self.parser
+  parser:option("--jobs", "Threads to use (default: one for each core)."):argname("N"):convert(to_count)
+  parser:option("--format", "How to print the result.", "text"):choices { "text", "json" }
+  parser:flag("--stats", "Print the time of each step, and the peak memory, to stderr.")
+  local parsed, result = parser:pparse(arguments)
+  if not parsed then
+    io.stderr:write(parser:get_usage(), "\n\npgolua: ", result, "\n")
+    os.exit(EXIT_USAGE, true)
+  end
+  self.options = result
+  self:step "options"
+  return result
+end
+
+---Ends a step, for --stats.
+---@param name string
+function Command:step(name)
+  self.steps[#self.steps + 1] = { name = name, ended = core.seconds() }
+end
+
+---A function that prints a warning and remembers it.
+---@return fun(message: string)
+function Command:warner()
+  return function(message)
+    self.warnings[#self.warnings + 1] = message
+    io.stderr:write("pgolua: warning: ", message, "\n")
+  end
+end
+
+---Prints the result in the format that was asked for.
+---@generic T
+---@param result T
+---@param to_lines fun(result: T): string[]
+function Command:finish(result, to_lines)
+  local text = self.options.format == "json" and core.json.encode(result) or table.concat(to_lines(result), "\n")
+  io.write(text, text == "" and "" or "\n")
+  self:step "print"
+  if not self.options.stats then
+    return
+  end
+  io.stdout:flush()
+  local previous = self.started
+  for _, step in ipairs(self.steps) do
+    io.stderr:write(("%-12s %8.1f ms\n"):format(step.name, (step.ended - previous) * 1000))
+    previous = step.ended
+  end
+  io.stderr:write(("%-12s %8.1f ms\n"):format("total", (previous - self.started) * 1000))
+  io.stderr:write(("%-12s %8.1f MB\n"):format("peak memory", core.peak_memory() / 1e6))
+end
+
+return Command

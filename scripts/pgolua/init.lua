@@ -1,0 +1,60 @@
+-- The API's front door. The classes come from C, and stubs/core.lua describes them; selectors are added here.
+local core = require "pgolua.core"
+
+local pgo = { version = core.version, null = core.null, json = core.json, program = core.program }
+
+---Opens one assembly, which resolves against its folder, then `references`, then its installed framework.
+---Closing the module closes all of those.
+---@param path string
+---@param options? {references?: string[], jobs?: integer}
+---@return pgolua.Module
+function pgo.open(path, options)
+  options = options or {}
+  local program = core.program(options.jobs)
+  local number = program:add(path, require("pgolua.paths").stem(path), true)
+  local module, problem = program:open(number)
+  if not module then
+    program:close()
+    error(problem, 0)
+  end
+  require("pgolua.references").add_for_files(program, { path }, options.references)
+  return module
+end
+
+---@generic T
+---@param list T[]
+---@return fun(): T?
+local function iterate(list)
+  local index = 0
+  return function()
+    index = index + 1
+    return list[index]
+  end
+end
+
+-- The grammar is loaded when first needed, since many runs use no selector.
+for plural, kind in pairs {
+  types = "type",
+  fields = "field",
+  methods = "method",
+  properties = "property",
+  events = "event",
+} do
+  core.classes.module[plural] = function(module, selector)
+    return iterate(
+      selector and require("pgolua.selector").parse(selector):in_module(module, kind) or module:search(kind)
+    )
+  end
+  core.classes.program[plural] = function(program, selector)
+    return iterate(require("pgolua.selector").parse(selector or "*"):in_program(program, kind))
+  end
+  if kind ~= "type" then
+    core.classes.type[plural] = function(type, selector)
+      return iterate(
+        selector and require("pgolua.selector").parse_member(selector):in_type(type, kind) or type:search(kind)
+      )
+    end
+  end
+end
+
+return pgo

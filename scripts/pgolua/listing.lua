@@ -1,0 +1,157 @@
+-- The report of `inspect`: as data, which is its JSON, and as lines of text made from that data.
+local object = require("pgolua.core").json.object
+
+local listing = {}
+
+listing.KEYS = { "files", "types", "methods", "bodies", "il_bytes", "instructions", "regions", "blocks" }
+local ASSEMBLY_KEYS = { "name", "path", table.unpack(listing.KEYS) }
+local METHOD_KEYS = { "name", "assembly", "token", "il_bytes", "max_stack", "locals", "regions", "blocks" }
+local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
+local BLOCK_KEYS = { "offset", "size", "successors", "predecessors" }
+local INSTRUCTION_KEYS = { "offset", "opcode", "operand" }
+
+---@param report table
+---@param modules pgolua.Module[]
+---@param censuses pgolua.Census[]
+function listing.add_summary(report, modules, censuses)
+  report.files, report.assemblies = #modules, {}
+  for index, census in ipairs(censuses) do
+    local entry = object({ name = modules[index].name, path = modules[index].path }, ASSEMBLY_KEYS)
+    for name, count in pairs(census) do
+      report[name], entry[name] = (report[name] or 0) + count, count
+    end
+    report.assemblies[index] = entry
+  end
+end
+
+---@param blocks pgolua.Block[]
+---@return integer[]
+local function offsets_of(blocks)
+  local offsets = {}
+  for index, block in ipairs(blocks) do
+    offsets[index] = block.offset
+  end
+  return offsets
+end
+
+---@param entry table
+---@param body pgolua.Body
+local function add_blocks(entry, body)
+  entry.blocks = {}
+  for block in body:blocks() do
+    local successors, predecessors = offsets_of(block.successors), offsets_of(block.predecessors)
+    entry.blocks[block.index] = object(
+      { offset = block.offset, size = block.size, successors = successors, predecessors = predecessors },
+      BLOCK_KEYS
+    )
+  end
+end
+
+---@param entry table
+---@param body pgolua.Body
+local function add_il(entry, body)
+  entry.max_stack, entry.locals, entry.regions, entry.instructions = body.max_stack, {}, {}, {}
+  for index, type in ipairs(body.locals) do
+    entry.locals[index] = type.name
+  end
+  for index, region in ipairs(body.regions) do
+    entry.regions[index] = object(region, REGION_KEYS)
+    entry.regions[index].catch_type = region.catch_type and region.catch_type.name
+  end
+  for instruction in body:instructions() do
+    local described = { offset = instruction.offset, opcode = instruction.opcode, operand = instruction.operand_text }
+    table.insert(entry.instructions, object(described, INSTRUCTION_KEYS))
+  end
+end
+
+---@param methods pgolua.Method[]
+---@param detail {il?: boolean, blocks?: boolean}
+---@return table[]
+function listing.describe(methods, detail)
+  local entries = {}
+  for index, method in ipairs(methods) do
+    local body = method.body
+    local entry = { name = tostring(method), assembly = method.module.name, token = method.token }
+    entry.il_bytes = body and body.size
+    if body and detail.blocks then
+      add_blocks(entry, body)
+    end
+    if body and detail.il then
+      add_il(entry, body)
+    end
+    entries[index] = object(entry, METHOD_KEYS)
+  end
+  return entries
+end
+
+---@param offset integer
+local function label(offset)
+  return ("IL_%04x"):format(offset)
+end
+
+---@param word string
+---@param offsets integer[]
+local function edges(word, offsets)
+  local labels = {}
+  for index, offset in ipairs(offsets) do
+    labels[index] = label(offset)
+  end
+  return #labels == 0 and "" or (", %s %s"):format(word, table.concat(labels, " "))
+end
+
+---@param block table
+local function block_line(block)
+  local size = block.size == 1 and "1 byte" or block.size .. " bytes"
+  return ("  block %s: %s%s%s"):format(
+    label(block.offset),
+    size,
+    edges("from", block.predecessors),
+    edges("to", block.successors)
+  )
+end
+
+---@param region table
+local function region_line(region)
+  local subject = region.catch_type or region.filter_start and label(region.filter_start) .. " handler"
+  local try = label(region.try_start) .. ".." .. label(region.try_end)
+  local handler = label(region.handler_start) .. ".." .. label(region.handler_end)
+  return ("  try %s %s %s%s"):format(try, region.kind, subject and subject .. " " or "", handler)
+end
+
+---@param lines string[]
+---@param method table
+local function add_method_lines(lines, method)
+  lines[#lines + 1] = method.name
+  for index, type in ipairs(method.locals or {}) do
+    lines[#lines + 1] = ("  local %d: %s"):format(index - 1, type)
+  end
+  for _, region in ipairs(method.regions or {}) do
+    lines[#lines + 1] = region_line(region)
+  end
+  local blocks, next_block = method.blocks or {}, 1
+  for _, instruction in ipairs(method.instructions or {}) do
+    if blocks[next_block] and blocks[next_block].offset == instruction.offset then
+      lines[#lines + 1], next_block = block_line(blocks[next_block]), next_block + 1
+    end
+    local operand = instruction.operand and " " .. instruction.operand or ""
+    lines[#lines + 1] = ("    %s: %s%s"):format(label(instruction.offset), instruction.opcode, operand)
+  end
+  for index = next_block, #blocks do
+    lines[#lines + 1] = block_line(blocks[index])
+  end
+end
+
+---@param report table
+---@return string[]
+function listing.lines(report)
+  local lines = {}
+  for _, method in ipairs(report.files and (report.listing or {}) or report.methods) do
+    add_method_lines(lines, method)
+  end
+  for _, name in ipairs(report.files and listing.KEYS or {}) do
+    lines[#lines + 1] = ("%-13s %10d"):format(name == "il_bytes" and "IL bytes" or name, report[name])
+  end
+  return lines
+end
+
+return listing

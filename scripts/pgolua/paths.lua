@@ -1,0 +1,89 @@
+-- Paths, folder listings and whole small files. A failure raises a message that names the path.
+local lfs = require "lfs"
+
+local paths = {}
+
+---@param path string
+---@return string
+function paths.name(path)
+  return path:match "^.*/(.*)" or path
+end
+
+---@param path string
+---@return string
+function paths.folder(path)
+  local folder = path:match "^(.*)/"
+  return folder == "" and "/" or folder or "."
+end
+
+---@param folder string
+---@param name string
+---@return string
+function paths.join(folder, name)
+  return folder == "." and name or folder:sub(-1) == "/" and folder .. name or folder .. "/" .. name
+end
+
+---The path with another extension, which includes its dot.
+---@param path string
+---@param extension string
+---@return string
+function paths.with_extension(path, extension)
+  return (path:match "^(.*)%.[^./]*$" or path) .. extension
+end
+
+---The file's name without its extension.
+---@param path string
+---@return string
+function paths.stem(path)
+  return paths.with_extension(paths.name(path), "")
+end
+
+---@param path string
+function paths.is_folder(path)
+  return lfs.attributes(path, "mode") == "directory"
+end
+
+---@param path string
+function paths.is_file(path)
+  return lfs.attributes(path, "mode") == "file"
+end
+
+---The names in a folder, sorted.
+---@param folder string
+---@return string[]
+function paths.list(folder)
+  local opened, next_name, listing = pcall(lfs.dir, folder)
+  if not opened then
+    error(("%s: cannot list the folder: %s"):format(folder, tostring(next_name):match "^.*: (.*)"), 0)
+  end
+  local names = {}
+  for name in next_name, listing do
+    names[#names + 1] = name ~= "." and name ~= ".." and name or nil
+  end
+  table.sort(names)
+  return names
+end
+
+---@param path string
+---@return string
+function paths.read(path)
+  local file <close>, problem = io.open(path, "rb")
+  local text, reason = (file or error(problem, 0)):read "a"
+  return text or error(("%s: %s"):format(path, reason), 0)
+end
+
+---@param path string
+---@param text string
+function paths.write(path, text)
+  local file, problem = io.open(path, "wb")
+  if not file then
+    error(problem, 0)
+  end
+  local written, reason = file:write(text)
+  local closed, last_reason = file:close()
+  if not (written and closed) then
+    error(("%s: cannot write: %s"):format(path, reason or last_reason), 0)
+  end
+end
+
+return paths

@@ -1,0 +1,182 @@
+-- Fills an output folder wholly or not at all. Files are written to a hidden folder inside it and then renamed into
+-- place; whatever fails, closing the staging undoes every step that was taken.
+local core = require "pgolua.core"
+local lfs = require "lfs"
+local paths = require "pgolua.paths"
+
+---@class pgolua.Staging
+---@field folder string the output folder
+---@field private hidden? string
+---@field private staged {path: string, target: string}[]
+---@field private moves {from: string, to: string}[]
+---@field private created string[] folders
+---@field private made table<string, true> folders known to exist
+---@field private inputs table<string, pgolua.File> by identity
+---@field private displaced integer
+local Staging = {}
+Staging.__index = Staging
+
+---Lists an application's files, so that the next run can remove those that it no longer writes, and only those.
+Staging.MANIFEST = ".pgolua-files"
+local HIDDEN_PREFIX = ".pgolua-staging-"
+
+---Whether a folder is pgolua's output, and so no part of an application around it.
+---@param folder string
+function Staging.wrote(folder)
+  return paths.is_file(folder .. "/" .. Staging.MANIFEST) or paths.name(folder):find(HIDDEN_PREFIX, 1, true) == 1
+end
+
+---@param folder string
+---@param inputs pgolua.File[] files that must not be replaced or removed
+---@return pgolua.Staging
+function Staging.new(folder, inputs)
+  local self = setmetatable(
+    { folder = folder, staged = {}, moves = {}, created = {}, made = {}, inputs = {}, displaced = 0 },
+    Staging
+  )
+  for _, file in ipairs(inputs) do
+    self.inputs[file.identity] = file
+  end
+  return self
+end
+
+---@private
+---@param folder string
+function Staging:ensure_folder(folder)
+  if not self.made[folder] and not paths.is_folder(folder) then
+    self:ensure_folder(paths.folder(folder))
+    local made, reason = lfs.mkdir(folder)
+    if made then
+      table.insert(self.created, folder)
+    elseif not paths.is_folder(folder) then
+      error(("%s: cannot create the folder: %s"):format(folder, reason), 0)
+    end
+  end
+  self.made[folder] = true
+end
+
+---@private
+---@return string
+function Staging:hidden_folder()
+  if not self.hidden then
+    self:ensure_folder(self.folder)
+    local hidden = paths.join(self.folder, ("%s%x"):format(HIDDEN_PREFIX, math.random(0)))
+    local made, reason = lfs.mkdir(hidden)
+    self.hidden = made and hidden or error(("%s: cannot write in the folder: %s"):format(self.folder, reason), 0)
+  end
+  return self.hidden
+end
+
+---Where to write a file. It is left out if nothing is written there.
+---@param target string relative to the output folder
+---@return string
+function Staging:path_for(target)
+  local path = ("%s/%d-%s"):format(self:hidden_folder(), #self.staged, paths.name(target):sub(-100))
+  self.staged[#self.staged + 1] = { path = path, target = target }
+  return path
+end
+
+---@private
+---@param from string
+---@param to string
+function Staging:move(from, to)
+  local moved, reason = os.rename(from, to)
+  if not moved then
+    error(("%s: cannot be moved to %s: %s"):format(from, to, reason), 0)
+  end
+  table.insert(self.moves, { from = from, to = to })
+end
+
+---Whether a path is where an input lies. A hard link to an input elsewhere can be replaced without harm.
+---@private
+---@param path string
+function Staging:is_input(path)
+  local status = lfs.attributes(path)
+  local input = status and self.inputs[status.dev .. ":" .. status.ino]
+  if not input then
+    return false
+  end
+  local function place(file)
+    return paths.join(assert(core.real_path(paths.folder(file))), paths.name(file))
+  end
+  return place(path) == place(input.source) or place(path) == core.real_path(input.source)
+end
+
+---Moves a file into the hidden folder, with which it is removed at the end.
+---@private
+---@param path string
+function Staging:displace(path)
+  self.displaced = self.displaced + 1
+  self:move(path, ("%s/old-%d"):format(self:hidden_folder(), self.displaced))
+end
+
+---Removes the files of the last run that this one does not write, unless they were changed since.
+---@private
+---@param written table<string, true>
+function Staging:remove_stale(written)
+  local manifest = paths.join(self.folder, Staging.MANIFEST)
+  local listed_at = lfs.attributes(manifest, "modification")
+  for size, target in (listed_at and paths.read(manifest) or ""):gmatch "(%d+) ([^\n]+)" do
+    local path = paths.join(self.folder, target)
+    local status = not written[target] and not ("/" .. target):find "/%.%./" and lfs.symlinkattributes(path)
+    local is_ours = status
+      and status.mode == "file"
+      and status.size == tonumber(size)
+      and status.modification <= listed_at
+    if is_ours and not self:is_input(path) then
+      self:displace(path)
+    end
+  end
+end
+
+---Puts the staged files in place.
+---@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to keep a manifest
+function Staging:commit(options)
+  local files, written, lines = {}, {}, {}
+  for _, file in ipairs(self.staged) do
+    local size = lfs.attributes(file.path, "size")
+    if size then
+      files[#files + 1], written[file.target] = file, true
+      lines[#lines + 1] = not file.target:find "\n" and ("%d %s\n"):format(size, file.target) or nil
+    end
+  end
+  if options.manifest then
+    self:remove_stale(written)
+    paths.write(self:path_for(Staging.MANIFEST), table.concat(lines))
+    files[#files + 1] = self.staged[#self.staged]
+  end
+  for _, folder in ipairs(options.folders) do
+    self:ensure_folder(paths.join(self.folder, folder))
+  end
+  for _, file in ipairs(files) do
+    local path = paths.join(self.folder, file.target)
+    local present = lfs.symlinkattributes(path, "mode")
+    if present == "directory" then
+      error(path .. ": a folder is in the way of this output", 0)
+    elseif present and self:is_input(path) then
+      error(path .. ": the output would replace this input; choose another folder with -o", 0)
+    elseif present then
+      self:displace(path)
+    end
+    self:ensure_folder(paths.folder(path))
+    self:move(file.path, path)
+  end
+  self.moves, self.created = {}, {}
+end
+
+function Staging:__close()
+  for index = #self.moves, 1, -1 do
+    os.rename(self.moves[index].to, self.moves[index].from)
+  end
+  if self.hidden then
+    for _, name in ipairs(paths.list(self.hidden)) do
+      os.remove(self.hidden .. "/" .. name)
+    end
+    lfs.rmdir(self.hidden)
+  end
+  for index = #self.created, 1, -1 do
+    lfs.rmdir(self.created[index])
+  end
+end
+
+return Staging

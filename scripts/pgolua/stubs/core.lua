@@ -1,0 +1,439 @@
+---@meta pgolua.core
+-- luacheck: ignore 212 241
+-- The types of everything that bindings/ defines. Editors and the type check read this file; nothing runs it.
+-- Fields are read-only. A row has one handle, so handles compare with == and serve as table keys.
+-- A handle keeps its program alive, and using it after the program was closed is an error.
+
+local core = {}
+
+---@type string
+core.version = ""
+
+---.NET's and JSON's null. Lua's nil means unknown or absent.
+---@class pgolua.Null
+core.null = {}
+
+---Each class's table of methods, by the name in its `kind`. A script may add to them.
+---@type table<string, table<string, function>>
+core.classes = {}
+
+---@alias pgolua.Kind "type"|"field"|"method"|"property"|"event"
+---@alias pgolua.Member pgolua.Field|pgolua.Method|pgolua.Property|pgolua.Event
+---An exact name, or literal pieces with any run of characters between each two.
+---@alias pgolua.Pattern string|string[]
+
+---An empty program.
+---@param jobs? integer threads; one for each core by default
+---@return pgolua.Program
+function core.program(jobs) end
+
+---The absolute path, with no links in it.
+---@param path string
+---@return string? path
+---@return string? problem
+function core.real_path(path) end
+
+---A monotonic clock.
+---@return number
+function core.seconds() end
+
+---The most memory that the process has held, in bytes.
+---@return integer
+function core.peak_memory() end
+
+-- Programs
+
+---Assembly files that resolve against each other. It can be `<close>`.
+---@class pgolua.Program
+---@field jobs integer
+---@field types fun(self, selector?: string): fun(): pgolua.Type?
+---@field fields fun(self, selector?: string): fun(): pgolua.Field?
+---@field methods fun(self, selector?: string): fun(): pgolua.Method?
+---@field properties fun(self, selector?: string): fun(): pgolua.Property?
+---@field events fun(self, selector?: string): fun(): pgolua.Event?
+local Program = {}
+
+---Lists a file without opening it. A program that has a plan takes no more.
+---@param path string
+---@param name? string what references call it, in any letter case; the first file with a name keeps it
+---@param ships? boolean it is part of the output, not only resolved against
+---@return integer number
+function Program:add(path, name, ships) end
+
+---Whether a listed file has this name.
+---@param name string
+---@return boolean
+function Program:has(name) end
+
+---@param number integer as `add` gave it
+---@return pgolua.Module? module
+---@return string? problem
+---@return boolean? is_native the file is no assembly at all, as opposed to a damaged one
+function Program:open(number) end
+
+---Opens every shipping file on all cores, after which `open` is immediate.
+function Program:open_shipping() end
+
+---The shipping files that open, in the order in which they were listed.
+---@return fun(): pgolua.Module?
+function Program:modules() end
+
+---Opens the files that are only resolved against.
+---@return fun(): pgolua.Module?
+function Program:references() end
+
+---@param name string
+---@return pgolua.Module?
+function Program:find_module(name) end
+
+---@class pgolua.Census
+---@field types integer
+---@field methods integer
+---@field bodies integer
+---@field il_bytes integer
+---@field instructions integer
+---@field regions integer
+---@field blocks integer
+
+---Decodes every body and builds every flow graph, on all cores. A bad body is an error.
+---@param modules pgolua.Module[]
+---@return pgolua.Census[]
+function Program:census(modules) end
+
+---@return pgolua.Plan
+function Program:plan() end
+
+---Frees the program, its modules and its plans.
+function Program:close() end
+
+-- Modules, types and members
+
+---`tostring` gives a module's name, and for the others a selector that names the item.
+---@class pgolua.Item
+---@field kind "module"|pgolua.Kind
+---@field name string
+---@field token integer
+---@field module pgolua.Module
+---@field program pgolua.Program
+---@field declaring_type? pgolua.Type
+---@field generic_parameters string[]
+local Item = {}
+
+---@class pgolua.Attribute
+---@field full_name string of its type
+---@field token integer
+---@field owner? pgolua.Item nil on a parameter or another row that has no handle
+---@field arguments? any[] nil if they cannot be decoded. A type is its name, and an enum its number
+---@field named? table<string, any>
+
+---A module gives those of its assembly too.
+---@param full_name? string only attributes of this type
+---@return fun(): pgolua.Attribute?
+function Item:attributes(full_name) end
+
+---@class pgolua.Resource
+---@field name string
+---@field token integer
+
+---One assembly file. It can be `<close>`, which closes its whole program.
+---@class pgolua.Module: pgolua.Item
+---@field path string
+---@field size integer of the file
+---@field ships boolean
+---@field version string
+---@field culture string
+---@field is_signed boolean
+---@field is_ready_to_run boolean
+---@field composite? string the name of the composite image that holds its native code
+---@field pdb_path? string as the compiler recorded it
+---@field obstacle? string why it cannot be rewritten
+---@field entry_point? pgolua.Method
+---@field references {name: string, version: string}[]
+---@field resources pgolua.Resource[]
+---@field types fun(self, selector?: string): fun(): pgolua.Type?
+---@field fields fun(self, selector?: string): fun(): pgolua.Field?
+---@field methods fun(self, selector?: string): fun(): pgolua.Method?
+---@field properties fun(self, selector?: string): fun(): pgolua.Property?
+---@field events fun(self, selector?: string): fun(): pgolua.Event?
+local Module = {}
+
+---Finds by name, in the engine. Types go by `full_name`; a missing pattern matches all.
+---@param kind pgolua.Kind
+---@param type? pgolua.Pattern
+---@param member? pgolua.Pattern
+---@return any[]
+function Module:search(kind, type, member) end
+
+---The definition that a token stands for, in whichever assembly; nil when it does not resolve.
+---@param token integer
+---@return pgolua.Item?
+function Module:resolve(token) end
+
+---@param token integer
+---@return string? contents nil for a resource that is not embedded
+function Module:read_resource(token) end
+
+---Every use in the module of one attribute.
+---@param namespace string
+---@param name string
+---@return fun(): pgolua.Attribute?
+function Module:attribute_uses(namespace, name) end
+
+---Closes the module's program.
+function Module:close() end
+
+---Its iterators take the part of a selector after "::".
+---@class pgolua.Type: pgolua.Item
+---@field namespace string
+---@field full_name string as metadata has it: Ns.List`1/Enumerator
+---@field flags integer
+---@field is_public boolean
+---@field is_interface boolean
+---@field is_abstract boolean
+---@field is_sealed boolean
+---@field is_enum boolean
+---@field is_value_type boolean
+---@field base? pgolua.Signature
+---@field interfaces pgolua.Signature[]
+---@field fields fun(self, selector?: string): fun(): pgolua.Field?
+---@field methods fun(self, selector?: string): fun(): pgolua.Method?
+---@field properties fun(self, selector?: string): fun(): pgolua.Property?
+---@field events fun(self, selector?: string): fun(): pgolua.Event?
+local Type = {}
+
+---@return fun(): pgolua.Type?
+function Type:nested_types() end
+
+---@param kind pgolua.Kind of member
+---@param name? pgolua.Pattern
+---@return any[]
+function Type:search(kind, name) end
+
+---@class pgolua.Field: pgolua.Item
+---@field type pgolua.Signature
+---@field flags integer
+---@field is_public boolean
+---@field is_static boolean
+---@field is_readonly boolean
+---@field is_const boolean
+---@field value? pgolua.Value of a const. A ulong keeps its bits, so the largest are negative
+
+---@class pgolua.Parameter
+---@field type pgolua.Signature
+---@field name? string
+---@field is_out? boolean
+
+---Reading a damaged body is an error. A method without one has no blocks and no instructions.
+---@class pgolua.Method: pgolua.Item
+---@field type pgolua.Signature what it returns
+---@field parameters pgolua.Parameter[] without `this`
+---@field flags integer
+---@field impl_flags integer
+---@field is_public boolean
+---@field is_static boolean
+---@field is_virtual boolean
+---@field is_abstract boolean
+---@field association? pgolua.Property|pgolua.Event what it is an accessor of
+---@field has_body boolean
+---@field body? pgolua.Body
+---@field blocks fun(self): fun(): pgolua.Block?
+---@field instructions fun(self): fun(): pgolua.Instruction?
+---@field block_at fun(self, offset: integer): pgolua.Block?
+
+---@class pgolua.Property: pgolua.Item
+---@field type pgolua.Signature
+---@field parameters pgolua.Parameter[]
+---@field getter? pgolua.Method
+---@field setter? pgolua.Method
+
+---@class pgolua.Event: pgolua.Item
+---@field type pgolua.Signature
+---@field adder? pgolua.Method
+---@field remover? pgolua.Method
+
+---A type as a signature uses it. Two are == when they mean the same type.
+---@class pgolua.Signature
+---@field name string as selectors spell it: System.Collections.Generic.List<int>[]
+---@field kind "primitive"|"class"|"struct"|"instance"|"array"|"pointer"|"byref"|"parameter"|"function"|"malformed"
+---@field storage string a primitive's keyword, or that of an enum's underlying type; else a kind other than "instance"
+---@field full_name? string of the named type, or of a generic parameter
+---@field definition? pgolua.Type nil when it does not resolve
+---@field element? pgolua.Signature of an array, a pointer or a byref
+---@field rank? integer of an array that is not a plain T[]
+---@field arguments pgolua.Signature[] of an instance; of a function, its result and then its parameters
+---@field modifiers {required: boolean, full_name: string}[]
+
+-- Bodies
+
+---Ends are exclusive.
+---@class pgolua.Region
+---@field kind "catch"|"filter"|"finally"|"fault"
+---@field try_start integer
+---@field try_end integer
+---@field handler_start integer
+---@field handler_end integer
+---@field filter_start? integer
+---@field catch_type? pgolua.Signature
+
+---@class pgolua.Body
+---@field size integer bytes of IL
+---@field max_stack integer
+---@field init_locals boolean
+---@field locals pgolua.Signature[] slot 0 is at index 1
+---@field regions pgolua.Region[]
+---@field blocks fun(self): fun(): pgolua.Block?
+---@field instructions fun(self): fun(): pgolua.Instruction?
+---@field block_at fun(self, offset: integer): pgolua.Block? the block that holds an offset
+
+---Edges are those of ordinary control flow: a handler has no predecessor, and `leave` leads to its target.
+---@class pgolua.Block
+---@field method pgolua.Method
+---@field index integer from 1
+---@field offset integer
+---@field size integer
+---@field first pgolua.Instruction
+---@field last pgolua.Instruction
+---@field successors pgolua.Block[] the block that follows comes first
+---@field predecessors pgolua.Block[]
+---@field instructions fun(self): fun(): pgolua.Instruction?
+
+---The operand is a number, a slot, a target's offset, a list of those for `switch`, a string, a signature for a type,
+---or the method or field referred to. It is nil when there is none, or when it does not resolve.
+---@class pgolua.Instruction
+---@field method pgolua.Method
+---@field block pgolua.Block
+---@field offset integer
+---@field size integer
+---@field opcode string as written: "ldloc.2"
+---@field operation string the general form: "ldloc"
+---@field operand any
+---@field operand_text? string
+---@field token? integer
+
+-- Rewriting
+
+---Edits that lie over a program's modules, which themselves never change. It can be `<close>`.
+---@class pgolua.Plan
+local Plan = {}
+
+---@param module pgolua.Module
+---@return boolean
+function Plan:changes(module) end
+
+---@param module pgolua.Module
+---@param token integer
+function Plan:remove_resource(module, token) end
+
+---The images that must lose their native code when these modules are rewritten, each with the module that forces it.
+---@param rewritten pgolua.Module[]
+---@return table<pgolua.Module, pgolua.Module>
+function Plan:spread_native_loss(rewritten) end
+
+---@class pgolua.Output
+---@field target string its folder must exist, and the file must not
+---@field module? pgolua.Module to write from the plan
+---@field source? string or a file to copy
+---@field pdb_source? string
+---@field pdb_target? string
+---@field drop_symbols? boolean
+
+---Writes on all cores. An error leaves some of the files written.
+---@param outputs pgolua.Output[]
+---@return {size: integer, pdb_size: integer, native_size: integer, warning?: string}[]
+function Plan:write(outputs) end
+
+---@class pgolua.FoldOptions
+---@field infer? boolean take constants from method bodies, not only from substitutions
+---@field inline_constants? boolean replace every call whose result is known
+
+---A plan has one folder at a time.
+---@param options pgolua.FoldOptions
+---@return pgolua.Folder
+function Plan:folder(options) end
+
+function Plan:close() end
+
+---The folding pass. It can be `<close>`.
+---@class pgolua.Folder
+local Folder = {}
+
+---@alias pgolua.Substitution
+---| "value" a method returns the value
+---| "default" a method returns zero, null, `default` or nothing
+---| "throw" a method throws NotSupportedException
+---| "ask" a method keeps its body, and each call of it becomes a question
+---| "assumed" branches assume that a field has the value
+---| "initialized" and the static constructor gives it the value
+---| "held" and so does every other store
+
+---The first substitution of a member stands. Check the value with `pgolua.values` first.
+---@param member pgolua.Method|pgolua.Field
+---@param how pgolua.Substitution
+---@param value pgolua.Value?
+---@param cause integer above zero; it comes back in questions and reports
+---@return true? taken
+---@return string? reason
+function Folder:substitute(member, how, value, cause) end
+
+---@class pgolua.Question
+---@field method pgolua.Method
+---@field cause integer
+---@field count integer of arguments, without `this`
+---@field arguments table<integer, pgolua.Value> nil for those that are not constant
+
+---@class pgolua.Requests
+---@field modules pgolua.Module[] just reached: give their substitutions before the pass resumes
+---@field questions pgolua.Question[]
+
+---Folds every shipping method, until it needs something or is done.
+---@return pgolua.Requests? requests nil when done
+function Folder:fold() end
+
+---A question that gets no answer leaves its calls alone.
+---@param number integer the question's place in the last requests
+---@param value pgolua.Value
+---@return boolean fits
+function Folder:answer(number, value) end
+
+---One for each method and each cause that changed it. The sizes are in the method's first entry.
+---@class pgolua.Change
+---@field method pgolua.Method
+---@field cause integer 0 for the program's own constants
+---@field replaced boolean
+---@field branches integer
+---@field blocks integer
+---@field calls integer
+---@field old_size integer
+---@field new_size integer
+
+---@return pgolua.Change[]
+function Folder:changes() end
+
+---@return {kind: "call_left"|"method_kept", method: pgolua.Method, offset: integer, cause: integer, reason?: string}[]
+function Folder:notes() end
+
+function Folder:close() end
+
+-- JSON
+
+core.json = {}
+
+---Objects remember the order of their keys. Comments are allowed.
+---@param text string
+---@return any value
+---@return string? problem
+---@return integer? position
+function core.json.decode(text) end
+
+---A table with string keys is an object, and any other an array. Keys with no remembered order are sorted.
+---@param value any
+---@return string
+function core.json.encode(value) end
+
+---Marks a table as an object, even when it is empty.
+---@param fields? table
+---@param keys? string[] those that come first, in order
+---@return table
+function core.json.object(fields, keys) end
+
+return core

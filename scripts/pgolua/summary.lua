@@ -1,0 +1,130 @@
+-- What a run of `trim` did, as the data that --format json prints.
+local object = require("pgolua.core").json.object
+
+local summary = {}
+
+-- stylua: ignore
+local KEYS = {
+  "output", "mode", "bytes_before", "bytes_after", "native_bytes_dropped", "il_bytes_removed", "methods_changed",
+  "blocks_removed", "files_copied", "files", "causes", "switches", "signatures_lost", "resources_removed",
+  "calls_left", "methods_not_folded", "methods", "warnings",
+}
+local FILE_KEYS = { "path", "action", "bytes_before", "bytes_after", "native_bytes_dropped", "follows" }
+local CAUSE_KEYS = { "kind", "name", "where", "methods_changed", "blocks_removed", "branches_folded", "calls_folded" }
+local METHOD_KEYS = { "name", "il_bytes_before", "il_bytes_after", "blocks_removed", "causes" }
+
+---@param report table
+---@param outcomes pgolua.Outcome[]
+local function add_files(report, outcomes)
+  report.bytes_before, report.bytes_after, report.native_bytes_dropped = 0, 0, 0
+  report.files_copied, report.files, report.signatures_lost = 0, {}, {}
+  for _, outcome in ipairs(outcomes) do
+    local file = outcome.file
+    report.bytes_before = report.bytes_before + file.size
+    report.bytes_after = report.bytes_after + outcome.size
+    report.native_bytes_dropped = report.native_bytes_dropped + outcome.native_size
+    if outcome.action == "copied" then
+      report.files_copied = report.files_copied + 1
+    else
+      local entry =
+        { path = file.target, action = outcome.action, bytes_before = file.size, bytes_after = outcome.size }
+      entry.native_bytes_dropped, entry.follows = outcome.native_size, outcome.follows and outcome.follows.name
+      table.insert(report.files, object(entry, FILE_KEYS))
+    end
+    if outcome.action == "rewritten" and file.module and file.module.is_signed then
+      table.insert(report.signatures_lost, file.target)
+    end
+  end
+end
+
+---@param report table
+---@param folding pgolua.Folding
+---@param changes pgolua.Change[]
+local function add_causes(report, folding, changes)
+  local entries, previous = {}, nil
+  for number = 0, #folding.causes do
+    local cause = folding.causes[number]
+    local counts = { methods_changed = 0, blocks_removed = 0, branches_folded = 0, calls_folded = 0 }
+    counts.kind, counts.name, counts.where = cause.kind, cause.name, cause.where
+    entries[number] = object(counts, CAUSE_KEYS)
+  end
+  report.methods_changed, report.blocks_removed, report.il_bytes_removed, report.causes = 0, 0, 0, {}
+  for _, change in ipairs(changes) do
+    local entry = entries[change.cause]
+    entry.methods_changed = entry.methods_changed + 1
+    entry.blocks_removed = entry.blocks_removed + change.blocks
+    entry.branches_folded = entry.branches_folded + change.branches
+    entry.calls_folded = entry.calls_folded + change.calls
+    report.methods_changed = report.methods_changed + (change.method == previous and 0 or 1)
+    report.blocks_removed = report.blocks_removed + change.blocks
+    report.il_bytes_removed = report.il_bytes_removed + change.old_size - change.new_size
+    previous = change.method
+  end
+  -- The user's rules are listed even when they changed nothing, and the program's own constants come last.
+  entries[#entries + 1] = entries[0]
+  for _, entry in ipairs(entries) do
+    report.causes[#report.causes + 1] = (entry.methods_changed > 0 or entry.kind == "rule") and entry or nil
+  end
+end
+
+---@param folding pgolua.Folding
+---@param changes pgolua.Change[]
+---@return table[]
+local function describe_methods(folding, changes)
+  local methods, previous = {}, nil
+  for _, change in ipairs(changes) do
+    if change.method ~= previous then
+      local entry = { name = tostring(change.method), blocks_removed = 0, causes = {} }
+      entry.il_bytes_before, entry.il_bytes_after = change.old_size, change.new_size
+      methods[#methods + 1], previous = object(entry, METHOD_KEYS), change.method
+    end
+    local entry = methods[#methods]
+    entry.blocks_removed = entry.blocks_removed + change.blocks
+    table.insert(entry.causes, folding.causes[change.cause].name)
+  end
+  return methods
+end
+
+---@param report table
+---@param folding pgolua.Folding
+local function add_notes(report, folding)
+  report.calls_left, report.methods_not_folded, report.resources_removed = {}, {}, {}
+  for _, note in ipairs(folding.folder:notes()) do
+    local method = tostring(note.method)
+    if note.kind == "call_left" then
+      table.insert(
+        report.calls_left,
+        { method = method, offset = note.offset, rule = folding.causes[note.cause].where }
+      )
+    else
+      table.insert(report.methods_not_folded, { method = method, reason = note.reason })
+    end
+  end
+  for index, removed in ipairs(folding.removed_resources) do
+    report.resources_removed[index] =
+      { assembly = removed.module.name, name = removed.name, cause = removed.cause.name }
+  end
+end
+
+---@param outcomes pgolua.Outcome[]
+---@param folding pgolua.Folding
+---@param switches pgolua.Switch[]
+---@param command pgolua.Command
+---@return table
+function summary.new(outcomes, folding, switches, command)
+  local options, changes = command.options, folding.folder:changes()
+  local report =
+    object({ output = options.output, mode = options.mode, switches = {}, warnings = command.warnings }, KEYS)
+  add_files(report, outcomes)
+  add_causes(report, folding, changes)
+  add_notes(report, folding)
+  for index, switch in ipairs(switches) do
+    local entry = { name = switch.name, value = switch.value, source = switch.source, folded = switch.folded == true }
+    report.switches[index] = object(entry, { "name", "value", "source", "folded" })
+  end
+  -- Naming thousands of methods takes longer than folding them, so the text summary does it only on request.
+  report.methods = (options.format == "json" or options.verbose) and describe_methods(folding, changes) or nil
+  return report
+end
+
+return summary
