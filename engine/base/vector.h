@@ -32,7 +32,7 @@ static inline void *vector_grow(void *items, uint32_t *capacity, size_t item_siz
 
 // The loop must not push to the vector.
 #define FOR_EACH(item, vector)                                                                                         \
-  for (__typeof__((vector).items) item = (vector).items; item && item < (vector).items + (vector).count; item++)
+  for (__typeof__((vector).items[0]) *item = (vector).items; item && item < (vector).items + (vector).count; item++)
 
 // -1, 0 or 1, for qsort.
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))

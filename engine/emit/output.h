@@ -6,7 +6,7 @@
 typedef struct {
   Module *module;     // written from the plan; when null, `source` is copied
   const char *source; // for a copy
-  const char *target; // its folder must exist, and the file must not
+  const char *target; // its folder must exist, and the file must not. Null only measures a module
   // For a module: the PDB file beside it, and where the new one goes. Either may be null.
   const char *pdb_source, *pdb_target;
   bool drop_symbols; // write no PDB, embedded or not, and no debug directory

@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
   Module *module;
   atomic_bool changed;
+  bool is_copied;  // its bytes ship as they are, so nothing may edit it
+  bool is_deleted; // nothing uses it, so it does not ship after all
   bool drops_unused_assembly_refs;
   uint64_t *removed[TABLE_COUNT]; // bits by row; null until a row is removed
   VECTOR(AddedRow) added[TABLE_COUNT];

@@ -1,0 +1,132 @@
+#include "emit/emitter.h"
+
+#include "base/file.h"
+#include "il/body.h"
+#include "pe/debug.h"
+#include "pe/readytorun.h"
+
+#include <openssl/sha.h>
+
+enum { REMEMBERED_BLOB_LIMIT = 1 << 14 };
+
+void content_id(Bytes content, uint8_t *digest, uint8_t *guid, uint8_t *stamp) {
+  SHA256(content.data, content.size, digest);
+  memcpy(guid, digest, GUID_SIZE);
+  guid[7] = (guid[7] & 0x0F) | 0x40; // RFC 4122: the version,
+  guid[8] = (guid[8] & 0x3F) | 0x80; // and the variant
+  store_u32(stamp, load_u32(digest + GUID_SIZE) | 0x80000000U);
+}
+
+// crossgen2 keeps bodies together, so their span stands for their size and none needs reading but the last.
+static size_t span_of_bodies(const Module *module, Arena *arena) {
+  uint32_t lowest = UINT32_MAX, highest = 0;
+  Token last = 0;
+  FOR_EACH_ROW (method, module_rows(module, TABLE_METHOD)) {
+    uint32_t rva = module_cell(module, METHOD_RVA, method);
+    if (rva && rva < lowest) lowest = rva;
+    if (rva > highest) highest = rva, last = method;
+  }
+  IlBody body = {0};
+  Error ignored = {0};
+  if (last) il_body_read(module, last, arena, &body, &ignored);
+  error_clear(&ignored);
+  return last ? highest - lowest + body.stored_size : 0;
+}
+
+// What is left of a ReadyToRun file without the parts that an IL-only one has too.
+static size_t native_size_of(const Emitter *emitter, size_t field_data_size) {
+  const PeImage *image = &emitter->module->image;
+  if (!r2r_header(image).present) return 0;
+  size_t managed = emitter->header_size + PE_CLI_HEADER_SIZE + (size_t)image->cli.metadata.size +
+                   image->cli.resources.size + image->cli.strong_name.size + image->directories[PE_RESOURCES].size +
+                   image->directories[PE_CERTIFICATES].size + emitter->debug_directory.size + field_data_size +
+                   span_of_bodies(emitter->module, emitter->arena) +
+                   pe_debug_find(image, PE_DEBUG_EMBEDDED_PDB).data.size;
+  return image->file.size > managed ? image->file.size - managed : 0;
+}
+
+static void start(Emitter *emitter) {
+  const ModulePlan *plan = emitter->plan;
+  layout_build(&emitter->layout, plan, emitter->error);
+  string_heap_init(&emitter->streams.strings, plan->module->strings, buffer_view(&plan->strings));
+  buffer_zeros(&emitter->streams.guids, GUID_SIZE); // the MVID, filled in last
+  uint32_t remembered = 64;
+  while (remembered < REMEMBERED_BLOB_LIMIT && remembered < emitter->layout.old_rows[TABLE_METHOD].count)
+    remembered *= 2;
+  emitter->remembered = ARENA_NEW(emitter->arena, RememberedBlob, remembered);
+  emitter->remembered_mask = remembered - 1;
+  emitter->cli = plan->module->image.cli;
+  emitter->cli.entry_point = layout_token(&emitter->layout, emitter->cli.entry_point);
+  // Pages that stay untouched cost nothing, and growing would copy the rest.
+  buffer_reserve(&emitter->image, plan->module->image.file.size);
+  sections_begin(emitter);
+}
+
+// The room stays, zeroed, so that the file can be signed again.
+static void write_strong_name(Emitter *emitter) {
+  size_t size = pe_bytes(&emitter->module->image, emitter->cli.strong_name).size;
+  buffer_align(&emitter->image, 4);
+  emitter->cli.strong_name = (PeRange){size ? emitter_rva(emitter) : 0, (uint32_t)size};
+  buffer_zeros(&emitter->image, size);
+}
+
+static size_t write_metadata(Emitter *emitter) {
+  buffer_align(&emitter->image, 4);
+  uint32_t rva = emitter_rva(emitter);
+  size_t mvid = streams_write(&emitter->streams, (MetadataRoot){.version = emitter->module->version}, &emitter->image);
+  emitter->cli.metadata = (PeRange){rva, emitter_rva(emitter) - rva};
+  return mvid;
+}
+
+static bool write_image(Emitter *emitter, const Pdb *pdb, const Win32Resources *resources, Emitted *emitted) {
+  if (!bodies_write(emitter)) return false;
+  size_t bodies_end = emitter->image.size;
+  if (!data_write_fields(emitter)) return false;
+  size_t field_data_size = emitter->image.size - bodies_end;
+  if (!data_write_resources(emitter)) return false;
+  write_strong_name(emitter);
+  rows_translate(emitter);
+  Symbols symbols = {0};
+  bool has_symbols = pdb && pdb->tables && symbols_write(emitter, pdb, &symbols, &emitted->warning);
+  if (pdb) debug_write(emitter, pdb, has_symbols ? &symbols : NULL);
+  if (has_symbols && !pdb->embedded)
+    emitted->pdb = symbols.bytes;
+  else
+    buffer_free(&symbols.bytes);
+  if (error_failed(emitter->error)) return false;
+  size_t mvid = write_metadata(emitter), stamp = sections_finish(emitter, resources);
+  if (emitter->image.size > FILE_SIZE_LIMIT)
+    return error_at(emitter->error, emitter->module->path, NO_OFFSET, "the new file would pass the limit of 2 GiB");
+  uint8_t digest[DIGEST_SIZE];
+  content_id(buffer_view(&emitter->image), digest, emitter->image.data + mvid, emitter->image.data + stamp);
+  emitted->native_size = native_size_of(emitter, field_data_size);
+  return true;
+}
+
+bool emit_module(const ModulePlan *plan, const Pdb *pdb, Arena *scratch, Emitted *emitted, Error *error) {
+  COUNT_CALL(plan->module->counters, emit_module);
+  *emitted = (Emitted){0};
+  const char *obstacle = plan_obstacle(plan->module);
+  if (obstacle) return error_at(error, plan->module->path, NO_OFFSET, "cannot be rewritten: %s", obstacle);
+  Emitter emitter = {.plan = plan, .module = plan->module, .arena = scratch, .error = error};
+  Win32Resources resources = {0};
+  start(&emitter);
+  bool written =
+      win32_resources_read(&plan->module->image, &resources, error) && write_image(&emitter, pdb, &resources, emitted);
+  emitted->image = emitter.image;
+  VECTOR_FREE(resources);
+  layout_free(&emitter.layout);
+  streams_free(&emitter.streams);
+  buffer_free(&emitter.scratch);
+  buffer_free(&emitter.writable_data);
+  map_free(&emitter.local_signatures);
+  VECTOR_FREE(emitter.local_blobs);
+  if (!written) emitted_free(emitted);
+  return written;
+}
+
+void emitted_free(Emitted *emitted) {
+  buffer_free(&emitted->image);
+  buffer_free(&emitted->pdb);
+  error_clear(&emitted->warning);
+}

@@ -1,0 +1,71 @@
+// The state shared by the steps that write one module. Private to this folder; emit.c owns it and runs the steps.
+#pragma once
+
+#include "emit/emit.h"
+#include "emit/layout.h"
+#include "emit/streams.h"
+#include "pe/resources.h"
+
+enum { FILE_ALIGNMENT = 0x200, SECTION_ALIGNMENT = 0x2000, TEXT_RVA = SECTION_ALIGNMENT, DIGEST_SIZE = 32 };
+
+typedef struct {
+  uint32_t old_key, new_offset;
+} RememberedBlob;
+
+typedef struct {
+  const ModulePlan *plan;
+  const Module *module;
+  Arena *arena;
+  Error *error;
+  Layout layout;
+  Streams streams;
+  Buffer scratch;
+  RememberedBlob *remembered; // rows repeat a few signatures, which are translated once
+  uint32_t remembered_mask;
+  Map local_signatures;  // StandAloneSig rows by their new blob
+  U32Vector local_blobs; // by new StandAloneSig row - 1, for those that no old row stands behind
+
+  Buffer image;
+  size_t header_size;
+  Buffer writable_data;
+  // By new row - 1: RVAs, or offsets in the managed resources. A field in `writable_data` has IN_WRITABLE_DATA set.
+  uint32_t *method_rvas, *field_rvas, *resource_offsets;
+  Token *method_locals;
+  CliHeader cli;
+  PeRange debug_directory;
+} Emitter;
+
+#define IN_WRITABLE_DATA 0x80000000U
+
+// The RVA of the next byte of the image, while that is in the first section.
+static inline uint32_t emitter_rva(const Emitter *emitter) {
+  return (uint32_t)(emitter->image.size - emitter->header_size + TEXT_RVA);
+}
+
+// rows.c. Each call of rows_translate takes the rows that have been numbered since the last.
+void rows_translate(Emitter *emitter);
+Token rows_add_locals(Emitter *emitter, Bytes signature);
+
+// bodies.c, data.c: these append to the image.
+bool bodies_write(Emitter *emitter);
+bool data_has_writable_fields(const Emitter *emitter);
+bool data_write_fields(Emitter *emitter);
+bool data_write_resources(Emitter *emitter);
+
+typedef struct {
+  Buffer bytes;
+  uint8_t checksum[DIGEST_SIZE], id[GUID_SIZE + 4];
+} Symbols;
+
+// symbols.c. False, with a warning, when the PDB is malformed. It may number more references.
+bool symbols_write(Emitter *emitter, const Pdb *pdb, Symbols *symbols, Error *warning);
+// debug.c. `symbols` is null when there are none.
+void debug_write(Emitter *emitter, const Pdb *pdb, const Symbols *symbols);
+
+// sections.c
+void sections_begin(Emitter *emitter);
+// Appends the sections after the first, fills in the headers, and gives where the time stamp is.
+size_t sections_finish(Emitter *emitter, const Win32Resources *resources);
+
+// A version 4 GUID and a time stamp, from a hash of the content, as deterministic compilers make them.
+void content_id(Bytes content, uint8_t *digest, uint8_t *guid, uint8_t *stamp);

@@ -1,0 +1,108 @@
+#include "emit/output.h"
+
+#include "base/file.h"
+#include "emit/emit.h"
+#include "pe/readytorun.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+  Output *output;
+  size_t weight;
+  Error error;
+} Job;
+
+typedef struct {
+  Plan *plan;
+  Job **jobs;
+} Batch;
+
+static bool write_module(Plan *plan, Output *output, Arena *scratch, Error *error) {
+  Pdb pdb = {0};
+  if (!output->drop_symbols) pdb_open(output->module, output->pdb_source, &pdb, &output->warning);
+  Emitted emitted;
+  bool written =
+      emit_module(plan_of(plan, output->module), output->drop_symbols ? NULL : &pdb, scratch, &emitted, error);
+  pdb_close(&pdb);
+  if (!written) return false;
+  output->size = emitted.image.size;
+  output->pdb_size = output->pdb_target ? emitted.pdb.size : 0;
+  output->native_size = emitted.native_size;
+  error_move(&output->warning, &emitted.warning);
+  written = (!output->target || file_write(output->target, buffer_view(&emitted.image), error)) &&
+            (!output->pdb_size || file_write(output->pdb_target, buffer_view(&emitted.pdb), error));
+  emitted_free(&emitted);
+  return written;
+}
+
+static void run_job(void *context, uint32_t index, Worker *worker) {
+  const Batch *batch = context;
+  Job *job = batch->jobs[index];
+  Output *output = job->output;
+  struct stat status;
+  if (output->module)
+    write_module(batch->plan, output, &worker->scratch, &job->error);
+  else if (file_copy(output->source, output->target, &job->error) && stat(output->target, &status) == 0)
+    output->size = (size_t)status.st_size;
+}
+
+static int heaviest_first(const void *left, const void *right) {
+  return COMPARE((*(Job *const *)right)->weight, (*(Job *const *)left)->weight);
+}
+
+bool outputs_write(Plan *plan, Output *outputs, uint32_t count, Error *error) {
+  Job *jobs = NEW(Job, count);
+  Batch batch = {plan, NEW(Job *, count)};
+  for (uint32_t i = 0; i < count; i++) {
+    jobs[i] = (Job){.output = &outputs[i], .weight = outputs[i].module ? outputs[i].module->metadata.size : 0};
+    batch.jobs[i] = &jobs[i];
+  }
+  qsort(batch.jobs, count, sizeof(Job *), heaviest_first);
+  pool_run(plan->program->pool, count, 1, run_job, &batch);
+  for (uint32_t i = 0; i < count; i++) error_move(error, &jobs[i].error);
+  free(batch.jobs);
+  free(jobs);
+  return !error_failed(error);
+}
+
+static uint64_t identity_key(Bytes identity) { return hash_bytes(identity, 0) | 1; }
+
+// `changed` holds the MVIDs and composite names of the files that change, each with its file's index + 1.
+static uint64_t changed_neighbour(const Module *module, const Map *changed) {
+  static const uint8_t outside_bubble[GUID_SIZE] = {0};
+  Bytes composite = r2r_composite_name(&module->image), mvids = r2r_bubble_mvids(&module->image);
+  uint64_t found = composite.size ? map_get(changed, identity_key(composite)) : 0;
+  for (size_t at = 0; !found && at + GUID_SIZE <= mvids.size; at += GUID_SIZE)
+    if (memcmp(mvids.data + at, outside_bubble, GUID_SIZE) != 0)
+      found = map_get(changed, identity_key(bytes_slice(mvids, at, GUID_SIZE)));
+  return found;
+}
+
+static void note_change(const Module *module, Map *changed) {
+  Bytes identities[] = {module_guid(module, MODULE_MVID, 1), r2r_composite_name(&module->image)};
+  for (size_t i = 0; i < COUNT_OF(identities); i++) {
+    uint64_t *file = identities[i].size ? map_at(changed, identity_key(identities[i])) : NULL;
+    if (file && !*file) *file = module->index + 1;
+  }
+}
+
+void outputs_spread_native_loss(Plan *plan, bool *rewritten, const Module **because) {
+  ProgramFile **files = plan->program->files.items;
+  Map changed = {0};
+  for (uint32_t i = 0; i < plan->file_count; i++) {
+    because[i] = NULL;
+    if (rewritten[i] && files[i]->module) note_change(files[i]->module, &changed);
+  }
+  for (bool spreading = changed.count; spreading;) {
+    spreading = false;
+    for (uint32_t i = 0; i < plan->file_count; i++) {
+      const Module *module = files[i]->ships && !rewritten[i] ? program_module(plan->program, i) : NULL;
+      uint64_t neighbour = module && !plan_obstacle(module) ? changed_neighbour(module, &changed) : 0;
+      if (!neighbour) continue;
+      because[i] = files[neighbour - 1]->module;
+      rewritten[i] = spreading = true;
+      note_change(module, &changed);
+    }
+  }
+  map_free(&changed);
+}

@@ -1,0 +1,85 @@
+// Turns the plan's rows into the cells of the new tables: tokens renumbered, blobs moved to the new heap.
+#include "emit/emitter.h"
+
+#include "metadata/signature.h"
+
+static Token map_token(void *layout, Token token) { return layout_token(layout, token); }
+
+static bool add_signature(Emitter *emitter, Bytes signature, bool is_type, uint32_t *offset) {
+  emitter->scratch.size = 0;
+  if (!signature_translate(signature, is_type, map_token, &emitter->layout, &emitter->scratch)) return false;
+  *offset = blob_heap_add(&emitter->streams.blobs, buffer_view(&emitter->scratch));
+  return true;
+}
+
+static uint32_t translate_blob(Emitter *emitter, Column column, Token token, uint32_t old_offset) {
+  CellKind kind = column_schemas[column].kind;
+  uint32_t key = old_offset << 2 | (kind - CELL_BLOB), offset = 0;
+  RememberedBlob *remembered = &emitter->remembered[hash_mix(key) & emitter->remembered_mask];
+  if (remembered->old_key == key || !old_offset) return old_offset ? remembered->new_offset : 0;
+  Bytes blob = plan_blob(emitter->plan, old_offset);
+  if (blob.data && kind == CELL_BLOB)
+    offset = blob_heap_add(&emitter->streams.blobs, blob);
+  else if (!add_signature(emitter, blob, kind == CELL_TYPE, &offset))
+    error_set(emitter->error, emitter->module->path, module_offset_of(emitter->module, token),
+              "%s row %u is corrupt: its %s is malformed", schema_table_name(token_table(token)), token_row(token),
+              column_schemas[column].name);
+  if (old_offset <= COMPRESSED_MAX) *remembered = (RememberedBlob){key, offset};
+  return offset;
+}
+
+static uint32_t translate_cell(Emitter *emitter, Column column, Token token, uint32_t index) {
+  const ColumnSchema *schema = &column_schemas[column];
+  switch (column) {
+  case MODULE_MVID: return 1;
+  case METHOD_RVA: return emitter->method_rvas[index];
+  case FIELDRVA_RVA: return emitter->field_rvas[index];
+  case RESOURCE_OFFSET: return emitter->resource_offsets[index];
+  default: break;
+  }
+  if (schema->kind == CELL_LIST) return emitter->layout.list_starts[schema->target].items[index];
+  uint32_t value = plan_cell(emitter->plan, column, token);
+  switch (schema->kind) {
+  case CELL_GUID: return 0; // the others belong to edit-and-continue
+  case CELL_BLOB:
+  case CELL_SIGNATURE:
+  case CELL_TYPE: return translate_blob(emitter, column, token, value);
+  case CELL_INDEX: return token_row(layout_token(&emitter->layout, value));
+  case CELL_CODED: return coding_encode(schema->target, layout_token(&emitter->layout, value));
+  default: return value;
+  }
+}
+
+static bool translate_table(Emitter *emitter, Table table) {
+  const U32Vector *old_rows = &emitter->layout.old_rows[table];
+  ColumnRange columns = schema_columns(table);
+  uint32_t first = streams_row_count(&emitter->streams, table), cells[TABLE_MAX_COLUMNS] = {0};
+  for (uint32_t index = first; index < old_rows->count; index++) {
+    Token token = token_make(table, old_rows->items[index]);
+    if (!token_row(token)) cells[0] = emitter->local_blobs.items[index];
+    for (Column column = columns.first; token_row(token) && column < columns.end; column++)
+      cells[column - columns.first] = translate_cell(emitter, column, token, index);
+    streams_add_row(&emitter->streams, table, cells);
+  }
+  return old_rows->count > first;
+}
+
+void rows_translate(Emitter *emitter) {
+  for (bool more = true; more;) {
+    more = false;
+    for (uint32_t table = TABLE_COUNT; table--;) more |= translate_table(emitter, table);
+  }
+}
+
+Token rows_add_locals(Emitter *emitter, Bytes signature) {
+  uint32_t offset;
+  if (!add_signature(emitter, signature, false, &offset)) return 0;
+  uint64_t *row = map_at(&emitter->local_signatures, offset);
+  if (!*row) {
+    U32Vector *old_rows = &emitter->layout.old_rows[TABLE_STANDALONESIG];
+    VECTOR_PUSH(*old_rows, 0);
+    while (emitter->local_blobs.count < old_rows->count) VECTOR_PUSH(emitter->local_blobs, offset);
+    *row = old_rows->count;
+  }
+  return token_make(TABLE_STANDALONESIG, (uint32_t)*row);
+}
