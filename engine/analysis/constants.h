@@ -1,0 +1,44 @@
+// Constant propagation through one method: which blocks run, which branches are decided, and what it returns.
+// The facts live in the caller's arena.
+#pragma once
+
+#include "analysis/constant.h"
+#include "analysis/dataflow.h"
+
+// What is known of one instruction.
+typedef struct {
+  Constant value;   // what it pushes; for `stsfld`, what it must store
+  bool is_pure;     // leaving it out would lose no effect
+  bool must_change; // it would not give `value` if it ran, so it has to be replaced
+  bool is_ruled;    // a rule speaks of it; `value.cause` is that rule, even where the value is unknown
+  bool is_opaque;   // `value` may replace it, but is not to flow on
+} Fact;
+
+// Answers for what lies outside the method: calls, static fields, `sizeof` and `isinst`.
+typedef struct Oracle {
+  Fact (*ask)(struct Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
+              uint32_t count);
+} Oracle;
+
+#define UNDECIDED UINT32_MAX
+
+typedef struct {
+  uint32_t target; // the one block that the branch leads to, or UNDECIDED
+  Cause cause;
+} Decision;
+
+typedef struct {
+  const IlFlowgraph *graph;
+  const Dataflow *flow;      // for what was reached, and for why the analysis failed
+  const Decision *decisions; // by block
+  const Fact *const *facts;  // by instruction; null where nothing is known
+  bool decides;              // some branch has a way that is never taken
+  Constant result;           // what every `ret` gives
+  bool is_pure;              // and running it has no effect, and ends
+} ConstantFacts;
+
+// `arguments` has one for each, `this` first, or is null. False when the IL cannot be followed.
+bool constants_solve(const IlFlowgraph *graph, const Constant *arguments, Oracle *oracle, Arena *arena,
+                     ConstantFacts *facts);
+// Whether an instruction has no effect, and can't trap, whatever its operands.
+bool constants_is_harmless(Opcode opcode);

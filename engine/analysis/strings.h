@@ -1,0 +1,7 @@
+// The methods of System.String that `==` and `switch` compile to, on constants.
+#pragma once
+
+#include "analysis/constant.h"
+
+// Unknown for any other method, and where the call would throw. `operands` starts with `this`, if there is one.
+Constant strings_call(Module *module, Token method, const Constant *operands, uint32_t count);

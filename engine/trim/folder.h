@@ -1,0 +1,130 @@
+// The folder's state, and the steps that marking drives one wave of methods at a time. Private to this folder.
+//
+// Results are found in rounds. In each, workers analyse methods against what earlier rounds settled, and the calling
+// thread then records what they learned. Knowledge only grows, so the end does not depend on order or on threads.
+#pragma once
+
+#include "analysis/constants.h"
+#include "il/encode.h"
+#include "trim/fold.h"
+
+typedef enum { KNOWN_INFERRED, KNOWN_VALUE, KNOWN_DEFAULT, KNOWN_THROW, KNOWN_ASK } KnownKind;
+
+// What calls of a method give.
+typedef struct {
+  KnownKind kind;
+  Constant value;
+  Cause cause;
+  bool is_pure; // its body is, whatever its type's constructor does
+} KnownMethod;
+
+typedef struct {
+  Token field;
+  FieldSubstitution kind;
+  Constant value;
+  IlOp store[2]; // what a static constructor runs to give it the value
+} KnownField;
+
+enum { METHOD_WANTED = 1, METHOD_QUEUED = 2, METHOD_CHANGES = 4, METHOD_LARGE = 8 };
+
+typedef struct {
+  uint32_t known;        // index + 1 in the folder's `known`
+  uint32_t first_waiter; // index + 1 in the folder's `waiters`
+  uint8_t flags;
+} MethodState;
+
+typedef struct {
+  ModulePlan *plan;
+  bool is_requested, is_ready;
+  bool is_rewritten; // its bodies may change
+  bool lends_constants, has_initializer, has_rules;
+  MethodState *methods; // by row
+  VECTOR(KnownField) fields;
+  Map field_indexes; // by token: index + 1
+} ModuleFold;
+
+// A method to analyse again when another's result becomes known.
+typedef struct {
+  uint64_t method;
+  uint32_t next;
+} Waiter;
+
+typedef struct {
+  uint64_t method, callee;
+} Dependency;
+
+// What one worker gathered.
+typedef struct {
+  VECTOR(Dependency) dependencies;
+  VECTOR(Module *) modules;
+  VECTOR(Question *) questions;
+  VECTOR(FoldChange) changes;
+  VECTOR(FoldNote) notes;
+  Arena arena;
+  Error error;
+  uint64_t error_method;
+  char apart[64]; // keeps workers off each other's cache lines
+} Findings;
+
+typedef VECTOR(uint64_t) MethodQueue;
+
+// Lets a sweep turn `isinst` of a class that is never instantiated into null.
+typedef bool NeverInstantiated(void *context, Module *module, Token type);
+
+struct Folder {
+  Plan *plan;
+  FoldOptions options;
+  ModuleFold *modules; // by file
+  VECTOR(KnownMethod) known;
+  VECTOR(Waiter) waiters;
+  MethodQueue queue, large, blocked;
+  VECTOR(Module *) requested_modules;
+  VECTOR(Question *) requested_questions;
+  VECTOR(Question *) questions;
+  Map question_indexes; // by infer_question_key: index + 1
+  Findings *findings;   // by worker
+  Arena arena;
+  NeverInstantiated *never_instantiated;
+  void *sweep;
+  bool is_waiting, rewrote_all;
+};
+
+// A module's state, made on first use by the calling thread.
+ModuleFold *folder_module(Folder *folder, Module *module);
+const KnownMethod *folder_known_method(const Folder *folder, Item method);
+const KnownField *folder_known_field(const Folder *folder, Item field);
+
+// False while the script has still to give the module's rules; it is then among the requests.
+bool folder_require(Folder *folder, Module *module);
+void folder_want(Folder *folder, Item method);
+// Analyses until all that the wanted methods depend on is settled.
+PassStatus folder_settle(Folder *folder, Error *error);
+// Gives a settled method its folded body, if that differs. Workers may call it, each for different methods.
+void folder_rewrite(Folder *folder, Item method, Worker *worker);
+// The error of the first method, in the program's order, that a worker could not read.
+bool folder_collect_errors(Folder *folder, Error *error);
+void folder_note_error(Folder *folder, Item method, Worker *worker, Error *error);
+
+// substitute.c: gives a ready module's substituted methods and fields their new bodies.
+bool substitutions_apply(Folder *folder, ModuleFold *state, Error *error);
+// The stores that a static constructor starts with.
+uint32_t substitutions_prologue(const ModuleFold *state, Token method, Arena *arena, IlOp **ops);
+
+// infer.c
+typedef struct {
+  Oracle oracle;
+  Folder *folder;
+  Findings *findings;
+  Arena *arena;
+  Item root;
+  bool records;    // notes dependencies and requests
+  bool is_blocked; // it needs something from the script
+  uint32_t depth, budget;
+} Inquiry;
+
+Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records);
+// Whether a method's body may stand for its calls.
+bool infer_is_candidate(const Folder *folder, Item method);
+bool infer_is_intrinsic(Item method);
+// The map's key for a question: the one that holds it, or else a free one.
+uint64_t infer_question_key(const Folder *folder, const Question *question);

@@ -1,0 +1,233 @@
+// What the constants of one method may assume of calls and static fields.
+#include "trim/folder.h"
+
+#include "metadata/attribute.h"
+#include "metadata/resolve.h"
+
+// A callee is run with a call's own constant arguments only within these limits.
+enum { SMALL_BODY = 128, CALL_DEPTH_LIMIT = 4, RUNS_PER_CALL = 24 };
+
+static const Fact no_fact = {0};
+
+static const ModuleFold *state_of(const Folder *folder, const Module *module) {
+  return &folder->modules[module->index];
+}
+
+// The runtime gives these other bodies. Most are marked only on a type around them.
+bool infer_is_intrinsic(Item method) {
+  for (Token token = method.token; token; token = module_owner(method.module, token))
+    if (attribute_find(method.module, token, "System.Runtime.CompilerServices", "IntrinsicAttribute")) return true;
+  return false;
+}
+
+bool infer_is_candidate(const Folder *folder, Item method) {
+  const Module *module = method.module;
+  if (!state_of(folder, module)->lends_constants || !il_has_body(module, method.token) ||
+      module_cell(module, METHOD_IMPL_FLAGS, method.token) & (IMPL_NO_INLINING | IMPL_INTERNAL_CALL | IMPL_ASYNC))
+    return false;
+  Cursor cursor = cursor_over(module_blob(module, METHOD_SIGNATURE, method.token));
+  if ((signature_method_header(&cursor).convention & SIGNATURE_KIND) == SIGNATURE_VARARG) return false;
+  Element element = signature_peek(&cursor);
+  if (element == ELEMENT_GENERICINST) return cursor_u8(&cursor) && cursor_peek(&cursor) == ELEMENT_CLASS;
+  return element == ELEMENT_VALUETYPE || constant_default(element).kind;
+}
+
+static bool is_ready(Inquiry *inquiry, Module *module) {
+  if (!module->ships) return state_of(inquiry->folder, module)->has_rules;
+  if (state_of(inquiry->folder, module)->is_ready) return true;
+  inquiry->is_blocked = true;
+  if (inquiry->records) VECTOR_PUSH(inquiry->findings->modules, module);
+  return false;
+}
+
+static bool has_certain_target(const IlInstruction *call, Item callee) {
+  uint32_t flags = module_cell(callee.module, METHOD_FLAGS, callee.token);
+  if (!(flags & METHOD_VIRTUAL)) return true;
+  if (flags & MEMBER_STATIC) return false;
+  uint32_t type_flags = module_cell(callee.module, TYPEDEF_FLAGS, module_owner(callee.module, callee.token));
+  return call->opcode == OP_CALL ||
+         (!(type_flags & TYPE_INTERFACE) && (flags & METHOD_FINAL || type_flags & TYPE_SEALED));
+}
+
+// Whether using a member from `caller` may be what starts its type's or its module's constructor. A call starts only
+// a precise one; a field starts a `beforefieldinit` one too.
+static bool may_initialize(const Folder *folder, Item caller, Item member) {
+  Module *module = member.module;
+  Token type = module_owner(module, member.token);
+  if (module != caller.module && state_of(folder, module)->has_initializer) return true;
+  if (token_row(type) == 1 || !module_first_member(module, type, TABLE_METHOD, ".cctor")) return false;
+  if (module_cell(module, TYPEDEF_FLAGS, type) & TYPE_BEFORE_FIELD_INIT)
+    return token_table(member.token) == TABLE_FIELD;
+  return !item_equal(item_owner(caller), item_owner(member)) ||
+         !(module_cell(module, METHOD_FLAGS, caller.token) & MEMBER_STATIC) ||
+         rows_count(module_rows_of(module, GENERICPARAM_OWNER, type));
+}
+
+static bool call_is_pure(const Inquiry *inquiry, Item caller, const IlInstruction *call, Item callee) {
+  return call->opcode == OP_CALL && // `callvirt` checks for null
+         !(module_cell(callee.module, METHOD_IMPL_FLAGS, callee.token) & IMPL_SYNCHRONIZED) &&
+         !may_initialize(inquiry->folder, caller, callee);
+}
+
+static bool same_question(const Question *left, const Question *right) {
+  bool same = item_equal(left->method, right->method) && left->argument_count == right->argument_count;
+  for (uint32_t i = 0; same && i < left->argument_count; i++)
+    same = constant_equal(&left->arguments[i], &right->arguments[i]);
+  return same;
+}
+
+static Question *stored_question(const Folder *folder, uint64_t key) {
+  uint64_t index = map_get(&folder->question_indexes, key);
+  return index ? folder->questions.items[index - 1] : NULL;
+}
+
+uint64_t infer_question_key(const Folder *folder, const Question *question) {
+  uint64_t key = item_key(question->method);
+  for (const Constant *argument = question->arguments; argument < question->arguments + question->argument_count;
+       argument++) {
+    bool is_number = argument->kind && argument->kind < CONSTANT_NULL;
+    key = argument->kind == CONSTANT_STRING
+              ? hash_bytes(argument->text, key)
+              : hash_mix(key + argument->kind) + (is_number ? (uint64_t)argument->integer : 0);
+  }
+  for (key |= 1; stored_question(folder, key) && !same_question(stored_question(folder, key), question);) key += 2;
+  return key;
+}
+
+static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Constant *operands, uint32_t count) {
+  uint32_t skipped = count && !(module_cell(callee.module, METHOD_FLAGS, callee.token) & MEMBER_STATIC);
+  Question question = {
+      .method = callee, .cause = cause, .argument_count = count - skipped, .arguments = operands + skipped};
+  const Question *asked = stored_question(inquiry->folder, infer_question_key(inquiry->folder, &question));
+  if (asked) return asked->answer;
+  inquiry->is_blocked = true;
+  if (!inquiry->records) return no_fact.value;
+  Arena *arena = &inquiry->findings->arena;
+  question.arguments = (const Constant *)arena_copy(arena, (Bytes){(const uint8_t *)question.arguments,
+                                                                   question.argument_count * sizeof(Constant)})
+                           .data;
+  VECTOR_PUSH(inquiry->findings->questions, memcpy(ARENA_UNSET(arena, Question, 1), &question, sizeof question));
+  return no_fact.value;
+}
+
+static Fact run_with_arguments(Inquiry *inquiry, Item callee, const Constant *operands, uint32_t count) {
+  Cause cause = 0;
+  bool has_constant = false;
+  for (uint32_t i = 0; i < count; i++) {
+    has_constant |= operands[i].kind != CONSTANT_UNKNOWN;
+    if (!cause) cause = operands[i].cause;
+  }
+  if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
+  if (!has_constant || inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return no_fact;
+  ArenaMark mark = arena_mark(inquiry->arena);
+  IlBody body;
+  IlFlowgraph graph;
+  ConstantFacts facts;
+  Error ignored = {0}; // the callee's own analysis reports it
+  StackEffect own;
+  Fact fact = no_fact;
+  inquiry->depth++;
+  inquiry->budget--;
+  if (il_call_effect(callee.module, &(IlInstruction){.opcode = OP_CALL, .operand = callee.token}, &own) &&
+      own.pops == count && il_body_read(callee.module, callee.token, inquiry->arena, &body, &ignored) &&
+      body.code.size <= SMALL_BODY && il_flowgraph_build(callee, &body, inquiry->arena, &graph, &ignored) &&
+      constants_solve(&graph, operands, &inquiry->oracle, inquiry->arena, &facts) && facts.result.kind &&
+      !infer_is_intrinsic(callee))
+    fact = (Fact){.value = facts.result, .is_pure = facts.is_pure};
+  if (!fact.value.cause) fact.value.cause = cause;
+  inquiry->depth--;
+  error_clear(&ignored);
+  arena_release(inquiry->arena, mark);
+  return fact;
+}
+
+static Fact ruled_call(Inquiry *inquiry, Item callee, const KnownMethod *known, const Constant *operands,
+                       uint32_t count) {
+  Fact fact = {.value = known->value, .is_pure = known->is_pure};
+  if (known->kind == KNOWN_ASK) {
+    fact.value = answer_for(inquiry, callee, known->cause, operands, count);
+    fact.is_pure = fact.value.kind != CONSTANT_UNKNOWN;
+  }
+  fact.value.cause = known->cause;
+  fact.must_change =
+      fact.value.kind && (known->kind == KNOWN_ASK || !state_of(inquiry->folder, callee.module)->is_rewritten);
+  fact.is_ruled = true;
+  return fact;
+}
+
+static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, const Constant *operands,
+                     uint32_t count) {
+  Folder *folder = inquiry->folder;
+  Item callee = resolve_member(caller.module, (Token)call->operand);
+  if (!callee.module || token_table(callee.token) != TABLE_METHOD || !is_ready(inquiry, callee.module) ||
+      !has_certain_target(call, callee))
+    return no_fact;
+  const KnownMethod *known = folder_known_method(folder, callee);
+  Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
+  if (known && known->kind != KNOWN_INFERRED) {
+    fact = ruled_call(inquiry, callee, known, operands, count);
+  } else if (!fact.is_pure && infer_is_candidate(folder, callee)) {
+    if (inquiry->records)
+      VECTOR_PUSH(inquiry->findings->dependencies, (Dependency){item_key(inquiry->root), item_key(callee)});
+    Fact special = run_with_arguments(inquiry, callee, operands, count);
+    if (special.value.kind) fact = special;
+  }
+  fact.is_pure = fact.is_pure && call_is_pure(inquiry, caller, call, callee);
+  return fact;
+}
+
+static Fact ask_field(Inquiry *inquiry, Item caller, const IlInstruction *instruction) {
+  Item field = resolve_member(caller.module, (Token)instruction->operand);
+  const KnownField *known =
+      field.module && is_ready(inquiry, field.module) ? folder_known_field(inquiry->folder, field) : NULL;
+  if (!known) return no_fact;
+  if (instruction->opcode == OP_LDSFLD) {
+    // A getter of a field that only branches assume must go on giving what the field really holds.
+    bool may_go = !may_initialize(inquiry->folder, caller, field) &&
+                  (known->kind != FIELD_ASSUMED || !inquiry->records) && !inquiry->depth;
+    return (Fact){.value = known->value, .is_pure = may_go};
+  }
+  bool in_constructor = item_equal(item_owner(caller), item_owner(field)) &&
+                        strcmp(module_member_name(caller.module, caller.token), ".cctor") == 0;
+  bool replaced = known->kind == FIELD_HELD || (known->kind == FIELD_INITIALIZED && in_constructor);
+  return replaced ? (Fact){.value = known->value, .must_change = true, .is_ruled = true} : no_fact;
+}
+
+// `sizeof(nint)` is IntPtr.Size, which a core library that ships gives by a substitution.
+static Fact ask_size(Inquiry *inquiry, Module *module, Token type) {
+  Item pointer = resolve_type(module, type);
+  if (!pointer.module || pointer.module != program_core_library(module->program) ||
+      !(module_type_is(pointer.module, pointer.token, "System", "IntPtr") ||
+        module_type_is(pointer.module, pointer.token, "System", "UIntPtr")) ||
+      !is_ready(inquiry, pointer.module))
+    return no_fact;
+  Item getter = {pointer.module, module_first_member(pointer.module, pointer.token, TABLE_METHOD, "get_Size")};
+  const KnownMethod *known = getter.token ? folder_known_method(inquiry->folder, getter) : NULL;
+  return known && known->kind == KNOWN_VALUE ? (Fact){.value = known->value, .is_pure = true} : no_fact;
+}
+
+static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
+                uint32_t count) {
+  Inquiry *inquiry = (Inquiry *)oracle;
+  Folder *folder = inquiry->folder;
+  switch (instruction->opcode) {
+  case OP_SIZEOF: return ask_size(inquiry, method.module, (Token)instruction->operand);
+  case OP_LDSFLD:
+  case OP_STSFLD: return ask_field(inquiry, method, instruction);
+  case OP_ISINST:
+    if (inquiry->depth || !folder->never_instantiated ||
+        !folder->never_instantiated(folder->sweep, method.module, (Token)instruction->operand))
+      return no_fact;
+    return (Fact){.value.kind = CONSTANT_NULL, .is_pure = true, .must_change = true, .is_opaque = true};
+  default: return ask_call(inquiry, method, instruction, operands, count);
+  }
+}
+
+Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records) {
+  return (Inquiry){.oracle = {ask},
+                   .folder = folder,
+                   .findings = &folder->findings[worker->index],
+                   .arena = &worker->scratch,
+                   .root = method,
+                   .records = records};
+}

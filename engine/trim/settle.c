@@ -1,0 +1,201 @@
+// The rounds in which methods' results are found, and the requests that pause them.
+#include "trim/folder.h"
+
+#include "metadata/resolve.h"
+#include "trim/draft.h"
+
+// A body this large is analysed again only once the small ones have settled, so that a long chain of callees does
+// not have it analysed once for each link.
+enum { LARGE_BODY = 1024, METHODS_PER_CLAIM = 16 };
+
+typedef struct {
+  Constant result;
+  bool is_pure, changes, is_blocked, is_large;
+} Outcome;
+
+typedef struct {
+  Folder *folder;
+  const uint64_t *methods;
+  Outcome *outcomes;
+} Round;
+
+static MethodState *method_state(const Folder *folder, uint64_t key) {
+  return &folder->modules[(key >> 32) - 1].methods[token_row((Token)key)];
+}
+
+static void enqueue(Folder *folder, uint64_t key) {
+  MethodState *state = method_state(folder, key);
+  if (state->flags & METHOD_QUEUED) return;
+  state->flags |= METHOD_WANTED | METHOD_QUEUED;
+  MethodQueue *queue = state->flags & METHOD_LARGE ? &folder->large : &folder->queue;
+  VECTOR_PUSH(*queue, key);
+}
+
+bool folder_require(Folder *folder, Module *module) {
+  ModuleFold *state = folder_module(folder, module);
+  if (!module->ships || state->is_ready) return true;
+  if (!state->is_requested) VECTOR_PUSH(folder->requested_modules, module);
+  state->is_requested = true;
+  return false;
+}
+
+void folder_want(Folder *folder, Item method) {
+  const MethodState *state = &folder->modules[method.module->index].methods[token_row(method.token)];
+  if (state->flags & METHOD_WANTED || !il_has_body(method.module, method.token)) return;
+  const KnownMethod *known = folder_known_method(folder, method);
+  if (!known || known->kind == KNOWN_ASK) enqueue(folder, item_key(method));
+}
+
+static bool needs_rewrite(const Folder *folder, const ConstantFacts *facts) {
+  if (facts->decides) return true;
+  for (uint32_t i = 0; i < facts->graph->instruction_count; i++) {
+    const Fact *fact = facts->facts[i];
+    if (fact && (fact->is_ruled || (folder->options.inline_constants && draft_replaces(facts->graph, i, fact))))
+      return true;
+  }
+  return false;
+}
+
+static void analyse(void *context, uint32_t index, Worker *worker) {
+  const Round *round = context;
+  Folder *folder = round->folder;
+  Item method = program_item(folder->plan->program, round->methods[index]);
+  Outcome *outcome = &round->outcomes[index];
+  IlFlowgraph graph;
+  Error error = {0};
+  *outcome = (Outcome){0};
+  if (!il_flowgraph_read(method, &worker->scratch, &graph, &error)) {
+    folder_note_error(folder, method, worker, &error);
+    return;
+  }
+  Inquiry inquiry = inquiry_start(folder, method, worker, true);
+  ConstantFacts facts;
+  IlOp *prologue;
+  bool solved = constants_solve(&graph, NULL, &inquiry.oracle, &worker->scratch, &facts);
+  outcome->is_blocked = inquiry.is_blocked;
+  outcome->is_large = graph.body.code.size > LARGE_BODY;
+  outcome->changes =
+      !solved || needs_rewrite(folder, &facts) ||
+      substitutions_prologue(&folder->modules[method.module->index], method.token, &worker->scratch, &prologue);
+  if (!facts.result.kind || !infer_is_candidate(folder, method) || infer_is_intrinsic(method)) return;
+  outcome->result = facts.result;
+  outcome->is_pure = facts.is_pure;
+}
+
+static void record_dependencies(Folder *folder, Findings *findings) {
+  FOR_EACH (dependency, findings->dependencies) {
+    MethodState *callee = method_state(folder, dependency->callee);
+    if (callee->first_waiter && folder->waiters.items[callee->first_waiter - 1].method == dependency->method) continue;
+    VECTOR_PUSH(folder->waiters, (Waiter){dependency->method, callee->first_waiter});
+    callee->first_waiter = folder->waiters.count;
+    if (!(callee->flags & METHOD_WANTED)) enqueue(folder, dependency->callee);
+  }
+  findings->dependencies.count = 0;
+}
+
+static void record_requests(Folder *folder, Findings *findings) {
+  FOR_EACH (module, findings->modules) folder_require(folder, *module);
+  FOR_EACH (question, findings->questions) {
+    uint64_t *index = map_at(&folder->question_indexes, infer_question_key(folder, *question));
+    if (*index) continue;
+    VECTOR_PUSH(folder->questions, *question);
+    VECTOR_PUSH(folder->requested_questions, *question);
+    *index = folder->questions.count;
+  }
+  findings->modules.count = findings->questions.count = 0;
+}
+
+static void record_outcome(Folder *folder, uint64_t key, const Outcome *outcome) {
+  MethodState *state = method_state(folder, key);
+  state->flags = (state->flags & ~METHOD_CHANGES) | (outcome->changes ? METHOD_CHANGES : 0) |
+                 (outcome->is_large ? METHOD_LARGE : 0);
+  if (outcome->is_blocked) VECTOR_PUSH(folder->blocked, key);
+  if (!outcome->result.kind || outcome->is_blocked) return;
+  if (!state->known) {
+    VECTOR_PUSH(folder->known, (KnownMethod){.kind = KNOWN_INFERRED});
+    state->known = folder->known.count;
+  }
+  KnownMethod *known = &folder->known.items[state->known - 1];
+  if (known->kind != KNOWN_INFERRED || (known->value.kind && known->is_pure >= outcome->is_pure)) return;
+  known->value = outcome->result;
+  known->is_pure = outcome->is_pure;
+  for (uint32_t next = state->first_waiter; next; next = folder->waiters.items[next - 1].next)
+    enqueue(folder, folder->waiters.items[next - 1].method);
+  state->first_waiter = 0;
+}
+
+static void run_round(Folder *folder, MethodQueue *queue) {
+  Pool *pool = folder->plan->program->pool;
+  MethodQueue batch = *queue;
+  *queue = (MethodQueue){0};
+  Round round = {folder, batch.items, memory_resize(NULL, batch.count, sizeof(Outcome))};
+  pool_run(pool, batch.count, METHODS_PER_CLAIM, analyse, &round);
+  FOR_EACH (key, batch) method_state(folder, *key)->flags &= ~METHOD_QUEUED;
+  for (uint32_t worker = 0; worker < pool_size(pool); worker++) {
+    record_dependencies(folder, &folder->findings[worker]);
+    record_requests(folder, &folder->findings[worker]);
+  }
+  for (uint32_t i = 0; i < batch.count; i++) record_outcome(folder, batch.items[i], &round.outcomes[i]);
+  free(round.outcomes);
+  VECTOR_FREE(batch);
+}
+
+static bool take_answers(Folder *folder, Error *error) {
+  if (!folder->is_waiting) return true;
+  bool applied = true;
+  FOR_EACH (module, folder->requested_modules) {
+    ModuleFold *state = folder_module(folder, *module);
+    applied = applied && substitutions_apply(folder, state, error);
+    state->is_ready = true;
+  }
+  folder->is_waiting = false;
+  folder->requested_modules.count = folder->requested_questions.count = 0;
+  FOR_EACH (key, folder->blocked) enqueue(folder, *key);
+  folder->blocked.count = 0;
+  return applied;
+}
+
+static int by_file(const void *left, const void *right) {
+  return COMPARE((*(Module *const *)left)->index, (*(Module *const *)right)->index);
+}
+
+static int compare_constants(const Constant *a, const Constant *b) {
+  if (a->kind != b->kind || constant_equal(a, b)) return COMPARE(a->kind, b->kind);
+  if (a->kind != CONSTANT_STRING) return COMPARE(a->integer, b->integer);
+  return a->text.size != b->text.size ? COMPARE(a->text.size, b->text.size)
+                                      : memcmp(a->text.data, b->text.data, a->text.size);
+}
+
+static int by_call(const void *left, const void *right) {
+  const Question *a = *(Question *const *)left, *b = *(Question *const *)right;
+  int order = item_equal(a->method, b->method) ? COMPARE(a->argument_count, b->argument_count)
+                                               : COMPARE(item_key(a->method), item_key(b->method));
+  for (uint32_t i = 0; !order && i < a->argument_count; i++)
+    order = compare_constants(&a->arguments[i], &b->arguments[i]);
+  return order;
+}
+
+PassStatus folder_settle(Folder *folder, Error *error) {
+  if (!take_answers(folder, error)) return PASS_FAILED;
+  while (folder->queue.count || folder->large.count)
+    run_round(folder, folder->queue.count ? &folder->queue : &folder->large);
+  if (!folder_collect_errors(folder, error)) return PASS_FAILED;
+  if (!folder->requested_modules.count && !folder->requested_questions.count) return PASS_DONE;
+  VECTOR_SORT(folder->requested_modules, by_file);
+  VECTOR_SORT(folder->requested_questions, by_call);
+  folder->is_waiting = true;
+  return PASS_WAITING;
+}
+
+Requests folder_requests(Folder *folder) {
+  return (Requests){folder->requested_modules.count, folder->requested_questions.count, folder->requested_modules.items,
+                    folder->requested_questions.items};
+}
+
+bool folder_answer(Folder *folder, Question *question, Constant answer) {
+  Item method = question->method;
+  question->answer = constant_stored_as(
+      answer, resolve_element(method.module, signature_result(signature_of(method.module, method.token))));
+  if (question->answer.kind == CONSTANT_STRING) question->answer.text = arena_copy(&folder->arena, answer.text);
+  return question->answer.kind || !answer.kind;
+}
