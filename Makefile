@@ -16,14 +16,39 @@ ENGINE_SOURCES := $(sort $(wildcard engine/*/*.c))
 BINDING_SOURCES := $(sort $(wildcard bindings/*.c))
 C_SOURCES := $(ENGINE_SOURCES) $(BINDING_SOURCES)
 C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h))
-OBJECTS := $(C_SOURCES:%.c=$(BUILD)/objects/%.o)
+SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
+OBJECTS := $(C_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
 
-.PHONY: all clean
-all: $(OBJECTS)
+# The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.
+LIBRARIES := -ljson-c -ldeflate -lcrypto
+LUA_LIBRARIES := -llua5.4-lpeg -llua5.4-filesystem -llua5.4-expat -lexpat -llua5.4
+PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libcrypto.a -Wl,-Bstatic $(LUA_LIBRARIES) $(LIBRARIES) -Wl,-Bdynamic
+
+.PHONY: all clean always
+.DELETE_ON_ERROR:
+all: $(BUILD)/pgolua $(BUILD)/pgolua.so
+
+$(BUILD)/pgolua: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBRARIES) -lm -ldl -o $@
+
+$(BUILD)/pgolua.so: $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(LIBRARIES) -lm -o $@
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/objects/scripts.o: $(BUILD)/scripts.c bindings/embedded.h
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+$(BUILD)/scripts.c: bindings/embed.lua $(SCRIPTS) $(BUILD)/scripts.list
+	lua5.4 bindings/embed.lua $(SCRIPTS) >$@
+
+# Changes only when the list does, so that a deleted script leaves the program too.
+$(BUILD)/scripts.list: always
+	@mkdir -p $(@D)
+	@echo $(SCRIPTS) | cmp -s - $@ || echo $(SCRIPTS) >$@
 
 clean:
 	rm -rf build
