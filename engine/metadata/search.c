@@ -10,7 +10,7 @@ static bool glob_matches(Glob glob, Bytes text) {
     return false;
   Bytes rest = bytes_slice(text, first.size, text.size - first.size - last.size);
   for (const Bytes *piece = glob.pieces + 1; piece < glob.pieces + glob.count - 1; piece++) {
-    const uint8_t *at = memmem(rest.data, rest.size, piece->data, piece->size);
+    const uint8_t *at = rest.data ? memmem(rest.data, rest.size, piece->data, piece->size) : NULL;
     if (!at) return false;
     rest = bytes_from(rest, (size_t)(at - rest.data) + piece->size);
   }

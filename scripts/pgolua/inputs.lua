@@ -15,6 +15,7 @@ local runtimeconfig = require "pgolua.runtimeconfig"
 ---@field is_named? boolean it was given as an input, so it must be an assembly
 ---@field is_code? boolean it is where the runtime would look for an assembly
 ---@field module? pgolua.Module
+---@field composite? pgolua.File the image that holds the module's native code
 ---@field config? pgolua.RuntimeConfig for an application's runtimeconfig
 
 ---@class pgolua.Inputs
@@ -132,6 +133,13 @@ function Inputs:open_assemblies()
         error(problem, 0)
       end
       file.module = module
+    end
+  end
+  for _, file in ipairs(self.files) do
+    local name = file.module and file.module.composite
+    file.composite = name and self.by_target[paths.join(paths.folder(file.target), name)]
+    if file.composite then
+      file.composite.module = nil -- its metadata only lists the components
     end
   end
 end

@@ -52,10 +52,8 @@ end
 local function leave_out_composites(inputs, outcomes)
   local needed = {}
   for _, file in ipairs(inputs.files) do
-    local name = file.module and file.module.composite
-    local composite = name and inputs.by_target[paths.join(paths.folder(file.target), name)]
-    if composite and not composite.module then
-      needed[composite] = needed[composite] or outcomes[file].action == "copied"
+    if file.composite then
+      needed[file.composite] = needed[file.composite] or outcomes[file].action == "copied"
     end
   end
   for composite, is_needed in pairs(needed) do

@@ -19,19 +19,29 @@ local Rule = {}
 ---@field args pgolua.Value[] without `this`. Reading one that is not constant leaves the call alone
 ---@field known boolean[] which arguments are constant
 
+local loading = "?"
+
+---FILE:LINE of the nearest caller outside this file. A file that ends with `return rules.x(...)` has left the stack.
+---@return string
+local function caller_place()
+  local here, level = debug.getinfo(1, "S").source, 2
+  local caller = debug.getinfo(level, "Sl")
+  while caller and caller.source == here do
+    level = level + 1
+    caller = debug.getinfo(level, "Sl")
+  end
+  if not caller or caller.what == "C" then
+    return loading
+  end
+  return ("%s:%d"):format(caller.source:match "^@(.*)" or caller.short_src, caller.currentline)
+end
+
 ---@param kind string
 ---@param subject any
 ---@param value any
 ---@return pgolua.Rule
 local function new_rule(kind, subject, value)
-  -- The nearest caller outside this file; a tail call may have taken the frames between.
-  local here, level = debug.getinfo(1, "S").source, 2
-  local caller = debug.getinfo(level, "Sl")
-  while (caller.source == here or caller.what == "C") and debug.getinfo(level + 1, "S") do
-    level = level + 1
-    caller = debug.getinfo(level, "Sl")
-  end
-  local where = ("%s:%d"):format(caller.source:match "^@(.*)" or caller.short_src, caller.currentline)
+  local where = caller_place()
   local rule = setmetatable({ kind = kind, subject = subject, value = value, where = where }, Rule)
   if type(subject) ~= "string" or subject == "" then
     local wanted = kind == "feature" and "a switch's name" or "a selector"
@@ -124,6 +134,7 @@ end
 function rules.load(files)
   local list = {}
   for _, path in ipairs(files) do
+    loading = path
     local chunk, result = loadfile(path, "t")
     local ran = false
     if chunk then

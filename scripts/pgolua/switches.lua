@@ -87,9 +87,8 @@ end
 function Switches.definitions(module)
   local found = {}
   for use in module:attribute_uses("System.Diagnostics.CodeAnalysis", "FeatureSwitchDefinitionAttribute") do
-    local property, name =
-      use.owner, --[[@as pgolua.Property?]]
-      use.arguments and use.arguments[1]
+    local property, name = use.owner, use.arguments and use.arguments[1]
+    ---@cast property pgolua.Property
     local getter = property and property.kind == "property" and not property.setter and property.getter
     if type(name) == "string" and getter and getter.is_static and getter.type.name == "bool" then
       found[#found + 1] = { name = name, getter = getter }

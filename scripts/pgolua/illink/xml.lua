@@ -8,7 +8,6 @@ local xml = {}
 ---@field [integer] pgolua.Element the children
 ---@field tag string
 ---@field attributes table<string, string>
----@field text? string
 ---@field file string
 ---@field line integer
 
@@ -40,10 +39,6 @@ function xml.parse(text, file)
     end,
     EndElement = function()
       open[#open] = nil
-    end,
-    CharacterData = function(_, data)
-      local element = open[#open]
-      element.text = not element[1] and (element.text or "") .. data or nil
     end,
   }
   local parsed, problem, line = parser:parse(text)
