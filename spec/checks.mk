@@ -6,6 +6,8 @@ PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEF
 SPEC_LUA = LUA_PATH='spec/?.lua;;' lua5.4
 STYLUA = NODE_PATH=build/lint/node_modules node .ci/stylua.cjs
 LUA_FILES = $(shell find $(wildcard scripts rules spec docs examples) -name '*.lua' | sort)
+# The compiler's own headers supply the sanitizer interface, which clang-tidy comes without.
+TIDY_FLAGS = $(CPPFLAGS) $(filter -std=%,$(CFLAGS)) -idirafter $(shell $(CC) -print-file-name=include)
 TIDY_STAMPS = $(C_SOURCES:%=build/lint/%.tidy)
 
 demo:
@@ -51,5 +53,5 @@ lint-lua-types:
 # clang-tidy counts the warnings it suppressed on stderr, so its output is shown only when it fails.
 build/lint/%.tidy: % $(C_HEADERS) .clang-tidy
 	mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(CPPFLAGS) $(filter -std=%,$(CFLAGS)) >$@.txt 2>&1 || { cat $@.txt; false; }
+	clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.txt 2>&1 || { cat $@.txt; false; }
 	mv $@.txt $@
