@@ -40,7 +40,7 @@ sealed partial class RandomMethod
         int compound = budget-- > 0 && nesting <= NestingLimit ? 1 : 0;
         OneOf(
             (36, SimpleStatement),
-            (3, () => Call(program.Trace.Line)),
+            (8, () => Int(Statements.Count).Call(program.Trace.Line)),
             (12, Jump),
             (regions > 0 ? 7 : 1, Fail),
             (regions == 0 ? 1 : 0, () => Sometimes(() => { Expression(Code.Int64, 1, false); Op(Ret); })),

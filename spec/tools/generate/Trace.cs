@@ -1,5 +1,4 @@
 // The part of a random program that records effects, bounds loops, and prints one line for each run of a case.
-using System.Diagnostics;
 using System.Text;
 using static System.Reflection.Metadata.ILOpCode;
 using Code = System.Reflection.Metadata.PrimitiveTypeCode;
@@ -22,12 +21,8 @@ sealed class Trace
             .Select(AddNote).ToDictionary(callee => callee.Result);
         Tick = writer.AddMethod("Tick", Code.Boolean, [],
             new Emitter().Op(Ldsfld, fuel).Op(Ldc_i4_1, Sub, Dup).Op(Stsfld, fuel).Op(Ldc_i4_0, Cgt, Ret));
-        Line = writer.AddMethod("Line", Code.Void, [],
-            new Emitter().Text(writer.Literal("line")).Call(Note[Code.String]).Op(Pop, Ldc_i4_1, Ldc_i4_1)
-                .Op(Newobj, writer.Import(typeof(StackFrame).GetConstructor([typeof(int), typeof(bool)])))
-                .Op(Callvirt, Import(typeof(StackFrame), nameof(StackFrame.GetFileLineNumber)))
-                .Call(Note[Code.Int32]).Op(Pop, Ret),
-            MethodImplAttributes.NoInlining);
+        Line = writer.AddMethod("Line", Code.Void, [Code.Int32],
+            new Emitter().Op(Ldarg_0).Call(Note[Code.Int32]).Op(Pop, Ret));
         TextEquality = [.. new[] { "op_Equality", "op_Inequality" }
             .Select(name => Import(typeof(string), name, typeof(string), typeof(string)))];
         Failure = writer.Import(typeof(InvalidOperationException).GetConstructor([]));
@@ -38,7 +33,7 @@ sealed class Trace
     public Dictionary<Code, Callee> Note { get; }
     // True only so many times in a run; every backward branch asks it first.
     public Callee Tick { get; }
-    // Records the caller's line, as a stack trace gives it.
+    // Takes the line that the call is on, so that a reader of the IL can check the PDB against it.
     public Callee Line { get; }
     // Takes a label, a pointer to a case, and the case's arguments.
     public Callee Run { get; }
