@@ -4,9 +4,13 @@
 #include "bindings/embedded.h"
 
 #include <lualib.h>
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -101,7 +105,24 @@ static int run(Invocation *invocation) {
   return succeeded && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+// A run is short, and much of it would go on first touches of 4 KiB pages. One heap that is never handed back, on huge
+// pages past its first megabyte, takes a tenth as many faults. Where the system refuses, it only runs slower.
+static void tune_heap(void) {
+#ifndef __SANITIZE_ADDRESS__
+  enum { MEGABYTE = 1 << 20, RESERVED = 256 * MEGABYTE };
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE);
+  mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
+  mallopt(M_TOP_PAD, RESERVED);
+  char *volatile start = malloc(MEGABYTE);
+  if (start) madvise(start + MEGABYTE - (uintptr_t)start % (uintptr_t)getpagesize(), RESERVED, MADV_HUGEPAGE);
+  free(start);
+  mallopt(M_TOP_PAD, MEGABYTE);
+#endif
+}
+
 int main(int count, char **words) {
+  tune_heap();
   if (count < 2) return refuse("no script was given", "");
   const char *first = words[1];
   Invocation invocation = {.words = words, .count = count, .script = 1};

@@ -18,6 +18,8 @@ typedef struct {
 typedef struct Oracle {
   Fact (*ask)(struct Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
               uint32_t count);
+  // False only if `ask` would know nothing. `constant_operands` has a bit for each that may be, the first lowest.
+  bool (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction, uint64_t constant_operands);
 } Oracle;
 
 #define UNDECIDED UINT32_MAX

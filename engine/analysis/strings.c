@@ -4,7 +4,7 @@
 #include "metadata/resolve.h"
 
 // A program may define a System.String of its own; the real one has no base but a System.Object beside it.
-static bool is_string_method(Module *module, Token method) {
+bool strings_owns(Module *module, Token method) {
   Token type = member_parent(module, method);
   if (!module_type_is(module, type, "System", "String")) return false;
   Item definition = resolve_type(module, type);
@@ -44,7 +44,7 @@ static Constant evaluate(Module *module, Token method, const Constant *operands,
 
 Constant strings_call(Module *module, Token method, const Constant *operands, uint32_t count) {
   if (count == 0 || count > 2 || operands[0].kind < CONSTANT_NULL || !operands[count - 1].kind ||
-      !is_string_method(module, method))
+      !strings_owns(module, method))
     return (Constant){0};
   Constant result = evaluate(module, method, operands, count);
   if (result.kind) result.cause = operands[0].cause ? operands[0].cause : operands[count - 1].cause;

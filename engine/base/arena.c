@@ -2,16 +2,7 @@
 
 #include "base/memory.h"
 
-#include <sanitizer/asan_interface.h>
-
-enum { CHUNK_SIZE = 64 * 1024, ALIGNMENT = 8 };
-
-// Under AddressSanitizer a gap follows each block, so that an overflow inside a chunk is caught too.
-#ifdef __SANITIZE_ADDRESS__
-enum { GAP = 16 };
-#else
-enum { GAP = 0 };
-#endif
+enum { CHUNK_SIZE = 64 * 1024 };
 
 struct ArenaChunk {
   ArenaChunk *previous;
@@ -19,7 +10,7 @@ struct ArenaChunk {
   uint8_t bytes[];
 };
 
-static void start_chunk(Arena *arena, size_t size) {
+void arena_start_chunk(Arena *arena, size_t size) {
   ArenaChunk *chunk = arena->spare;
   if (chunk && chunk->size >= size) {
     arena->spare = chunk->previous;
@@ -34,17 +25,6 @@ static void start_chunk(Arena *arena, size_t size) {
   arena->at = chunk->bytes;
   arena->end = chunk->bytes + chunk->size;
 }
-
-void *arena_take(Arena *arena, size_t size) {
-  size_t padded = align_up(size, ALIGNMENT) + GAP;
-  if (!arena->at || padded > (size_t)(arena->end - arena->at)) start_chunk(arena, padded);
-  uint8_t *block = arena->at;
-  arena->at += padded;
-  ASAN_UNPOISON_MEMORY_REGION(block, size);
-  return block;
-}
-
-void *arena_zeroed(Arena *arena, size_t size) { return memset(arena_take(arena, size), 0, size); }
 
 Bytes arena_copy(Arena *arena, Bytes bytes) {
   uint8_t *copy = arena_take(arena, bytes.size + 1);

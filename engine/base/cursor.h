@@ -55,13 +55,16 @@ static inline uint64_t cursor_u64(Cursor *cursor) {
 }
 
 // ECMA-335 II.23.2: one, two or four bytes, most significant first.
-static inline uint32_t cursor_compressed(Cursor *cursor) {
-  uint32_t first = cursor_u8(cursor);
-  if (first < 0x80) return first;
+static inline uint32_t cursor_compressed_rest(Cursor *cursor, uint32_t first) {
   if (first < 0xC0) return (first & 0x3F) << 8 | cursor_u8(cursor);
   Bytes rest = cursor_bytes(cursor, 3);
   if (first >= 0xE0 || !rest.data) return cursor_fail(cursor);
   return (first & 0x1F) << 24 | (uint32_t)rest.data[0] << 16 | (uint32_t)rest.data[1] << 8 | rest.data[2];
+}
+
+__attribute__((always_inline)) static inline uint32_t cursor_compressed(Cursor *cursor) {
+  uint32_t first = cursor_u8(cursor);
+  return first < 0x80 ? first : cursor_compressed_rest(cursor, first);
 }
 
 // The same, with the sign rotated into the lowest bit.

@@ -8,9 +8,10 @@ static MapSlot *probe(const Map *map, uint64_t key) {
   return &map->slots[at];
 }
 
-static void grow(Map *map) {
+void map_reserve(Map *map, size_t count) {
   Map old = *map;
-  map->capacity = old.capacity ? old.capacity * 2 : 16;
+  while (count > map->capacity - map->capacity / 4) map->capacity = map->capacity ? map->capacity * 2 : 16;
+  if (map->capacity == old.capacity) return;
   map->slots = NEW(MapSlot, map->capacity);
   for (uint32_t i = 0; i < old.capacity; i++)
     if (old.slots[i].key) *probe(map, old.slots[i].key) = old.slots[i];
@@ -20,7 +21,7 @@ static void grow(Map *map) {
 uint64_t map_get(const Map *map, uint64_t key) { return map->count ? probe(map, key)->value : 0; }
 
 uint64_t *map_at(Map *map, uint64_t key) {
-  if (map->count >= map->capacity - map->capacity / 4) grow(map);
+  if (map->count >= map->capacity - map->capacity / 4) map_reserve(map, (size_t)map->count + 1);
   MapSlot *slot = probe(map, key);
   map->count += !slot->key;
   slot->key = key;

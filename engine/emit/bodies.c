@@ -111,6 +111,7 @@ bool bodies_write(Emitter *emitter) {
   emitter->method_rvas = ARENA_NEW(emitter->arena, uint32_t, methods->count);
   emitter->method_locals = ARENA_NEW(emitter->arena, Token, methods->count);
   BodyWriter writer = {.emitter = emitter};
+  map_reserve(&writer.tiny_bodies, methods->count / 2);
   for (uint32_t i = 0; i < methods->count && !error_failed(emitter->error); i++) {
     Token method = token_make(TABLE_METHOD, methods->items[i]);
     ArenaMark mark = arena_mark(emitter->arena);

@@ -7,7 +7,7 @@
 
 #include <openssl/sha.h>
 
-enum { REMEMBERED_BLOB_LIMIT = 1 << 14 };
+enum { REMEMBERED_BLOB_LIMIT = 1 << 14, USUAL_BYTES_PER_METHOD = 200 };
 
 void content_id(Bytes content, uint8_t *digest, uint8_t *guid, uint8_t *stamp) {
   SHA256(content.data, content.size, digest);
@@ -54,11 +54,13 @@ static void start(Emitter *emitter) {
   while (remembered < REMEMBERED_BLOB_LIMIT && remembered < emitter->layout.old_rows[TABLE_METHOD].count)
     remembered *= 2;
   emitter->remembered = ARENA_NEW(emitter->arena, RememberedBlob, remembered);
+  map_reserve(&emitter->streams.blobs.offsets, emitter->layout.old_rows[TABLE_METHOD].count);
   emitter->remembered_mask = remembered - 1;
   emitter->cli = plan->module->image.cli;
-  emitter->cli.entry_point = layout_token(&emitter->layout, emitter->cli.entry_point);
+  emitter->cli.entry_point = layout_find(&emitter->layout, emitter->cli.entry_point);
   // Pages that stay untouched cost nothing, and growing would copy the rest.
-  buffer_reserve(&emitter->image, plan->module->image.file.size);
+  buffer_reserve(&emitter->image, (size_t)emitter->layout.old_rows[TABLE_METHOD].count * USUAL_BYTES_PER_METHOD +
+                                      emitter->cli.resources.size);
   sections_begin(emitter);
 }
 

@@ -21,9 +21,8 @@ bool layout_can_name(const Layout *layout, Token token) {
           !plan_is_removed(layout->plan, token));
 }
 
-Token layout_token(Layout *layout, Token token) {
-  Token found = layout_find(layout, token);
-  if (found || !token_row(token)) return found;
+Token layout_first_use(Layout *layout, Token token) {
+  if (!token_row(token)) return 0;
   if (layout_can_name(layout, token)) return number(layout, token);
   const Module *module = layout->plan->module;
   error_set(layout->error, module->path, module_offset_of(module, token), "token 0x%08X %s%s is in use, but %s", token,

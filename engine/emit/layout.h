@@ -18,9 +18,6 @@ typedef struct {
 void layout_build(Layout *layout, const ModulePlan *plan, Error *error);
 void layout_free(Layout *layout);
 
-// The new token, numbering a reference if this is its first use. Nil stays nil. A row that is not written gives 0 and
-// sets the layout's error.
-Token layout_token(Layout *layout, Token token);
 // Whether layout_token would succeed.
 bool layout_can_name(const Layout *layout, Token token);
 
@@ -30,4 +27,13 @@ static inline Token layout_find(const Layout *layout, Token token) {
   if (table >= TABLE_COUNT || token_row(token) - 1 >= layout->old_counts[table]) return 0;
   uint32_t row = layout->new_rows[table][token_row(token)];
   return row ? token_make(table, row) : 0;
+}
+
+Token layout_first_use(Layout *layout, Token token);
+
+// The new token, numbering a reference if this is its first use. Nil stays nil. A row that is not written gives 0 and
+// sets the layout's error.
+static inline Token layout_token(Layout *layout, Token token) {
+  Token found = layout_find(layout, token);
+  return found ? found : layout_first_use(layout, token);
 }

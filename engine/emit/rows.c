@@ -28,19 +28,19 @@ static uint32_t translate_blob(Emitter *emitter, Column column, Token token, uin
   return offset;
 }
 
-static uint32_t translate_cell(Emitter *emitter, Column column, Token token, uint32_t index) {
+// The cells that the earlier steps worked out, by new row, or null.
+static const uint32_t *placed_cells(const Emitter *emitter, Column column) {
+  if (column_schemas[column].kind == CELL_LIST) return emitter->layout.list_starts[column_schemas[column].target].items;
+  if (column == METHOD_RVA) return emitter->method_rvas;
+  return column == FIELDRVA_RVA ? emitter->field_rvas : column == RESOURCE_OFFSET ? emitter->resource_offsets : NULL;
+}
+
+static uint32_t translate_cell(Emitter *emitter, Column column, Token token) {
   const ColumnSchema *schema = &column_schemas[column];
-  switch (column) {
-  case MODULE_MVID: return 1;
-  case METHOD_RVA: return emitter->method_rvas[index];
-  case FIELDRVA_RVA: return emitter->field_rvas[index];
-  case RESOURCE_OFFSET: return emitter->resource_offsets[index];
-  default: break;
-  }
-  if (schema->kind == CELL_LIST) return emitter->layout.list_starts[schema->target].items[index];
   uint32_t value = plan_cell(emitter->plan, column, token);
   switch (schema->kind) {
-  case CELL_GUID: return 0; // the others belong to edit-and-continue
+  case CELL_STRING: string_heap_use(&emitter->streams.strings, value); return value;
+  case CELL_GUID: return column == MODULE_MVID; // the others belong to edit-and-continue
   case CELL_BLOB:
   case CELL_SIGNATURE:
   case CELL_TYPE: return translate_blob(emitter, column, token, value);
@@ -50,18 +50,24 @@ static uint32_t translate_cell(Emitter *emitter, Column column, Token token, uin
   }
 }
 
+// A column at a time, so that each loop does one kind of work.
 static bool translate_table(Emitter *emitter, Table table) {
   const U32Vector *old_rows = &emitter->layout.old_rows[table];
+  uint32_t first = streams_row_count(&emitter->streams, table), end = old_rows->count;
+  if (first == end) return false;
   ColumnRange columns = schema_columns(table);
-  uint32_t first = streams_row_count(&emitter->streams, table), cells[TABLE_MAX_COLUMNS] = {0};
-  for (uint32_t index = first; index < old_rows->count; index++) {
-    Token token = token_make(table, old_rows->items[index]);
-    if (!token_row(token)) cells[0] = emitter->local_blobs.items[index];
-    for (Column column = columns.first; token_row(token) && column < columns.end; column++)
-      cells[column - columns.first] = translate_cell(emitter, column, token, index);
-    streams_add_row(&emitter->streams, table, cells);
+  uint32_t *cells = streams_add_rows(&emitter->streams, table, end - first);
+  for (Column column = columns.first; column < columns.end; column++) {
+    const uint32_t *placed = placed_cells(emitter, column);
+    uint32_t *cell = cells + (column - columns.first);
+    for (uint32_t index = first; index < end; index++, cell += columns.end - columns.first) {
+      uint32_t row = old_rows->items[index];
+      *cell = placed ? placed[index]
+              : row  ? translate_cell(emitter, column, token_make(table, row))
+                     : emitter->local_blobs.items[index];
+    }
   }
-  return old_rows->count > first;
+  return true;
 }
 
 void rows_translate(Emitter *emitter) {

@@ -9,18 +9,21 @@ typedef struct {
   size_t header;
 } Stream;
 
-uint32_t streams_row_count(const Streams *streams, Table table) {
+uint32_t streams_row_count(const Streams *streams, Table table) { return streams->row_counts[table]; }
+
+uint32_t *streams_add_rows(Streams *streams, Table table, uint32_t count) {
   ColumnRange columns = schema_columns(table);
-  return columns.end > columns.first ? streams->cells[table].count / (columns.end - columns.first) : 0;
+  streams->row_counts[table] += count;
+  return (uint32_t *)buffer_extend(&streams->cells[table],
+                                   (size_t)count * (columns.end - columns.first) * sizeof(uint32_t));
 }
 
 uint32_t streams_add_row(Streams *streams, Table table, const uint32_t *cells) {
   ColumnRange columns = schema_columns(table);
-  for (Column column = columns.first; column < columns.end; column++, cells++) {
-    if (column_schemas[column].kind == CELL_STRING) string_heap_use(&streams->strings, *cells);
-    VECTOR_PUSH(streams->cells[table], *cells);
-  }
-  return streams_row_count(streams, table);
+  memcpy(streams_add_rows(streams, table, 1), cells, (columns.end - columns.first) * sizeof *cells);
+  for (Column column = columns.first; column < columns.end; column++)
+    if (column_schemas[column].kind == CELL_STRING) string_heap_use(&streams->strings, cells[column - columns.first]);
+  return streams->row_counts[table];
 }
 
 uint32_t streams_add_guid(Streams *streams, Bytes guid) {
@@ -41,7 +44,7 @@ static void write_table(Streams *streams, Table table, const uint32_t *counts, u
   uint8_t *start = buffer_extend(out, (size_t)stride * counts[table]);
   for (uint32_t i = 0; i < count; start += widths[i++]) {
     bool is_string = column_schemas[columns.first + i].kind == CELL_STRING;
-    const uint32_t *cell = streams->cells[table].items + i;
+    const uint32_t *cell = (const uint32_t *)streams->cells[table].data + i;
     for (size_t row = 0; row < counts[table]; row++) {
       uint32_t value = is_string ? string_heap_offset(&streams->strings, cell[row * count]) : cell[row * count];
       if (widths[i] == 2)
@@ -139,7 +142,7 @@ size_t streams_write(Streams *streams, MetadataRoot root, Buffer *out) {
 }
 
 void streams_free(Streams *streams) {
-  for (uint32_t table = 0; table < TABLE_COUNT; table++) VECTOR_FREE(streams->cells[table]);
+  for (uint32_t table = 0; table < TABLE_COUNT; table++) buffer_free(&streams->cells[table]);
   string_heap_free(&streams->strings);
   blob_heap_free(&streams->blobs);
   blob_heap_free(&streams->user_strings);

@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct {
   // Row after row, as they will be stored, but that a string is still its offset in the old heap.
-  U32Vector cells[TABLE_COUNT];
+  Buffer cells[TABLE_COUNT];
+  uint32_t row_counts[TABLE_COUNT];
   StringHeap strings;
   BlobHeap blobs, user_strings;
   Buffer guids;
@@ -21,6 +22,8 @@ typedef struct {
 } Streams;
 
 uint32_t streams_row_count(const Streams *streams, Table table);
+// Appends rows for the caller to fill, and to note the strings of.
+uint32_t *streams_add_rows(Streams *streams, Table table, uint32_t count);
 // Appends a row, and notes its strings as used. Gives its number.
 uint32_t streams_add_row(Streams *streams, Table table, const uint32_t *cells);
 uint32_t streams_add_guid(Streams *streams, Bytes guid);

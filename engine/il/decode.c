@@ -3,13 +3,12 @@
 #include "metadata/signature.h"
 
 bool il_call_effect(const Module *module, const IlInstruction *instruction, StackEffect *effect) {
-  Cursor cursor = cursor_over(signature_of(module, (Token)instruction->operand));
-  MethodHeader header = signature_method_header(&cursor);
-  bool has_this = (header.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS;
+  CallShape shape = signature_shape(module, (Token)instruction->operand);
+  bool has_this = (shape.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS;
   bool creates = instruction->opcode == OP_NEWOBJ;
-  effect->pops = header.parameter_count + (has_this && !creates) + (instruction->opcode == OP_CALLI);
-  effect->pushes = creates || signature_peek(&cursor) != ELEMENT_VOID;
-  return !cursor.failed && (header.convention & SIGNATURE_KIND) != SIGNATURE_FIELD;
+  effect->pops = shape.parameter_count + (uint32_t)(has_this && !creates) + (instruction->opcode == OP_CALLI);
+  effect->pushes = creates || shape.result != ELEMENT_VOID;
+  return shape.result != ELEMENT_END;
 }
 
 #define BIT(table) (UINT64_C(1) << TABLE_##table)

@@ -13,36 +13,25 @@ typedef struct {
 } IlInstruction;
 
 // Gives the offset after the instruction, or 0 when the bytes there are no whole instruction.
+// Which operand comes next is hard to predict, so all kinds are read one way, without a branch.
 static inline uint32_t il_decode(Bytes code, uint32_t offset, IlInstruction *instruction) {
   uint32_t at = offset, written = code.data[at++];
   if (written == OPCODE_ESCAPE && at < code.size) written = OPCODE_TWO_BYTES | code.data[at++];
   if (written >= OPCODE_COUNT) return 0;
-  OpcodeInfo info = opcode_infos[written];
-  size_t next = (size_t)at + info.operand_size;
-  if (info.flow == FLOW_INVALID || next > code.size) return 0;
-  int64_t operand = (int64_t)info.implied;
-  const uint8_t *bytes = code.data + at;
-  if (info.operand >= OPERAND_STRING) {
-    operand = load_u32(bytes);
-  } else if (info.operand != OPERAND_NONE) {
-    switch (info.operand) {
-    case OPERAND_I1: operand = (int64_t)(int8_t)*bytes; break;
-    case OPERAND_TARGET8: operand = (int64_t)next + (int8_t)*bytes; break;
-    case OPERAND_SLOT16: operand = load_u16(bytes); break;
-    case OPERAND_I8:
-    case OPERAND_R8: operand = (int64_t)load_u64(bytes); break;
-    case OPERAND_I4: operand = (int32_t)load_u32(bytes); break;
-    case OPERAND_R4: operand = load_u32(bytes); break;
-    case OPERAND_TARGET32: operand = (int64_t)next + (int32_t)load_u32(bytes); break;
-    case OPERAND_SWITCH:
-      operand = load_u32(bytes);
-      next += (size_t)operand * 4;
-      if (next > code.size) return 0;
-      break;
-    default: operand = *bytes;
-    }
+  const OpcodeInfo *info = &opcode_infos[written];
+  size_t next = (size_t)at + info->operand_size;
+  if (info->flow == FLOW_INVALID || next > code.size) return 0;
+  uint64_t bytes = 0;
+  if (code.size >= sizeof bytes) {
+    size_t from = at < code.size - sizeof bytes ? at : code.size - sizeof bytes;
+    bytes = load_u64(code.data + from) >> (8 * (at - from) & 63);
+  } else {
+    for (size_t i = next; i > at; i--) bytes = bytes << 8 | code.data[i - 1];
   }
-  *instruction = (IlInstruction){offset, info.general, (uint16_t)written, operand};
+  uint64_t origin = opcode_has_target(written) ? next : 0;
+  int64_t operand = (int64_t)(((bytes & info->mask) ^ info->sign) - info->sign + origin) + info->implied;
+  if (written == OP_SWITCH && (next += (size_t)operand * 4) > code.size) return 0;
+  *instruction = (IlInstruction){offset, info->general, (uint16_t)written, operand};
   return (uint32_t)next;
 }
 

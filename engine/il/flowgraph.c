@@ -40,25 +40,42 @@ static bool mark_targets(Builder *builder, const IlInstruction *instruction) {
   return true;
 }
 
+static bool check_tokens(const Builder *builder) {
+  const IlFlowgraph *graph = builder->graph;
+  for (uint32_t i = 0; graph->body.stored_size && i < graph->token_count; i++) {
+    const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
+    if (!il_token_fits(graph->method.module, instruction->opcode, (Token)instruction->operand))
+      return invalid(builder, instruction->offset, "the operand's token names nothing of the right kind");
+  }
+  return true;
+}
+
+// The instructions that need a second look are listed without a branch, which would be mispredicted half the time.
 static bool decode_all(Builder *builder) {
   IlFlowgraph *graph = builder->graph;
-  const Module *module = graph->body.stored_size ? graph->method.module : NULL;
   Bytes code = graph->body.code;
-  IlInstruction *instruction = ARENA_UNSET(builder->arena, IlInstruction, code.size);
-  graph->instructions = instruction;
-  for (uint32_t offset = 0, next; offset < code.size; offset = next, instruction++) {
-    next = il_decode(code, offset, instruction);
+  IlInstruction *instructions = ARENA_UNSET(builder->arena, IlInstruction, code.size);
+  uint32_t *token_users = ARENA_UNSET(builder->arena, uint32_t, code.size / sizeof(Token) + 1);
+  uint32_t *enders = ARENA_UNSET(builder->arena, uint32_t, code.size + 1), count = 0, tokens = 0, ends = 0;
+  uint8_t *marks = builder->marks;
+  for (uint32_t offset = 0, next; offset < code.size; offset = next, count++) {
+    next = il_decode(code, offset, &instructions[count]);
     if (!next) return invalid(builder, offset, "no valid instruction is here");
-    builder->marks[offset] |= STARTS_INSTRUCTION;
-    Opcode opcode = instruction->opcode;
-    if (opcode_has_token(opcode) && module && !il_token_fits(module, opcode, (Token)instruction->operand))
-      return invalid(builder, offset, "the operand's token names nothing of the right kind");
-    if (opcode_infos[opcode].flow < FLOW_BRANCH) continue;
-    mark_leader(builder, next);
-    if (!mark_targets(builder, instruction)) return false;
+    Opcode written = instructions[count].written;
+    marks[offset] |= STARTS_INSTRUCTION;
+    token_users[tokens] = enders[ends] = count;
+    tokens += opcode_has_token(written);
+    ends += opcode_infos[written].flow >= FLOW_BRANCH;
   }
-  graph->instruction_count = (uint32_t)(instruction - graph->instructions);
-  return true;
+  graph->instructions = instructions;
+  graph->instruction_count = count;
+  graph->token_users = token_users;
+  graph->token_count = tokens;
+  for (uint32_t i = 0; i < ends; i++) {
+    if (enders[i] + 1 < count) mark_leader(builder, instructions[enders[i] + 1].offset);
+    if (!mark_targets(builder, &instructions[enders[i]])) return false;
+  }
+  return check_tokens(builder);
 }
 
 static void mark_regions(Builder *builder) {

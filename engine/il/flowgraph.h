@@ -16,6 +16,8 @@ typedef struct {
   IlBody body;
   const IlInstruction *instructions;
   uint32_t instruction_count;
+  const uint32_t *token_users; // the indexes of the instructions whose operand is a token
+  uint32_t token_count;
   const IlBlock *blocks;
   uint32_t block_count;
   const uint32_t *block_starting; // by offset, where a block starts: its index. At the body's end: block_count

@@ -48,6 +48,7 @@ typedef struct {
   uint8_t operand, operand_size, pops, pushes, flow;
   int8_t implied;
   uint16_t general;
+  uint64_t mask, sign; // of the operand among eight bytes; `sign` is its top bit if it has one
 } OpcodeInfo;
 
 extern const OpcodeInfo opcode_infos[OPCODE_COUNT];
@@ -57,7 +58,7 @@ const char *opcode_text(Opcode opcode);
 static inline bool opcode_has_token(Opcode opcode) { return opcode_infos[opcode].operand >= OPERAND_STRING; }
 
 static inline bool opcode_has_target(Opcode opcode) {
-  return opcode_infos[opcode].operand == OPERAND_TARGET8 || opcode_infos[opcode].operand == OPERAND_TARGET32;
+  return (1U << OPERAND_TARGET8 | 1U << OPERAND_TARGET32) >> opcode_infos[opcode].operand & 1;
 }
 
 static inline bool opcode_falls_through(Opcode opcode) { return opcode_infos[opcode].flow < FLOW_JUMP; }

@@ -21,10 +21,14 @@ static bool read_metadata(Module *module, Error *error) {
 }
 
 static void allocate_caches(Module *module) {
+  static const Table callable[] = {TABLE_METHOD, TABLE_MEMBERREF, TABLE_METHODSPEC, TABLE_STANDALONESIG};
   static const Table references[] = {TABLE_TYPEREF, TABLE_MEMBERREF, TABLE_ASSEMBLYREF, TABLE_TYPESPEC};
   for (size_t i = 0; i < COUNT_OF(references); i++)
     module->resolved[references[i]] =
         ARENA_NEW(&module->arena, _Atomic(uint64_t), module->row_counts[references[i]] + 1);
+  for (size_t i = 0; i < COUNT_OF(callable); i++)
+    module->call_shapes[callable[i]] =
+        ARENA_NEW(&module->arena, _Atomic(uint32_t), module->row_counts[callable[i]] + 1);
   module->member_names =
       ARENA_NEW(&module->arena, _Atomic(const struct NameTable *), module->row_counts[TABLE_TYPEDEF] + 1);
 }
@@ -74,11 +78,6 @@ void module_close(Module *module) {
   pthread_mutex_destroy(&module->lock);
   arena_free(&module->arena);
   free(module);
-}
-
-Bytes module_blob_at(const Module *module, uint32_t offset) {
-  Cursor cursor = cursor_over(bytes_from(module->blobs, offset));
-  return cursor_blob(&cursor);
 }
 
 Bytes module_guid(const Module *module, Column column, Token token) {

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/counters.h"
+#include "base/cursor.h"
 #include "metadata/flags.h"
 #include "metadata/schema.h"
 #include "pe/image.h"
@@ -37,6 +38,7 @@ typedef struct Module {
   _Atomic(const struct NameTable *) type_names;
   _Atomic(const struct NameTable *) *member_names;
   _Atomic(uint64_t) *resolved[TABLE_COUNT];
+  _Atomic(uint32_t) *call_shapes[TABLE_COUNT];
 
   // Set by the program that opened the module.
   struct Program *program;
@@ -94,12 +96,23 @@ static inline Token module_token(const Module *module, Column column, Token toke
   return value ? token_make(schema->target, value) : 0;
 }
 
+// A token for an INDEX or CODED cell, and else what is stored.
+static inline uint32_t module_value(const Module *module, Column column, Token token) {
+  CellKind kind = column_schemas[column].kind;
+  return kind == CELL_INDEX || kind == CELL_CODED ? module_token(module, column, token)
+                                                  : module_cell(module, column, token);
+}
+
 static inline const char *module_text(const Module *module, Column column, Token token) {
   return (const char *)module->strings.data + module_cell(module, column, token);
 }
 
 // Null when the entry runs past the heap.
-Bytes module_blob_at(const Module *module, uint32_t offset);
+static inline Bytes module_blob_at(const Module *module, uint32_t offset) {
+  Cursor cursor = cursor_over(bytes_from(module->blobs, offset));
+  return cursor_blob(&cursor);
+}
+
 static inline Bytes module_blob(const Module *module, Column column, Token token) {
   return module_blob_at(module, module_cell(module, column, token));
 }

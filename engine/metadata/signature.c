@@ -10,14 +10,6 @@ typedef struct {
   const uint8_t *copied; // the bytes before this are in `copy`
 } Walk;
 
-MethodHeader signature_method_header(Cursor *cursor) {
-  MethodHeader header = {.convention = cursor_u8(cursor)};
-  if (header.convention & SIGNATURE_GENERIC) header.generic_count = cursor_compressed(cursor);
-  header.parameter_count = cursor_compressed(cursor);
-  if (header.parameter_count >= cursor_left(cursor)) header.parameter_count = cursor_fail(cursor);
-  return header;
-}
-
 Token signature_token(Cursor *cursor) {
   uint32_t coded = cursor_compressed(cursor);
   if ((coded & 3) == 3 || coded >> 2 > TOKEN_MAX_ROW) return cursor_fail(cursor);
@@ -168,4 +160,27 @@ Bytes signature_result(Bytes signature) {
   else
     signature_method_header(&cursor);
   return signature_type(&cursor);
+}
+
+static CallShape read_shape(Bytes signature) {
+  Cursor cursor = cursor_over(signature);
+  MethodHeader header = signature_method_header(&cursor);
+  Element result = signature_peek(&cursor);
+  if (result == ELEMENT_GENERICINST && cursor_u8(&cursor) && cursor_peek(&cursor) == ELEMENT_CLASS)
+    result = ELEMENT_CLASS;
+  if (cursor.failed || header.parameter_count > UINT16_MAX || (header.convention & SIGNATURE_KIND) == SIGNATURE_FIELD)
+    return (CallShape){0};
+  return (CallShape){(uint16_t)header.parameter_count, header.convention, result};
+}
+
+CallShape signature_shape(const Module *module, Token token) {
+  _Atomic(uint32_t) *shapes = module_has(module, token) ? module->call_shapes[token_table(token)] : NULL;
+  union {
+    uint32_t bits;
+    CallShape shape;
+  } known = {shapes ? atomic_load_explicit(&shapes[token_row(token)], memory_order_relaxed) : 0};
+  if (known.bits || !shapes) return known.shape;
+  known.shape = read_shape(signature_of(module, token));
+  atomic_store_explicit(&shapes[token_row(token)], known.bits, memory_order_relaxed);
+  return known.shape;
 }

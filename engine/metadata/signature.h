@@ -63,7 +63,14 @@ typedef struct {
   uint32_t generic_count, parameter_count;
 } MethodHeader;
 
-MethodHeader signature_method_header(Cursor *cursor);
+static inline MethodHeader signature_method_header(Cursor *cursor) {
+  MethodHeader header = {.convention = cursor_u8(cursor)};
+  if (header.convention & SIGNATURE_GENERIC) header.generic_count = cursor_compressed(cursor);
+  header.parameter_count = cursor_compressed(cursor);
+  if (header.parameter_count >= cursor_left(cursor)) header.parameter_count = cursor_fail(cursor);
+  return header;
+}
+
 // A TypeDefOrRefOrSpecEncoded.
 Token signature_token(Cursor *cursor);
 void signature_write_token(Buffer *buffer, Token token);
@@ -80,6 +87,15 @@ const char *element_type_name(Element element);
 
 // The signature of a field, method, MemberRef, property or StandAloneSig; of its method for a MethodSpec.
 Bytes signature_of(const Module *module, Token token);
+// What a call does to the stack. `result` is ELEMENT_END for a token with no method signature, and for a generic
+// instance is ELEMENT_CLASS or ELEMENT_GENERICINST.
+typedef struct {
+  uint16_t parameter_count;
+  uint8_t convention, result;
+} CallShape;
+
+// Remembered in the module, as every call site asks.
+CallShape signature_shape(const Module *module, Token token);
 // A field's or property's type, or a method's return type.
 Bytes signature_result(Bytes signature);
 

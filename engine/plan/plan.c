@@ -80,16 +80,14 @@ const AddedRow *plan_added_row(const ModulePlan *plan, Token token) {
 
 static uint64_t cell_key(Column column, Token token) { return (uint64_t)column << 32 | token_row(token); }
 
-uint32_t plan_cell(const ModulePlan *plan, Column column, Token token) {
+uint32_t plan_edited_cell(const ModulePlan *plan, Column column, Token token) {
   const ColumnSchema *schema = &column_schemas[column];
   if (token_row(token) > plan->module->columns[column].rows) {
     const AddedRow *row = added_row(plan, schema->table, token);
     return row ? row->cells[column - schema_columns(schema->table).first] : 0;
   }
   uint64_t changed = plan->column_changed[column] ? map_get(&plan->cells, cell_key(column, token)) : 0;
-  if (changed) return (uint32_t)changed;
-  return schema->kind == CELL_INDEX || schema->kind == CELL_CODED ? module_token(plan->module, column, token)
-                                                                  : module_cell(plan->module, column, token);
+  return changed ? (uint32_t)changed : module_value(plan->module, column, token);
 }
 
 void plan_set_cell(ModulePlan *plan, Column column, Token token, uint32_t value) {

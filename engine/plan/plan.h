@@ -50,7 +50,13 @@ const char *plan_obstacle(const Module *module);
 // The module's rows and the added ones after them, removed or not.
 uint32_t plan_row_count(const ModulePlan *plan, Table table);
 // A cell as edits see it: a token for INDEX and CODED columns, an offset for heaps, else the number.
-uint32_t plan_cell(const ModulePlan *plan, Column column, Token token);
+uint32_t plan_edited_cell(const ModulePlan *plan, Column column, Token token);
+static inline uint32_t plan_cell(const ModulePlan *plan, Column column, Token token) {
+  if (plan->column_changed[column] || token_row(token) > plan->module->columns[column].rows)
+    return plan_edited_cell(plan, column, token);
+  return module_value(plan->module, column, token);
+}
+
 void plan_set_cell(ModulePlan *plan, Column column, Token token, uint32_t value);
 // Takes one value for each of the table's columns, in the form of plan_cell. Those of LIST columns are ignored.
 Token plan_add_row(ModulePlan *plan, Table table, AddedRow row);

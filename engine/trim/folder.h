@@ -101,6 +101,8 @@ void folder_want(Folder *folder, Item method);
 PassStatus folder_settle(Folder *folder, Error *error);
 // Gives a settled method its folded body, if that differs. Workers may call it, each for different methods.
 void folder_rewrite(Folder *folder, Item method, Worker *worker);
+// Whether a settled method's body is its own, and was understood.
+bool folder_can_rewrite(Folder *folder, Item method, Worker *worker);
 // The error of the first method, in the program's order, that a worker could not read.
 bool folder_collect_errors(Folder *folder, Error *error);
 void folder_note_error(Folder *folder, Item method, Worker *worker, Error *error);

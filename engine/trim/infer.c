@@ -1,11 +1,12 @@
 // What the constants of one method may assume of calls and static fields.
 #include "trim/folder.h"
 
+#include "analysis/screen.h"
 #include "metadata/attribute.h"
 #include "metadata/resolve.h"
 
 // A callee is run with a call's own constant arguments only within these limits.
-enum { SMALL_BODY = 128, CALL_DEPTH_LIMIT = 4, RUNS_PER_CALL = 24 };
+enum { SMALL_BODY = 128, CALL_DEPTH_LIMIT = 4, RUNS_PER_CALL = 64 };
 
 static const Fact no_fact = {0};
 
@@ -22,14 +23,11 @@ bool infer_is_intrinsic(Item method) {
 
 bool infer_is_candidate(const Folder *folder, Item method) {
   const Module *module = method.module;
-  if (!state_of(folder, module)->lends_constants || !il_has_body(module, method.token) ||
-      module_cell(module, METHOD_IMPL_FLAGS, method.token) & (IMPL_NO_INLINING | IMPL_INTERNAL_CALL | IMPL_ASYNC))
-    return false;
-  Cursor cursor = cursor_over(module_blob(module, METHOD_SIGNATURE, method.token));
-  if ((signature_method_header(&cursor).convention & SIGNATURE_KIND) == SIGNATURE_VARARG) return false;
-  Element element = signature_peek(&cursor);
-  if (element == ELEMENT_GENERICINST) return cursor_u8(&cursor) && cursor_peek(&cursor) == ELEMENT_CLASS;
-  return element == ELEMENT_VALUETYPE || constant_default(element).kind;
+  CallShape shape = signature_shape(module, method.token);
+  return (shape.result == ELEMENT_VALUETYPE || constant_default(shape.result).kind) &&
+         state_of(folder, module)->lends_constants && (shape.convention & SIGNATURE_KIND) != SIGNATURE_VARARG &&
+         il_has_body(module, method.token) &&
+         !(module_cell(module, METHOD_IMPL_FLAGS, method.token) & (IMPL_NO_INLINING | IMPL_INTERNAL_CALL | IMPL_ASYNC));
 }
 
 static bool is_ready(Inquiry *inquiry, Module *module) {
@@ -110,27 +108,42 @@ static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Con
   return no_fact.value;
 }
 
+// Counts against the call's budget, and reads the callee's body if it is small enough to run.
+static bool may_run(Inquiry *inquiry, Item callee, uint64_t constant_arguments, IlBody *body) {
+  if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
+  if (!constant_arguments || inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return false;
+  Error ignored = {0}; // the callee's own analysis reports it
+  bool is_small =
+      il_body_read(callee.module, callee.token, inquiry->arena, body, &ignored) && body->code.size <= SMALL_BODY;
+  error_clear(&ignored);
+  if (!is_small) return false;
+  inquiry->budget--;
+  inquiry->depth++;
+  bool may_be_constant =
+      screen_body(callee, body, constant_arguments, &inquiry->oracle) & SCREEN_RESULT || !inquiry->budget;
+  inquiry->depth--;
+  if (may_be_constant && !inquiry->depth) inquiry->budget = RUNS_PER_CALL; // the run has a budget of its own
+  return may_be_constant;
+}
+
 static Fact run_with_arguments(Inquiry *inquiry, Item callee, const Constant *operands, uint32_t count) {
   Cause cause = 0;
-  bool has_constant = false;
-  for (uint32_t i = 0; i < count; i++) {
-    has_constant |= operands[i].kind != CONSTANT_UNKNOWN;
+  uint64_t constants = 0;
+  for (uint32_t i = 0; i < count && i < 64; i++) {
+    constants |= (uint64_t)(operands[i].kind != CONSTANT_UNKNOWN) << i;
     if (!cause) cause = operands[i].cause;
   }
-  if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
-  if (!has_constant || inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return no_fact;
-  ArenaMark mark = arena_mark(inquiry->arena);
   IlBody body;
+  if (!may_run(inquiry, callee, constants, &body)) return no_fact;
+  ArenaMark mark = arena_mark(inquiry->arena);
   IlFlowgraph graph;
   ConstantFacts facts;
-  Error ignored = {0}; // the callee's own analysis reports it
+  Error ignored = {0};
   StackEffect own;
   Fact fact = no_fact;
   inquiry->depth++;
-  inquiry->budget--;
   if (il_call_effect(callee.module, &(IlInstruction){.opcode = OP_CALL, .operand = callee.token}, &own) &&
-      own.pops == count && il_body_read(callee.module, callee.token, inquiry->arena, &body, &ignored) &&
-      body.code.size <= SMALL_BODY && il_flowgraph_build(callee, &body, inquiry->arena, &graph, &ignored) &&
+      own.pops == count && il_flowgraph_build(callee, &body, inquiry->arena, &graph, &ignored) &&
       constants_solve(&graph, operands, &inquiry->oracle, inquiry->arena, &facts) && facts.result.kind &&
       !infer_is_intrinsic(callee))
     fact = (Fact){.value = facts.result, .is_pure = facts.is_pure};
@@ -155,20 +168,30 @@ static Fact ruled_call(Inquiry *inquiry, Item callee, const KnownMethod *known, 
   return fact;
 }
 
+// Unknown where nothing can be said of the callee, or not yet.
+static Item callee_of(Inquiry *inquiry, Item caller, const IlInstruction *call) {
+  Item callee = resolve_member(caller.module, (Token)call->operand);
+  return callee.module && token_table(callee.token) == TABLE_METHOD && is_ready(inquiry, callee.module) ? callee
+                                                                                                        : (Item){0};
+}
+
+static bool depends_on(Inquiry *inquiry, Item callee) {
+  if (!infer_is_candidate(inquiry->folder, callee)) return false;
+  if (inquiry->records)
+    VECTOR_PUSH(inquiry->findings->dependencies, (Dependency){item_key(inquiry->root), item_key(callee)});
+  return true;
+}
+
 static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, const Constant *operands,
                      uint32_t count) {
   Folder *folder = inquiry->folder;
-  Item callee = resolve_member(caller.module, (Token)call->operand);
-  if (!callee.module || token_table(callee.token) != TABLE_METHOD || !is_ready(inquiry, callee.module) ||
-      !has_certain_target(call, callee))
-    return no_fact;
+  Item callee = callee_of(inquiry, caller, call);
+  if (!callee.module || !has_certain_target(call, callee)) return no_fact;
   const KnownMethod *known = folder_known_method(folder, callee);
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
     fact = ruled_call(inquiry, callee, known, operands, count);
-  } else if (!fact.is_pure && infer_is_candidate(folder, callee)) {
-    if (inquiry->records)
-      VECTOR_PUSH(inquiry->findings->dependencies, (Dependency){item_key(inquiry->root), item_key(callee)});
+  } else if (!fact.is_pure && depends_on(inquiry, callee)) {
     Fact special = run_with_arguments(inquiry, callee, operands, count);
     if (special.value.kind) fact = special;
   }
@@ -223,8 +246,20 @@ static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, c
   }
 }
 
+static bool may_know(Oracle *oracle, Item method, const IlInstruction *instruction, uint64_t constant_operands) {
+  Inquiry *inquiry = (Inquiry *)oracle;
+  if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD)
+    return ask(oracle, method, instruction, NULL, 0).value.kind;
+  Item callee = callee_of(inquiry, method, instruction);
+  if (!callee.module) return false;
+  IlBody body;
+  return folder_known_method(inquiry->folder, callee) ||
+         (has_certain_target(instruction, callee) && depends_on(inquiry, callee) &&
+          may_run(inquiry, callee, constant_operands, &body));
+}
+
 Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records) {
-  return (Inquiry){.oracle = {ask},
+  return (Inquiry){.oracle = {ask, may_know},
                    .folder = folder,
                    .findings = &folder->findings[worker->index],
                    .arena = &worker->scratch,

@@ -95,6 +95,21 @@ static const char *rewrite(Folder *folder, Tally *tally, const ConstantFacts *fa
   return NULL;
 }
 
+bool folder_can_rewrite(Folder *folder, Item method, Worker *worker) {
+  const ModuleFold *state = &folder->modules[method.module->index];
+  if (!state->is_rewritten || !(state->methods[token_row(method.token)].flags & METHOD_WANTED)) return false;
+  Inquiry inquiry = inquiry_start(folder, method, worker, false);
+  IlFlowgraph graph;
+  ConstantFacts facts;
+  Draft draft;
+  Error error = {0};
+  bool can = il_flowgraph_read(method, &worker->scratch, &graph, &error) &&
+             constants_solve(&graph, NULL, &inquiry.oracle, &worker->scratch, &facts) &&
+             !draft_build(&draft, &facts, state->plan, &worker->scratch);
+  error_clear(&error);
+  return can;
+}
+
 void folder_rewrite(Folder *folder, Item method, Worker *worker) {
   const ModuleFold *state = &folder->modules[method.module->index];
   bool is_again = folder->never_instantiated != NULL;

@@ -1,6 +1,7 @@
 // The rounds in which methods' results are found, and the requests that pause them.
 #include "trim/folder.h"
 
+#include "analysis/screen.h"
 #include "metadata/resolve.h"
 #include "trim/draft.h"
 
@@ -56,30 +57,45 @@ static bool needs_rewrite(const Folder *folder, const ConstantFacts *facts) {
   return false;
 }
 
+static bool solve(Inquiry *inquiry, const IlBody *body, Outcome *outcome, Error *error) {
+  Item method = inquiry->root;
+  IlFlowgraph graph;
+  ConstantFacts facts;
+  if (!il_flowgraph_build(method, body, inquiry->arena, &graph, error)) return false;
+  outcome->changes |= !constants_solve(&graph, NULL, &inquiry->oracle, inquiry->arena, &facts) ||
+                      needs_rewrite(inquiry->folder, &facts);
+  if (facts.result.kind && infer_is_candidate(inquiry->folder, method) && !infer_is_intrinsic(method)) {
+    outcome->result = facts.result;
+    outcome->is_pure = facts.is_pure;
+  }
+  return true;
+}
+
+static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
+  Item method = inquiry->root;
+  IlBody body;
+  IlOp *prologue;
+  if (!il_body_read(method.module, method.token, inquiry->arena, &body, error)) return false;
+  outcome->is_large = body.code.size > LARGE_BODY;
+  outcome->changes =
+      substitutions_prologue(&inquiry->folder->modules[method.module->index], method.token, inquiry->arena, &prologue);
+  uint32_t dependencies = inquiry->findings->dependencies.count,
+           findings = screen_body(method, &body, 0, &inquiry->oracle);
+  if (!findings || inquiry->is_blocked || (findings == SCREEN_RESULT && !infer_is_candidate(inquiry->folder, method)))
+    return true;
+  inquiry->findings->dependencies.count = dependencies; // solving finds those of the code that can run
+  return solve(inquiry, &body, outcome, error);
+}
+
 static void analyse(void *context, uint32_t index, Worker *worker) {
   const Round *round = context;
-  Folder *folder = round->folder;
-  Item method = program_item(folder->plan->program, round->methods[index]);
-  Outcome *outcome = &round->outcomes[index];
-  IlFlowgraph graph;
+  Item method = program_item(round->folder->plan->program, round->methods[index]);
+  Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
+  Outcome outcome = {0};
   Error error = {0};
-  *outcome = (Outcome){0};
-  if (!il_flowgraph_read(method, &worker->scratch, &graph, &error)) {
-    folder_note_error(folder, method, worker, &error);
-    return;
-  }
-  Inquiry inquiry = inquiry_start(folder, method, worker, true);
-  ConstantFacts facts;
-  IlOp *prologue;
-  bool solved = constants_solve(&graph, NULL, &inquiry.oracle, &worker->scratch, &facts);
-  outcome->is_blocked = inquiry.is_blocked;
-  outcome->is_large = graph.body.code.size > LARGE_BODY;
-  outcome->changes =
-      !solved || needs_rewrite(folder, &facts) ||
-      substitutions_prologue(&folder->modules[method.module->index], method.token, &worker->scratch, &prologue);
-  if (!facts.result.kind || !infer_is_candidate(folder, method) || infer_is_intrinsic(method)) return;
-  outcome->result = facts.result;
-  outcome->is_pure = facts.is_pure;
+  if (!screen_and_solve(&inquiry, &outcome, &error)) folder_note_error(round->folder, method, worker, &error);
+  outcome.is_blocked = inquiry.is_blocked;
+  round->outcomes[index] = outcome;
 }
 
 static void record_dependencies(Folder *folder, Findings *findings) {

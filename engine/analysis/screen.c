@@ -1,0 +1,119 @@
+// It follows the code in the order written. That is enough: until some branch is decided all paths run, so a value is
+// constant only if it is so along the path that falls through. After a jump, whatever the stack holds may be constant.
+#include "analysis/screen.h"
+
+#include "analysis/strings.h"
+
+enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, TRACKED = 64 };
+
+typedef struct {
+  uint64_t stack;                 // a bit for each value that may be constant, the top one lowest
+  uint64_t stored[2], assumed[2]; // arguments, then locals: may hold a constant; was loaded as if it did not
+  uint32_t findings;
+  bool some_return_varies, has_literal_return;
+  int64_t literal_return;
+} Screen;
+
+static uint64_t take(Screen *screen, uint32_t count) {
+  uint64_t taken = count < TRACKED ? screen->stack & ((UINT64_C(1) << count) - 1) : UINT64_MAX;
+  screen->stack = count < TRACKED ? ~(~screen->stack >> count) : UINT64_MAX;
+  return taken;
+}
+
+static void push(Screen *screen, bool maybe) { screen->stack = screen->stack << 1 | maybe; }
+
+static void use_variable(Screen *screen, const IlInstruction *instruction) {
+  bool is_local = instruction->opcode >= OP_LDLOC;
+  uint64_t bit = instruction->operand < TRACKED ? UINT64_C(1) << instruction->operand : 0;
+  if (instruction->opcode == OP_STLOC || instruction->opcode == OP_STARG) {
+    screen->stored[is_local] |= take(screen, 1) ? bit : 0;
+    return;
+  }
+  bool maybe = !bit || screen->stored[is_local] & bit;
+  screen->assumed[is_local] |= maybe ? 0 : bit;
+  push(screen, maybe);
+}
+
+static void note_return(Screen *screen, const IlInstruction *previous) {
+  bool maybe = take(screen, 1);
+  screen->findings |= maybe ? SCREEN_RESULT : 0;
+  screen->some_return_varies |= !maybe;
+  if (previous->opcode != OP_LDC_I4) return;
+  // Values that differ only above the lowest byte may still be one once returned.
+  screen->some_return_varies |=
+      screen->has_literal_return && (uint8_t)screen->literal_return != (uint8_t)previous->operand;
+  screen->has_literal_return = true;
+  screen->literal_return = previous->operand;
+}
+
+// The stack has the last argument lowest, and a callee wants the first there.
+static uint64_t in_call_order(uint64_t operands, uint32_t count) {
+  uint64_t arguments = 0;
+  for (uint32_t i = 0; operands && i < count && i < TRACKED; i++, operands >>= 1)
+    arguments |= count - 1 - i < TRACKED ? (operands & 1) << (count - 1 - i) : 0;
+  return arguments;
+}
+
+static bool ask(Screen *screen, Item method, const IlInstruction *instruction, Oracle *oracle) {
+  StackEffect effect = {opcode_infos[instruction->opcode].pops, opcode_infos[instruction->opcode].pushes};
+  bool is_call = effect.pops == VARIES;
+  if (!il_token_fits(method.module, instruction->opcode, (Token)instruction->operand) ||
+      (is_call && !il_call_effect(method.module, instruction, &effect)))
+    return false;
+  uint64_t operands = take(screen, effect.pops);
+  bool maybe = instruction->opcode != OP_NEWOBJ && instruction->opcode != OP_CALLI &&
+               (oracle->may_know(oracle, method, instruction, in_call_order(operands, effect.pops)) ||
+                (is_call && operands && effect.pops <= 2 && operands == (1U << effect.pops) - 1 &&
+                 strings_owns(method.module, (Token)instruction->operand)));
+  screen->findings |= maybe ? SCREEN_FACT : 0;
+  if (effect.pushes) push(screen, maybe);
+  return true;
+}
+
+static void step(Screen *screen, Opcode opcode) {
+  const OpcodeInfo *info = &opcode_infos[opcode];
+  uint64_t operands = take(screen, info->pops);
+  bool all = operands == (1U << info->pops) - 1;
+  if (info->flow == FLOW_BRANCH || opcode == OP_ENDFILTER) screen->findings |= all ? SCREEN_BRANCH : 0;
+  bool is_literal = (opcode >= OP_LDNULL && opcode <= OP_LDC_R8) || opcode == OP_LDSTR;
+  bool maybe = is_literal || opcode == OP_DUP ? all
+               : opcode == OP_AND             ? operands != 0
+                                              : all && info->pops && info->operand == OPERAND_NONE;
+  for (uint32_t i = 0; i < info->pushes; i++) push(screen, maybe);
+}
+
+uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_arguments, Oracle *oracle) {
+  Screen screen = {.stored = {constant_arguments, 0}};
+  IlInstruction instruction = {0}, previous;
+  bool loops = body->region_count != 0; // a handler may stand before its try
+  for (uint32_t offset = 0; offset < body->code.size;) {
+    previous = instruction;
+    offset = il_decode(body->code, offset, &instruction);
+    if (!offset) return ALL_FINDINGS;
+    switch (instruction.opcode) {
+    case OP_LDARG:
+    case OP_STARG:
+    case OP_LDLOC:
+    case OP_STLOC: use_variable(&screen, &instruction); continue;
+    case OP_CALL:
+    case OP_CALLVIRT:
+    case OP_CALLI:
+    case OP_NEWOBJ:
+    case OP_LDSFLD:
+    case OP_STSFLD:
+    case OP_SIZEOF:
+      if (!ask(&screen, method, &instruction, oracle)) return ALL_FINDINGS;
+      continue;
+    case OP_RET: note_return(&screen, &previous); break;
+    default:
+      step(&screen, instruction.opcode);
+      loops |=
+          instruction.opcode == OP_SWITCH || (opcode_has_target(instruction.opcode) && instruction.operand < offset);
+    }
+    if (!opcode_falls_through(instruction.opcode)) screen.stack = UINT64_MAX;
+  }
+  // A constant stored after a load in the text may still come before it, by a branch backward.
+  if (loops && (screen.stored[0] & screen.assumed[0] || screen.stored[1] & screen.assumed[1])) return ALL_FINDINGS;
+  return screen.some_return_varies && !(screen.findings & SCREEN_BRANCH) ? screen.findings & ~(uint32_t)SCREEN_RESULT
+                                                                         : screen.findings;
+}

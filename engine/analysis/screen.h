@@ -1,0 +1,14 @@
+// One quick pass over a body, which tells most methods apart as having nothing constant worth solving for. It builds
+// no graph and allocates nothing. It can only err toward "maybe".
+#pragma once
+
+#include "analysis/constants.h"
+
+typedef enum {
+  SCREEN_RESULT = 0x1, // the method may return a constant
+  SCREEN_BRANCH = 0x2, // a branch may be decided
+  SCREEN_FACT = 0x4,   // something may be known of a call or a static field
+} ScreenFinding;
+
+// `constant_arguments` has a bit for each argument that is. Code that is not valid gives every finding.
+uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_arguments, Oracle *oracle);
