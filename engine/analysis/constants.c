@@ -52,6 +52,7 @@ static Element variable_element(Solver *solver, uint32_t variable) {
 }
 
 static Value store(Dataflow *flow, uint32_t variable, Value value) {
+  if (value == VALUE_UNKNOWN) return value;
   Solver *solver = (Solver *)flow;
   Element element = variable_element(solver, variable);
   if (solver->values[value].kind == RESUME_STATE) return element == ELEMENT_I4 ? value : VALUE_UNKNOWN;
@@ -63,7 +64,7 @@ static Value initial(Dataflow *flow, uint32_t variable) {
   Solver *solver = (Solver *)flow;
   Value value = solver->arguments && variable < flow->argument_count ? intern(solver, solver->arguments[variable])
                                                                      : VALUE_UNKNOWN;
-  return value ? store(flow, variable, value) : VALUE_UNKNOWN;
+  return store(flow, variable, value);
 }
 
 static void reach_state(Solver *solver, const Constant *state) {

@@ -149,7 +149,7 @@ Value dataflow_load(Dataflow *flow, uint32_t index) {
 void dataflow_assign(Dataflow *flow, uint32_t index, Value value) {
   Variable *variable = &flow->variables[index];
   if (is_opaque(flow, variable)) return;
-  if (value && flow->domain->store) value = flow->domain->store(flow, index, value);
+  if (flow->domain->store) value = flow->domain->store(flow, index, value);
   variable->value = value;
   variable->stored_in_run = flow->run;
   if (variable->carried_as) enter_handlers(flow);
@@ -197,10 +197,14 @@ static bool run_instruction(Dataflow *flow, const IlInstruction *instruction) {
   if (effect.pops > flow->depth || flow->depth - effect.pops + effect.pushes > flow->graph->body.max_stack)
     return fail(flow, instruction->offset, "the stack underflows, or passes its stated size");
   flow->depth -= effect.pops;
+  flow->instruction = instruction;
   Value *top = flow->stack + flow->depth;
   switch (instruction->opcode) {
   case OP_LDARG:
-  case OP_LDLOC: *top = dataflow_load(flow, dataflow_variable(flow, instruction)); break;
+  case OP_LDLOC:
+    *top = dataflow_load(flow, dataflow_variable(flow, instruction));
+    if (flow->domain->load) *top = flow->domain->load(flow, dataflow_variable(flow, instruction), *top);
+    break;
   case OP_STARG:
   case OP_STLOC: dataflow_assign(flow, dataflow_variable(flow, instruction), *top); break;
   case OP_DUP: top[1] = top[0]; break;

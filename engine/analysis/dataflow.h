@@ -18,6 +18,8 @@ typedef struct {
   // A conditional branch, `switch` or `endfilter`: calls dataflow_follow for each block that it may lead to, or gives
   // false to have them all followed. May be null.
   bool (*branch)(Dataflow *flow, const IlInstruction *instruction, const Value *operands);
+  // What `ldarg` or `ldloc` gives, where the variable holds the value. May be null.
+  Value (*load)(Dataflow *flow, uint32_t variable, Value value);
   // What a variable reads as after the value is stored in it. May be null.
   Value (*store)(Dataflow *flow, uint32_t variable, Value value);
   // Must give `known` itself when that already covers `arriving`, and must stop changing at some point.
@@ -40,7 +42,8 @@ struct Dataflow {
   Arena *arena;
   uint32_t argument_count, variable_count;
   Variable *variables;
-  uint32_t block;      // the one being run
+  const IlInstruction *instruction;
+  uint32_t block;      // the one being run, which holds `instruction`
   Value **entries;     // by block: the carried variables, then the stack. Null for a block that is never reached
   uint32_t *depths;    // by block: the stack's depth at entry
   const char *failure; // why the method could not be solved

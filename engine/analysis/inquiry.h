@@ -1,0 +1,217 @@
+// What the files behind reflection.h share. A Reflection owns what it knows of each module; an Inquiry is one
+// question put to it, and lives on the caller's stack.
+#pragma once
+
+#include "analysis/annotations.h"
+#include "analysis/generated.h"
+#include "analysis/reflection.h"
+#include "analysis/scanner.h"
+
+// The values of the locals that a user's method shares with its lambdas and state machines.
+typedef struct {
+  pthread_mutex_t lock;
+  Arena arena;
+  Scanner scanner;
+} SharedLocals;
+
+typedef struct {
+  Annotations annotations;
+  _Atomic(uint16_t) *interests[TABLE_COUNT]; // by MemberRef, TypeSpec and MethodSpec row; 0 until it is worked out
+  pthread_mutex_t lock;                      // for the rest
+  Map generated_by_type, locals_by_method;   // indexes + 1
+  VECTOR(GeneratedCode *) generated;
+  VECTOR(SharedLocals *) locals;
+} Knowledge;
+
+typedef struct {
+  _Atomic(Knowledge *) knowledge;
+  pthread_mutex_t lock;
+  VECTOR(Note) added;
+} ReflectedModule;
+
+struct Reflection {
+  Plan *plan;
+  ReflectedModule *modules;
+  Arena arena;
+};
+
+typedef struct {
+  Reflection *reflection;
+  ReflectionFindings *findings; // null while only values are wanted
+  Arena *scratch;
+  Item origin;
+  uint32_t offset;
+  bool is_silent;
+  bool applies_hierarchy; // members are kept for the annotation of the type `origin`
+} Inquiry;
+
+// ---- reflection.c
+
+Knowledge *knowledge_read(Reflection *reflection, Module *module);
+
+static inline Knowledge *knowledge_of(Reflection *reflection, Module *module) {
+  Knowledge *knowledge = atomic_load_explicit(&reflection->modules[module->index].knowledge, memory_order_acquire);
+  return knowledge ? knowledge : knowledge_read(reflection, module);
+}
+
+static inline uint32_t traits_of_item(Reflection *reflection, Item item) {
+  return item.module ? annotations_traits(&knowledge_of(reflection, item.module)->annotations, item.token) : 0;
+}
+
+static inline uint32_t slot_of_item(Reflection *reflection, Item item, uint32_t slot) {
+  return item.module ? annotations_slot(&knowledge_of(reflection, item.module)->annotations, item.token, slot) : 0;
+}
+
+static inline const Note *notes_of_item(Reflection *reflection, Item item) {
+  return annotations_notes(&knowledge_of(reflection, item.module)->annotations, item.token);
+}
+
+static inline void inquiry_need(const Inquiry *inquiry, NeedKind kind, Item item) {
+  if (inquiry->findings && item.module && item.token) VECTOR_PUSH(inquiry->findings->needs, (Need){kind, item});
+}
+
+// For the user's type around an item.
+const GeneratedCode *inquiry_generated_code(const Inquiry *inquiry, Item item);
+
+// ---- reflection_warnings.c
+
+// The message's arguments are worked out only when the warning is given. Nothing is, in code that itself requires
+// unreferenced code.
+#define INQUIRY_WARN(inquiry, code, ...)                                                                               \
+  (inquiry_wants_warning(inquiry, code) ? inquiry_add_warning(inquiry, code, __VA_ARGS__) : (void)0)
+
+bool inquiry_wants_warning(const Inquiry *inquiry, uint16_t code);
+void inquiry_add_warning(const Inquiry *inquiry, uint16_t code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// The [RequiresUnreferencedCode] that covers a member's own code, and the one that its users must heed. May be null.
+const Note *requirement_around(const Inquiry *inquiry, Item member);
+const Note *requirement_for_users(const Inquiry *inquiry, Item member);
+void inquiry_warn_of_requirement(const Inquiry *inquiry, Item member, const Note *requirement);
+// A method or field is reached in a way that hides its operands: a delegate, a handle, or reflection.
+void inquiry_warn_of_access(const Inquiry *inquiry, Item member, bool is_named_by_code);
+
+// ---- reflection_names.c. Texts live in the inquiry's scratch arena.
+
+const char *inquiry_name(const Inquiry *inquiry, Item item);
+const char *inquiry_place_name(const Inquiry *inquiry, const Possibility *place);
+const char *inquiry_members_name(const Inquiry *inquiry, uint32_t members);
+// Null for a string that is not well formed.
+const char *inquiry_text(const Inquiry *inquiry, const Possibility *string);
+
+// ---- reflection_members.c
+
+// System.Reflection.BindingFlags
+enum {
+  BIND_DECLARED_ONLY = 0x2,
+  BIND_INSTANCE = 0x4,
+  BIND_STATIC = 0x8,
+  BIND_PUBLIC = 0x10,
+  BIND_NON_PUBLIC = 0x20,
+  BIND_UNDERSTOOD = 0x13F7E, // those, and the flags that do not widen what a name matches
+};
+
+typedef enum { SORT_CONSTRUCTOR, SORT_METHOD, SORT_FIELD, SORT_TYPE, SORT_PROPERTY, SORT_EVENT, SORT_COUNT } MemberSort;
+
+typedef struct {
+  MemberSort sort;
+  uint32_t binding; // of two opposite flags, neither means both
+  const char *name; // null for any
+  bool counts_parameters;
+  int64_t parameter_count;
+  bool in_every_base; // a base's private members, constructors and nested types too
+} MemberQuery;
+
+typedef VECTOR(Item) ItemVector;
+
+void members_find(Item type, MemberQuery query, ItemVector *found);
+// What an annotation must promise for a query with those flags.
+uint32_t members_for_binding(MemberSort sort, uint32_t binding);
+// The part of an annotation that holds for a type's base too.
+uint32_t members_inherited(uint32_t members);
+uint32_t members_missing(uint32_t wanted, uint32_t promised);
+void inquiry_keep(const Inquiry *inquiry, Item member);
+void inquiry_keep_matching(const Inquiry *inquiry, Item type, MemberQuery query);
+void inquiry_keep_members(const Inquiry *inquiry, Item type, uint32_t members, bool declared_only);
+
+// ---- reflection_flow.c
+
+// Whether it is a parameter, field, result or generic parameter, of which only an annotation says more.
+bool possibility_is_place(const Possibility *possibility);
+uint32_t inquiry_promised(const Inquiry *inquiry, const Possibility *place);
+uint32_t inquiry_hierarchy_members(const Inquiry *inquiry, Item type);
+// A value flows into a place that asks for members.
+void inquiry_require(const Inquiry *inquiry, const Possibility *value, const Possibility *place, uint32_t members);
+void inquiry_require_all(const Inquiry *inquiry, const Values *values, Value value, const Possibility *place,
+                         uint32_t members);
+void inquiry_require_named(const Inquiry *inquiry, Bytes type_name, uint32_t members);
+// Keeps the types and forwarders that a name passes through. Without an assembly it is looked up in `scope`, then in
+// the core library; a null `scope` allows neither.
+Item inquiry_keep_named_type(const Inquiry *inquiry, Bytes name, Module *scope);
+void inquiry_keep_forwarders(const Inquiry *inquiry, Module *scope, Token exported);
+bool generic_parameter_is_enum(Item parameter);
+
+// ---- reflection_generics.c
+
+// Beside a definition's traits: the token holds generic arguments for annotated parameters.
+enum { INTEREST_INSTANTIATES = 0x100, INTEREST_KNOWN = 0x8000 };
+
+uint32_t interest_work_out(Reflection *reflection, Module *module, Token token);
+
+static inline uint32_t interest_in(Reflection *reflection, const Knowledge *knowledge, Token token) {
+  Module *module = knowledge->annotations.module;
+  if (token_table(token) <= TABLE_METHOD) return annotations_traits(&knowledge->annotations, token);
+  if (!module_has(module, token) || !knowledge->interests[token_table(token)]) return 0;
+  uint32_t known =
+      atomic_load_explicit(&knowledge->interests[token_table(token)][token_row(token)], memory_order_relaxed);
+  return (known ? known : interest_work_out(reflection, module, token)) & ~(uint32_t)INTEREST_KNOWN;
+}
+
+// Generic arguments flow into their parameters. `context` is the type or member that spells them.
+void inquiry_instantiate_token(const Inquiry *inquiry, Item context, Token token);
+void inquiry_instantiate_signature(const Inquiry *inquiry, Item context, Bytes signature);
+
+// ---- reflection_calls.c, reflection_lookups.c and reflection_creation.c
+
+typedef struct {
+  const Inquiry *inquiry;
+  Values *values;
+  Item caller, method; // definitions
+  Token reference;     // the method, as the caller spells it
+  Shape shape;
+  Value self;             // VALUE_NONE for a static method
+  const Value *arguments; // one for each parameter
+  uint32_t argument_count;
+  Value result; // what the call gives when nothing more is known
+} Call;
+
+// Gives the call's value, and with findings, what it needs.
+Value inquiry_call(const Inquiry *inquiry, Values *values, Item caller, const Site *site, Value result);
+Value call_result_with(const Call *call, uint32_t members);
+// `sequence` counts from 1, and is 0 for `this`.
+void call_require(const Call *call, const Possibility *value, uint32_t sequence, uint32_t members);
+// False unless the argument is one known number.
+bool call_integer(const Call *call, uint32_t index, int64_t *number);
+
+Value call_get_by_name(const Call *call);
+Value call_get_all(const Call *call);
+Value call_get_constructor(const Call *call);
+Value call_get_interfaces(const Call *call, bool gives_array);
+Value call_expression_member(const Call *call);
+Value call_expression_accessor(const Call *call);
+Value call_expression_call(const Call *call);
+
+Value call_get_type(const Call *call);
+Value call_make_generic_type(const Call *call);
+Value call_make_generic_method(const Call *call);
+void call_check_instantiation(const Call *call, Item generic, Value arguments);
+Value call_create_by_type(const Call *call);
+Value call_create_by_name(const Call *call);
+Value call_expression_new(const Call *call);
+Value call_run_class_constructor(const Call *call);
+
+// ---- reflection_dependencies.c and reflection_interop.c
+
+void inquiry_follow_dependency(const Inquiry *inquiry, const Note *note);
+void inquiry_follow_old_dependency(const Inquiry *inquiry, const Note *note);
+// Whether a P/Invoke method passes something as a COM interface.
+bool pinvoke_uses_com(Item method);

@@ -1,0 +1,199 @@
+// A kept body: one look at each token, and a scan only where values matter.
+#include "analysis/inquiry.h"
+
+#include "metadata/resolve.h"
+
+// Shared locals settle in two or three rounds. Each further one lengthens a chain of copies by one.
+enum { ROUND_LIMIT = 64 };
+
+static uint32_t original_offset(const IlBody *body, uint32_t offset) {
+  if (!body->offsets) return body->stored_size ? offset : NO_IL_OFFSET;
+  uint32_t low = 0, high = body->offset_count;
+  while (low < high) {
+    uint32_t middle = low + (high - low) / 2;
+    if (body->offsets[middle].boundary <= offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low ? body->offsets[low - 1].old_offset : 0;
+}
+
+static void examine_call(const Inquiry *inquiry, Item method, uint32_t interest) {
+  if (interest & TRAIT_INTRINSIC) return;
+  if (interest & TRAIT_REQUIRES) inquiry_warn_of_requirement(inquiry, method, requirement_for_users(inquiry, method));
+  if (interest & TRAIT_PINVOKE && pinvoke_uses_com(method))
+    INQUIRY_WARN(inquiry, 2050, "'%s' passes a COM interface, whose members only native code uses and may be removed.",
+                 inquiry_name(inquiry, method));
+}
+
+// True when the values of the instruction's operands matter.
+static bool examine_instruction(const Inquiry *inquiry, const IlInstruction *instruction, uint32_t interest) {
+  Token token = (Token)instruction->operand;
+  if (interest & INTEREST_INSTANTIATES) inquiry_instantiate_token(inquiry, inquiry->origin, token);
+  Item member = resolve_member(inquiry->origin.module, token);
+  if (!member.module) return false;
+  switch (instruction->opcode) {
+  case OP_JMP:
+  case OP_CALL:
+  case OP_CALLVIRT:
+  case OP_NEWOBJ:
+    examine_call(inquiry, member, interest);
+    return interest & (interest & TRAIT_INTRINSIC ? TRAIT_DEMANDING : TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
+  case OP_LDFTN:
+  case OP_LDVIRTFTN:
+  case OP_LDTOKEN: inquiry_warn_of_access(inquiry, member, true); return false;
+  default: break;
+  }
+  inquiry_warn_of_requirement(inquiry, member, requirement_for_users(inquiry, member));
+  if (!(interest & TRAIT_ANNOTATED)) return false;
+  Cursor type = cursor_over(signature_result(signature_of(member.module, member.token)));
+  return (instruction->opcode != OP_LDFLD && instruction->opcode != OP_LDSFLD) ||
+         signature_peek(&type) == ELEMENT_BYREF;
+}
+
+static Value value_of_call(Scanner *scanner, Item method, const Site *site, Value result) {
+  return inquiry_call(scanner->context, &scanner->values, method, site, result);
+}
+
+static void examine_site(const Inquiry *inquiry, Values *values, const Site *site) {
+  Item method = inquiry->origin;
+  Possibility result = {.kind = POSSIBLY_RESULT, .item = method, .context = method.token};
+  if (site->kind == SITE_CALL) {
+    result.item.token = (Token)site->instruction->operand;
+    Reflection *reflection = inquiry->reflection;
+    if (interest_in(reflection, knowledge_of(reflection, method.module), result.item.token))
+      inquiry_call(inquiry, values, method, site, values_one(values, result));
+  } else if (site->count) {
+    const Possibility *place = site->kind == SITE_STORE ? site->place : &result;
+    inquiry_require_all(inquiry, values, site->operands[0], place, inquiry_promised(inquiry, place));
+  }
+}
+
+static void warn_of_failure(const Inquiry *inquiry, const char *cause) {
+  INQUIRY_WARN(inquiry, 2126, "Its use of reflection can't be followed: %s.", cause);
+}
+
+static void scan_body(Inquiry *inquiry, Scanner *scanner, const IlFlowgraph *graph) {
+  Scan scan = scanner_run(scanner, graph, inquiry->scratch);
+  if (scan.failure) warn_of_failure(inquiry, scan.failure);
+  for (uint32_t i = 0; i < scan.count; i++) {
+    inquiry->offset = original_offset(&graph->body, scan.sites[i]->instruction->offset);
+    examine_site(inquiry, &scanner->values, scan.sites[i]);
+  }
+}
+
+static bool touches_hoisted(const IlFlowgraph *graph, bool stores) {
+  for (uint32_t i = 0; i < graph->instruction_count; i++) {
+    Opcode opcode = graph->instructions[i].opcode;
+    if ((opcode == OP_LDFLD || opcode == OP_LDFLDA || (stores && opcode == OP_STFLD)) &&
+        generated_hoisted_field(graph->method.module, (Token)graph->instructions[i].operand))
+      return true;
+  }
+  return false;
+}
+
+// The methods' own bodies are read, since which of them are kept and folded is not known yet.
+static void solve_shared_locals(const Inquiry *inquiry, Scanner *scanner, Item user) {
+  const GeneratedCode *code = inquiry_generated_code(inquiry, user);
+  VECTOR(IlFlowgraph) graphs = {0};
+  bool is_followed = true;
+  for (Item method = user; method.token; method.token = (Token)map_get(&code->next, method.token)) {
+    IlFlowgraph graph;
+    Error error = {0};
+    if (!il_has_body(method.module, method.token)) continue;
+    if (!il_flowgraph_read(method, inquiry->scratch, &graph, &error))
+      is_followed = false;
+    else if (touches_hoisted(&graph, true))
+      VECTOR_PUSH(graphs, graph);
+    error_clear(&error);
+  }
+  scanner->follows_hoisted = scanner->hoisted_changed = true;
+  for (uint32_t round = 0; scanner->hoisted_changed && round < ROUND_LIMIT; round++) {
+    scanner->hoisted_changed = false;
+    FOR_EACH (graph, graphs) {
+      ArenaMark mark = arena_mark(inquiry->scratch);
+      is_followed &= !scanner_run(scanner, graph, inquiry->scratch).failure;
+      arena_release(inquiry->scratch, mark);
+    }
+  }
+  // Where that fails they read as fields without annotations, and so draw warnings.
+  scanner->follows_hoisted = is_followed && !scanner->hoisted_changed;
+  scanner->hoisted_are_final = true;
+  VECTOR_FREE(graphs);
+}
+
+static Scanner coarse_scanner(Reflection *reflection, Arena *arena) {
+  Scanner scanner = scanner_new(arena);
+  scanner.plan = reflection->plan;
+  scanner.is_coarse = true;
+  scanner.call = value_of_call;
+  return scanner;
+}
+
+static SharedLocals *shared_locals_of(Reflection *reflection, Item user) {
+  Knowledge *knowledge = knowledge_of(reflection, user.module);
+  pthread_mutex_lock(&knowledge->lock);
+  uint64_t *index = map_at(&knowledge->locals_by_method, user.token);
+  if (!*index) {
+    SharedLocals *made = NEW(SharedLocals, 1);
+    pthread_mutex_init(&made->lock, NULL);
+    made->scanner = coarse_scanner(reflection, &made->arena);
+    VECTOR_PUSH(knowledge->locals, made);
+    *index = knowledge->locals.count;
+  }
+  SharedLocals *locals = knowledge->locals.items[*index - 1];
+  pthread_mutex_unlock(&knowledge->lock);
+  return locals;
+}
+
+// The user's method whose locals a body shares, or 0.
+static Token sharing_user(const Inquiry *inquiry, const IlFlowgraph *graph) {
+  Item method = graph->method;
+  if (!touches_hoisted(graph, false)) return 0;
+  if (generated_is_member(method)) return (Token)map_get(&inquiry_generated_code(inquiry, method)->users, method.token);
+  return generated_is_type(method.module, item_owner(method).token) ? 0 : method.token;
+}
+
+static void follow_values(Inquiry *inquiry, const IlFlowgraph *graph) {
+  Inquiry values_only = *inquiry;
+  values_only.findings = NULL;
+  Item user = {graph->method.module, sharing_user(inquiry, graph)};
+  if (!user.token) {
+    Scanner scanner = coarse_scanner(inquiry->reflection, inquiry->scratch);
+    scanner.context = &values_only;
+    scan_body(inquiry, &scanner, graph);
+    scanner_free(&scanner);
+    return;
+  }
+  SharedLocals *locals = shared_locals_of(inquiry->reflection, user);
+  pthread_mutex_lock(&locals->lock);
+  locals->scanner.context = &values_only;
+  if (!locals->scanner.hoisted_are_final) solve_shared_locals(inquiry, &locals->scanner, user);
+  scan_body(inquiry, &locals->scanner, graph);
+  locals->scanner.context = NULL;
+  pthread_mutex_unlock(&locals->lock);
+}
+
+void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, Arena *scratch,
+                             ReflectionFindings *findings) {
+  Item method = graph->method;
+  const Knowledge *knowledge = knowledge_of(reflection, method.module);
+  Inquiry inquiry = {reflection, findings, scratch, method, .offset = NO_IL_OFFSET};
+  inquiry_instantiate_signature(&inquiry, method, graph->body.locals);
+  for (uint32_t i = 0; i < graph->body.region_count; i++)
+    if (graph->body.regions[i].kind == REGION_CATCH)
+      inquiry_instantiate_token(&inquiry, method, graph->body.regions[i].catch_type);
+  bool needs_values = interest_in(reflection, knowledge, method.token) & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
+  for (uint32_t i = 0; i < graph->instruction_count; i++) {
+    const IlInstruction *instruction = &graph->instructions[i];
+    if (!opcode_has_token(instruction->opcode)) continue;
+    uint32_t interest = interest_in(reflection, knowledge, (Token)instruction->operand);
+    if (!interest) continue;
+    inquiry.offset = original_offset(&graph->body, instruction->offset);
+    needs_values |= examine_instruction(&inquiry, instruction, interest);
+  }
+  inquiry.offset = NO_IL_OFFSET;
+  bool is_stub = !graph->body.stored_size && !graph->body.offsets;
+  if (needs_values && !is_stub) follow_values(&inquiry, graph);
+}

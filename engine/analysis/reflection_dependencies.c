@@ -1,0 +1,129 @@
+// [DynamicDependency], and the older [PreserveDependency]: members that a method or field says it needs.
+#include "analysis/inquiry.h"
+
+#include "analysis/documentation_id.h"
+#include "metadata/resolve.h"
+
+#define WARN(inquiry, code, ...)                                                                                       \
+  reflection_warn((inquiry)->reflection, (inquiry)->findings, code, (inquiry)->origin, __VA_ARGS__)
+
+// Null unless the argument is a string.
+static const char *text_at(const Inquiry *inquiry, const AttributeArguments *arguments, uint32_t index) {
+  const AttributeValue *value = index < arguments->fixed_count ? &arguments->values[index] : NULL;
+  if (!value || value->element != ELEMENT_STRING || !value->text.data) return NULL;
+  return (const char *)arena_copy(inquiry->scratch, value->text).data;
+}
+
+static Module *find_assembly(const Inquiry *inquiry, const char *name, uint16_t code) {
+  Module *module =
+      program_find_module(inquiry->reflection->plan->program, (Bytes){(const uint8_t *)name, strcspn(name, ",")});
+  if (!module) WARN(inquiry, code, "It depends on the assembly '%s', which is not found.", name);
+  return module;
+}
+
+static Item type_depended_on(const Inquiry *inquiry, const AttributeArguments *arguments) {
+  if (arguments->fixed_count == 1) return item_owner(inquiry->origin);
+  Bytes name = arguments->values[1].text;
+  Item type;
+  if (arguments->fixed_count == 2) {
+    Inquiry values_only = *inquiry;
+    values_only.findings = NULL;
+    type = inquiry_keep_named_type(&values_only, name, inquiry->origin.module);
+  } else {
+    Module *scope = find_assembly(inquiry, text_at(inquiry, arguments, 2), 2035);
+    if (!scope) return (Item){0};
+    Token outermost;
+    type = documentation_id_type(scope, text_at(inquiry, arguments, 1), inquiry->scratch, &outermost);
+    if (type.module) inquiry_keep_forwarders(inquiry, scope, outermost);
+  }
+  if (!type.module)
+    WARN(inquiry, 2036, "It depends on the type '%.*s', which is not found.", (int)name.size, name.data);
+  return type;
+}
+
+static bool is_well_formed(const Inquiry *inquiry, const AttributeArguments *arguments) {
+  uint32_t count = arguments->fixed_count;
+  if (!count || count > 3) return false;
+  if (!text_at(inquiry, arguments, 0) && (count == 1 || arguments->values[0].element != ELEMENT_I4)) return false;
+  if (count == 2) return arguments->values[1].text.data != NULL;
+  return count == 1 || (text_at(inquiry, arguments, 1) && text_at(inquiry, arguments, 2));
+}
+
+void inquiry_follow_dependency(const Inquiry *inquiry, const Note *note) {
+  AttributeArguments arguments;
+  if (!note_arguments(inquiry->origin.module, note, inquiry->scratch, &arguments) ||
+      !is_well_formed(inquiry, &arguments)) {
+    WARN(inquiry, 2034, "Its [DynamicDependency] has arguments that can't be understood, and is ignored.");
+    return;
+  }
+  Item type = type_depended_on(inquiry, &arguments);
+  if (!type.module) return;
+  const char *signature = text_at(inquiry, &arguments, 0);
+  uint32_t members = (uint32_t)arguments.values[0].integer, needs_before = inquiry->findings->needs.count;
+  if (signature) {
+    U32Vector found = {0};
+    documentation_id_members(type, signature, &found);
+    FOR_EACH (member, found) inquiry_keep(inquiry, (Item){type.module, *member});
+    VECTOR_FREE(found);
+  } else {
+    inquiry_keep_members(inquiry, type, members, false);
+  }
+  if (inquiry->findings->needs.count == needs_before)
+    WARN(inquiry, 2037, "It depends on '%s' of '%s', which has no such member.",
+         signature ? signature : inquiry_members_name(inquiry, members), inquiry_name(inquiry, type));
+}
+
+// These names have `/` before a nested type, where reflection's have `+`.
+static Item old_type_depended_on(const Inquiry *inquiry, const AttributeArguments *arguments) {
+  const char *name = text_at(inquiry, arguments, 1), *assembly = text_at(inquiry, arguments, 2);
+  Module *scope = assembly ? find_assembly(inquiry, assembly, 2003) : inquiry->origin.module;
+  if (!scope || !name) return scope ? item_owner(inquiry->origin) : (Item){0};
+  char *spelled = strcpy(arena_take(inquiry->scratch, strlen(name) + 1), name);
+  for (char *slash = spelled; (slash = strchr(slash, '/')) != NULL;) *slash = '+';
+  Item type = inquiry_keep_named_type(inquiry, bytes_of_text(spelled), scope);
+  if (!type.module) WARN(inquiry, 2004, "It depends on the type '%s', which is not found.", name);
+  return type;
+}
+
+// -1 when the signature has no parameter list.
+static int64_t count_parameters(const char *signature) {
+  const char *list = strchr(signature, '(');
+  if (!list) return -1;
+  int64_t count = list[1 + strspn(list + 1, " ")] != ')', depth = 0;
+  for (; *list; list++) {
+    depth += (*list == '<' || *list == '[') - (*list == '>' || *list == ']');
+    count += *list == ',' && !depth;
+  }
+  return count;
+}
+
+// Overloads are told apart by their number of parameters alone, which keeps no less than was asked for.
+static bool keep_old_members(const Inquiry *inquiry, Item type, const char *signature) {
+  static const MemberSort sorts[] = {SORT_CONSTRUCTOR, SORT_METHOD, SORT_FIELD};
+  signature += strspn(signature, " ");
+  Bytes name = arena_copy(inquiry->scratch, (Bytes){(const uint8_t *)signature, strcspn(signature, " (")});
+  uint32_t needs_before = inquiry->findings->needs.count;
+  for (size_t i = 0; i < COUNT_OF(sorts); i++) {
+    MemberQuery query = {sorts[i], BIND_DECLARED_ONLY, (const char *)name.data,
+                         .parameter_count = count_parameters(signature)};
+    query.counts_parameters = sorts[i] != SORT_FIELD && query.parameter_count >= 0;
+    inquiry_keep_matching(inquiry, type, query);
+  }
+  return inquiry->findings->needs.count > needs_before;
+}
+
+void inquiry_follow_old_dependency(const Inquiry *inquiry, const Note *note) {
+  WARN(inquiry, 2033, "[PreserveDependency] is obsolete; use [DynamicDependency].");
+  AttributeArguments arguments;
+  if (!note_arguments(inquiry->origin.module, note, inquiry->scratch, &arguments)) return;
+  const AttributeValue *condition = attribute_named(&arguments, "Condition");
+  if (condition && condition->text.size && !bytes_are(condition->text, "DEBUG")) return;
+  Item type = old_type_depended_on(inquiry, &arguments);
+  const char *signature = text_at(inquiry, &arguments, 0);
+  if (!type.module) return;
+  if (signature && strcmp(signature, "*") == 0)
+    inquiry_keep_members(inquiry, type, MEMBERS_ALL, true);
+  else if (!signature || !keep_old_members(inquiry, type, signature))
+    WARN(inquiry, 2005, "It depends on '%s' of '%s', which has no such member.", signature ? signature : "",
+         inquiry_name(inquiry, type));
+}

@@ -1,0 +1,179 @@
+// A value flows into a place with [DynamicallyAccessedMembers]: a known type keeps those members, and any other
+// value must promise them.
+#include "analysis/inquiry.h"
+
+#include "analysis/lineage.h"
+#include "metadata/type_name.h"
+
+bool possibility_is_place(const Possibility *it) {
+  return !it->is_handle && !it->is_address &&
+         (it->kind == POSSIBLY_PARAMETER || it->kind == POSSIBLY_FIELD || it->kind == POSSIBLY_RESULT ||
+          it->kind == POSSIBLY_GENERIC_PARAMETER);
+}
+
+static Token parameter_named(Module *module, Token owner, const char *name) {
+  FOR_EACH_ROW (parameter, module_rows_of(module, GENERICPARAM_OWNER, owner))
+    if (strcmp(module_text(module, GENERICPARAM_NAME, parameter), name) == 0) return parameter;
+  return 0;
+}
+
+// A generated type repeats its enclosing type's generic parameters, then those in scope where it is created.
+static Token original_parameter(const Inquiry *inquiry, Module *module, Token parameter) {
+  Token type = module_token(module, GENERICPARAM_OWNER, parameter);
+  if (!generated_is_type(module, type)) return 0;
+  Token original =
+      generic_parameter_at(item_owner((Item){module, type}), module_cell(module, GENERICPARAM_NUMBER, parameter));
+  if (original) return original;
+  const char *name = module_text(module, GENERICPARAM_NAME, parameter);
+  Token creator = (Token)map_get(&inquiry_generated_code(inquiry, (Item){module, type})->creators, type);
+  original = parameter_named(module, creator, name);
+  return original ? original : parameter_named(module, module_owner(module, creator), name);
+}
+
+static uint32_t generic_members(const Inquiry *inquiry, Item parameter) {
+  for (uint32_t hops = 0; parameter.token && hops < TYPE_NESTING_LIMIT; hops++) {
+    uint32_t members = slot_of_item(inquiry->reflection, parameter, SLOT_ITSELF);
+    if (members) return members;
+    parameter.token = original_parameter(inquiry, parameter.module, parameter.token);
+  }
+  return 0;
+}
+
+uint32_t inquiry_promised(const Inquiry *inquiry, const Possibility *place) {
+  if (!possibility_is_place(place)) return 0;
+  if (place->has_members) return place->members;
+  if (place->kind == POSSIBLY_GENERIC_PARAMETER) return generic_members(inquiry, place->item);
+  Item member = resolve_member(place->item.module, place->item.token);
+  if (!(traits_of_item(inquiry->reflection, member) & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT))) return 0;
+  return slot_of_item(inquiry->reflection, member, place->kind == POSSIBLY_RESULT ? SLOT_RESULT : place->number);
+}
+
+uint32_t inquiry_hierarchy_members(const Inquiry *inquiry, Item type) {
+  Lineage lineage = lineage_of(type);
+  uint32_t members = 0;
+  FOR_EACH (each, lineage.types)
+    if (traits_of_item(inquiry->reflection, *each) & TRAIT_ANNOTATED)
+      members |= slot_of_item(inquiry->reflection, *each, SLOT_ITSELF);
+  lineage_free(&lineage);
+  return members;
+}
+
+void inquiry_keep_forwarders(const Inquiry *inquiry, Module *scope, Token exported) {
+  for (uint32_t hops = 0; token_table(exported) == TABLE_EXPORTEDTYPE && hops < TYPE_NESTING_LIMIT; hops++) {
+    inquiry_need(inquiry, NEED_ROW, (Item){scope, exported});
+    TypeName name = module_type_name(scope, exported);
+    scope = resolve_scope(scope, module_token(scope, EXPORTEDTYPE_IMPLEMENTATION, exported));
+    exported = scope ? module_find_type(scope, 0, name) : 0;
+  }
+}
+
+static void keep_name_path(const Inquiry *inquiry, const ParsedTypeName *name, Module *scope) {
+  Token exported = module_find_type(scope, 0, name->outermost.name);
+  if (token_table(exported) != TABLE_EXPORTEDTYPE) return;
+  inquiry_keep_forwarders(inquiry, scope, exported);
+  for (const TypeNamePart *part = name->outermost.nested; part && exported; part = part->nested) {
+    exported = module_find_type(scope, exported, part->name);
+    inquiry_need(inquiry, NEED_ROW, (Item){scope, exported});
+  }
+}
+
+static Item keep_parsed_type(const Inquiry *inquiry, const ParsedTypeName *name, Module *context) {
+  Module *scope = type_name_scope(name, context);
+  Item type = type_name_resolve_in(name, scope);
+  if (!type.module) return type;
+  inquiry_keep(inquiry, type);
+  keep_name_path(inquiry, name, scope);
+  uint32_t number = 0;
+  for (const ParsedTypeName *argument = name->arguments; argument; argument = argument->next) {
+    Item given = keep_parsed_type(inquiry, argument, context);
+    Item parameter = {type.module, generic_parameter_at(type, number++)};
+    if (!parameter.token) continue;
+    bool is_created = module_cell(type.module, GENERICPARAM_FLAGS, parameter.token) & GENERIC_DEFAULT_CONSTRUCTOR;
+    inquiry_keep_members(inquiry, given, slot_of_item(inquiry->reflection, parameter, SLOT_ITSELF) | is_created, false);
+  }
+  return name->is_array ? resolve_core_type(context, "System", "Array") : type;
+}
+
+static bool is_qualified(const ParsedTypeName *name) {
+  for (const ParsedTypeName *argument = name->arguments; argument; argument = argument->next)
+    if (!is_qualified(argument)) return false;
+  return name->assembly.data != NULL;
+}
+
+Item inquiry_keep_named_type(const Inquiry *inquiry, Bytes text, Module *scope) {
+  const ParsedTypeName *name = type_name_parse(text, inquiry->scratch);
+  if (!name) return (Item){0};
+  if (scope || is_qualified(name)) return keep_parsed_type(inquiry, name, scope ? scope : inquiry->origin.module);
+  INQUIRY_WARN(inquiry, 2122, "The type name '%.*s' lacks an assembly, so what it finds depends on who looks it up.",
+               (int)text.size, text.data);
+  return (Item){0};
+}
+
+void inquiry_require_named(const Inquiry *inquiry, Bytes type_name, uint32_t members) {
+  inquiry_keep_members(inquiry, inquiry_keep_named_type(inquiry, type_name, NULL), members, false);
+}
+
+bool generic_parameter_is_enum(Item parameter) {
+  FOR_EACH_ROW (row, module_rows_of(parameter.module, CONSTRAINT_OWNER, parameter.token))
+    if (module_type_is(parameter.module, module_token(parameter.module, CONSTRAINT_TYPE, row), "System", "Enum"))
+      return true;
+  return false;
+}
+
+static bool constraints_promise(const Possibility *value, uint32_t members) {
+  if (value->kind != POSSIBLY_GENERIC_PARAMETER || value->is_nullable) return false;
+  if (members == MEMBERS_PUBLIC_FIELDS) return generic_parameter_is_enum(value->item);
+  return members == MEMBERS_DEFAULT_CONSTRUCTOR &&
+         module_cell(value->item.module, GENERICPARAM_FLAGS, value->item.token) & GENERIC_DEFAULT_CONSTRUCTOR;
+}
+
+// The codes for one mistake run through the kinds of place in this order.
+static uint16_t rank_of(const Possibility *place) {
+  switch (place->kind) {
+  case POSSIBLY_PARAMETER: return place->number ? 0 : 3;
+  case POSSIBLY_RESULT: return 1;
+  case POSSIBLY_FIELD: return 2;
+  default: return 4;
+  }
+}
+
+static void require_of_place(const Inquiry *inquiry, const Possibility *value, const Possibility *place,
+                             uint32_t members) {
+  enum { FIRST_CODE = 2067, RANKS = 5 };
+  if (constraints_promise(value, members)) return;
+  uint32_t promised = inquiry_promised(inquiry, value), missing = members_missing(members, promised);
+  if (value->is_nullable)
+    inquiry_keep_members(inquiry, resolve_core_type(value->item.module, "System", "Nullable`1"), promised, false);
+  // The result of GetType() holds the type whose annotation it rests on.
+  if (value->kind == POSSIBLY_RESULT && value->number)
+    inquiry_need(inquiry, NEED_HIERARCHY, program_item(inquiry->reflection->plan->program, value->number));
+  if (!missing) return;
+  INQUIRY_WARN(
+      inquiry, FIRST_CODE + RANKS * rank_of(value) + rank_of(place),
+      "The type in %s needs %s kept, but it comes from %s, which has no [DynamicallyAccessedMembers] for that.",
+      inquiry_place_name(inquiry, place), inquiry_members_name(inquiry, missing), inquiry_place_name(inquiry, value));
+}
+
+void inquiry_require(const Inquiry *inquiry, const Possibility *value, const Possibility *place, uint32_t members) {
+  enum { FIRST_CODE = 2062 };
+  if (!members || !inquiry->findings || value->kind == POSSIBLY_NULL) return;
+  if (possibility_is_place(value)) {
+    require_of_place(inquiry, value, place, members);
+  } else if (value->kind == POSSIBLY_TYPE && !value->is_handle) {
+    inquiry_keep_members(inquiry, value->item, members, false);
+    if (value->is_nullable)
+      inquiry_keep_members(inquiry, resolve_core_type(value->item.module, "System", "Nullable`1"), members, false);
+  } else if (value->kind == POSSIBLY_STRING) {
+    const char *name = inquiry_text(inquiry, value);
+    if (name) inquiry_require_named(inquiry, bytes_of_text(name), members);
+  } else {
+    INQUIRY_WARN(inquiry, FIRST_CODE + rank_of(place), "The type in %s needs %s kept, but nothing is known of it.",
+                 inquiry_place_name(inquiry, place), inquiry_members_name(inquiry, members));
+  }
+}
+
+void inquiry_require_all(const Inquiry *inquiry, const Values *values, Value value, const Possibility *place,
+                         uint32_t members) {
+  if (!members) return;
+  FOR_EACH_POSSIBILITY (it, values, value) inquiry_require(inquiry, it, place, members);
+}
