@@ -30,11 +30,17 @@ static class Jit
                 || image.Metadata.GetTypeDefinition(method.GetDeclaringType()).GetGenericParameters().Count > 0)
                 continue;
             int token = MetadataTokens.GetToken(handle);
-            if (Attempt(() => RuntimeHelpers.PrepareMethod(module.ModuleHandle.ResolveMethodHandle(token)))
-                is { } failure)
+            if (Attempt(() => Prepare(module.ModuleHandle.ResolveMethodHandle(token))) is { } failure)
                 failures.Add($"{path}: {new Names(image.Metadata).Of(handle)}: {failure}");
         }
         return failures;
+    }
+
+    static void Prepare(RuntimeMethodHandle method)
+    {
+        // PrepareMethod silently passes over a virtual method that has no entry point yet.
+        method.GetFunctionPointer();
+        RuntimeHelpers.PrepareMethod(method);
     }
 
     static string Attempt(Action action)

@@ -18,7 +18,9 @@ static class Program
                summary FILE|DIR...
                managed FILE|DIR...
                jit FILE|DIR...
+               hosted-jit ORIGINAL_DIR TRIMMED_DIR [NAME.dll...]
                generate SEED COUNT OUT.dll
+               scale types|method|type|chain SIZE OUT.dll
         """;
 
     static readonly string[] Flags = ["--unreachable", "--long-branches", "--aligned", "--skip-bodies"];
@@ -37,6 +39,8 @@ static class Program
             ["summary", _, ..] => Print([Summary.Of(Image.Find(words[1..]))]),
             ["managed", _, ..] => Print(Image.Find(words[1..])),
             ["jit", _, ..] => Report(Image.Find(words[1..]).SelectMany(Jit.Failures)),
+            ["hosted-jit", var original, var trimmed, .. var only] => HostedJit.Check(original, trimmed, only),
+            ["scale", var shape, var size, var file] => ScaledProgram.Write(shape, int.Parse(size), file),
             ["generate", var seed, var count, var file] =>
                 RandomProgram.Write(int.Parse(seed), int.Parse(count), file),
             _ => Refuse(),

@@ -4,6 +4,8 @@ local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local fixtures = require "support.fixtures"
+local hosted_jit = require "support.hosted_jit"
+local self_contained = require "support.self_contained"
 local tools = require "support.tools"
 
 local function findings(arguments)
@@ -127,5 +129,53 @@ describe("The JIT check #unsanitized", function()
     local report = findings { "jit", (fixtures.il("invalid", { flags = { "-error" } })) }
     assert.matches("Bad::Underflow[^\n]*InvalidProgramException", report)
     assert.not_matches("LongBranch", report)
+  end)
+
+  it("compiles virtual methods too", function()
+    local source = [[#include "prelude.il"
+      .assembly app {}
+      .class Bad extends [System.Runtime]System.Object { .method public virtual void Slot() { pop ret } }]]
+    assert.matches(
+      "Bad::Slot[^\n]*InvalidProgramException",
+      findings { "jit", (fixtures.il(nil, { source = source })) }
+    )
+  end)
+end)
+
+describe("The JIT check on a program's own runtime #unsanitized", function()
+  local function library(source)
+    return csharp.compile { name = "parts", library = true, source = source }
+  end
+
+  it("names the methods that lost what they call, virtual and generic ones too, and excuses old failures", function()
+    local user = csharp.compile {
+      name = "user",
+      library = true,
+      references = { library "public class Part { public static void Lost() {} public static void Never() {} }" },
+      source = [[public class User<T> { public virtual void OfType() => Part.Lost(); }
+        public class User {
+          public virtual void Virtual() => Part.Lost();
+          public static void Generic<T>() where T : struct => Part.Lost();
+          public static void Broken() => Part.Never();
+        }]],
+    }
+    local runtime = files.dirname(self_contained.copy(hosted_jit.probe()))
+    local function folder_with(parts)
+      local folder = files.temp_folder()
+      for _, path in ipairs { user, parts, hosted_jit.probe() } do
+        files.copy(path, folder .. "/" .. files.basename(path))
+      end
+      for _, name in ipairs { "Private.CoreLib", "Runtime", "Runtime.InteropServices" } do
+        files.copy(("%s/System.%s.dll"):format(runtime, name), ("%s/System.%s.dll"):format(folder, name))
+      end
+      return folder
+    end
+    local before = folder_with(library "public class Part { public static void Lost() {} }")
+    local result = hosted_jit.compare(before, folder_with(library "public class Part {}"), {}, { "user.dll" })
+    assert.equal(1, result.code, result.stderr)
+    for _, name in ipairs { "OfType", "Virtual", "Generic" } do
+      assert.matches("::" .. name .. "[^\n]*MissingMethodException", result.stdout)
+    end
+    assert.matches("1 refused as before, 3 newly refused", result.stdout)
   end)
 end)

@@ -1,10 +1,8 @@
 // The instructions, locals and statement offsets of one method being written.
-class Emitter
+// ControlFlowBuilder garbles branches at the seams between chunks, so a body must fit in `capacity` bytes.
+class Emitter(int capacity = 1 << 15)
 {
-    // ControlFlowBuilder garbles branches at the seams between chunks, so a body must fit in one.
-    const int ChunkSize = 1 << 15;
-
-    public InstructionEncoder IL { get; } = new(new BlobBuilder(ChunkSize), new ControlFlowBuilder());
+    public InstructionEncoder IL { get; } = new(new BlobBuilder(capacity), new ControlFlowBuilder());
     public List<PrimitiveTypeCode> Locals { get; } = [];
     public List<int> Statements { get; } = [];
 
