@@ -1,6 +1,6 @@
 # The demo, the specs, the benchmarks and the lint. Each installs what it lacks before it starts a second make,
 # which then sees the new headers.
-.PHONY: demo test bench lint format lint-c-format lint-lua lint-lua-format lint-lua-types
+.PHONY: demo test jit bench lint format lint-c-format lint-lua lint-lua-format lint-lua-types
 
 PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 SPEC_LUA = LUA_PATH='spec/?.lua;;' lua5.4
@@ -22,11 +22,17 @@ test:
 	@+$(PARALLEL_MAKE) -s SANITIZE=1
 	@$(SPEC_LUA) spec/support/run_suite.lua $(SPECS)
 
-# BENCH narrows the run to some files.
+# RSP names a response file that the SDK wrote for ILLink.
+jit:
+	@.ci/install test
+	@+$(PARALLEL_MAKE) -s
+	@PGOLUA_BIN=$(BUILD)/pgolua $(SPEC_LUA) spec/support/run_jit.lua $(RSP)
+
+# ONLY narrows the run to some groups: cecil, illink, scale.
 bench:
 	@.ci/install bench
 	@+$(PARALLEL_MAKE) -s
-	@$(SPEC_LUA) spec/bench/run.lua $(BENCH)
+	@PGOLUA_BIN=$(BUILD)/pgolua $(SPEC_LUA) spec/bench/run.lua $(ONLY)
 
 lint:
 	@.ci/install lint

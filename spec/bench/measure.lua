@@ -1,0 +1,65 @@
+-- Measures whole processes, and prints costs and ratios.
+local files = require "support.files"
+local json = require "dkjson"
+local process = require "support.process"
+
+local measure = {}
+
+---@class Cost
+---@field seconds number wall time
+---@field mebibytes number peak RSS
+---@field runs integer
+
+local SECONDS_TO_SPEND, FEWEST_RUNS, MOST_RUNS = 3, 3, 30
+
+---The cost of a single run, for a command so slow that neither noise nor a cold file cache matters.
+---@return Cost
+function measure.once(command)
+  local report = files.temp_folder() .. "/report"
+  process.output { "time", "--format=%e %M", "--output=" .. report, command }
+  local seconds, kibibytes = files.read(report):match "(%S+) (%d+)"
+  return { seconds = tonumber(seconds), mebibytes = kibibytes / 1024, runs = 1 }
+end
+
+---The median of several runs. The run before them, which measures memory, also warms the file cache.
+---@param output? string a folder to remove before each run, so that none finds its work done
+---@return Cost
+function measure.median(command, output)
+  local first, report = measure.once(command), files.temp_folder() .. "/report"
+  local runs = math.floor(math.max(FEWEST_RUNS, math.min(MOST_RUNS, SECONDS_TO_SPEND / first.seconds)))
+  local prepare = output and { "--prepare", process.command_line { "rm", "-rf", output } } or {}
+  local hyperfine = { "hyperfine", "--shell=none", "--runs", runs, "--export-json", report, prepare }
+  process.output { hyperfine, process.command_line(command) }
+  return { seconds = json.decode(files.read(report)).results[1].median, mebibytes = first.mebibytes, runs = runs }
+end
+
+---@param cost Cost
+function measure.print_cost(name, cost)
+  local runs = cost.runs == 1 and "1 run" or cost.runs .. " runs"
+  print(("  %-22s %9.1f ms %7.1f MiB   (%s)"):format(name, cost.seconds * 1000, cost.mebibytes, runs))
+end
+
+---@param target? {at_least?: number, at_most?: number}
+function measure.print_ratio(ratio, meaning, target)
+  local bound, verdict = target and (target.at_least or target.at_most), ""
+  if target and bound then
+    local is_met = ratio >= (target.at_least or 0) and ratio <= (target.at_most or math.huge)
+    verdict = ("target at %s %gx: %s"):format(
+      target.at_least and "least" or "most",
+      bound,
+      is_met and "met" or "MISSED"
+    )
+  end
+  print((("  %8.3fx %-36s %s"):format(ratio, meaning, verdict):gsub(" +$", "")))
+end
+
+---Prints both costs, and how ours compares.
+---@param targets {times_faster?: number, times_less_memory?: number}
+function measure.print_contest(rival, theirs, ours, targets)
+  measure.print_cost(rival, theirs)
+  measure.print_cost("pgolua", ours)
+  measure.print_ratio(theirs.seconds / ours.seconds, "faster", { at_least = targets.times_faster })
+  measure.print_ratio(theirs.mebibytes / ours.mebibytes, "less memory", { at_least = targets.times_less_memory })
+end
+
+return measure

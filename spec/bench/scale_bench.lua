@@ -1,0 +1,32 @@
+-- Generated programs at two sizes: ten times the input may cost at most twelve times the time and memory.
+local cli = require "support.cli"
+local files = require "support.files"
+local measure = require "bench.measure"
+local scaled = require "support.scaled"
+
+local GROWTH, TARGET = 10, { at_most = 12 }
+-- Even the small size takes several times the fixed cost, which would otherwise hide faster growth.
+local SHAPES = {
+  { name = "types", size = 10000, title = "%d classes and as many interfaces" },
+  { name = "method", size = 6000, title = "one method of %d locals, with twice as many branches" },
+  { name = "type", size = 10000, title = "one class of %d fields, overloads, overrides and interface methods each" },
+  { name = "chain", size = 20000, title = "two call chains of %d methods" },
+}
+
+local function trim(shape, size)
+  local output = files.temp_folder()
+  return measure.median({ cli.binary, "trim", scaled.program(shape, size), "--mode", "full", "-o", output }, output)
+end
+
+print "\nTrim a generated program of next to nothing"
+measure.print_cost("the fixed cost", trim("types", 1))
+
+for _, shape in ipairs(SHAPES) do
+  print(("\nTrim " .. shape.title .. ", then %d times that"):format(shape.size, GROWTH))
+  local small = trim(shape.name, shape.size)
+  measure.print_cost("small", small)
+  local large = trim(shape.name, shape.size * GROWTH)
+  measure.print_cost("large", large)
+  measure.print_ratio(large.seconds / small.seconds, "the time", TARGET)
+  measure.print_ratio(large.mebibytes / small.mebibytes, "the memory", TARGET)
+end
