@@ -53,6 +53,7 @@ Constant constant_stored_as(Constant value, Element element) {
   case CONSTANT_REAL:
     if (element == ELEMENT_R4) value.real = (float)value.real;
     return element == ELEMENT_R4 || element == ELEMENT_R8 ? value : UNKNOWN;
+  case CONSTANT_TAG: return element == ELEMENT_VALUETYPE ? value : UNKNOWN;
   case CONSTANT_NULL:
   case CONSTANT_STRING: return constant_default(element).kind == CONSTANT_NULL ? value : UNKNOWN;
   default: return UNKNOWN;

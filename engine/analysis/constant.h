@@ -9,6 +9,7 @@ typedef enum {
   CONSTANT_I4, // bool, char and every integer up to 32 bits, sign-extended: uint 4000000000 is negative here
   CONSTANT_I8,
   CONSTANT_REAL,
+  CONSTANT_TAG, // a struct that a script knows by a number. It reaches questions, and is never written as IL
   CONSTANT_NULL,
   CONSTANT_STRING,
 } ConstantKind;

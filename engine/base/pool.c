@@ -118,3 +118,13 @@ void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *
   pool->generation++;
   while (pool->inside) sched_yield();
 }
+
+void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context) {
+  pthread_t thread;
+  bool is_apart = pool && pool->size > 1 && pthread_create(&thread, NULL, second, context) == 0;
+  first(context);
+  if (is_apart)
+    pthread_join(thread, NULL);
+  else
+    second(context);
+}

@@ -20,3 +20,5 @@ void pool_free(Pool *pool);
 uint32_t pool_size(const Pool *pool);
 // Returns when every item is done. Workers claim `grain` items at a time; a range that small stays on this thread.
 void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context);
+// Runs two jobs side by side, or one after the other when the pool is null or has one worker. A task may call it.
+void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context);

@@ -6,32 +6,44 @@
 
 typedef struct {
   Emitter *emitter;
-  Buffer code;
-  Map tiny_bodies; // offsets in the image, by hash
+  Arena arena;
+  Buffer code, scratch;
+  uint32_t *sites, site_count; // where the code has tokens of rows
+  Map tiny_bodies;             // offsets in the image, by hash
 } BodyWriter;
 
-static Token translate_string(Emitter *emitter, Token token) {
-  Bytes text = plan_user_string(emitter->plan, token);
-  uint32_t offset = text.data ? blob_heap_add_user_string(&emitter->streams.user_strings, text, &emitter->scratch) : 0;
+static Token translate_string(BodyWriter *writer, Token token) {
+  Bytes text = plan_user_string(writer->emitter->plan, token);
+  uint32_t offset =
+      text.data ? blob_heap_add_user_string(&writer->emitter->streams.user_strings, text, &writer->scratch) : 0;
   return offset && offset <= TOKEN_MAX_ROW ? token_make(TOKEN_USER_STRING, offset) : 0;
 }
 
-static bool translate_code(BodyWriter *writer, Item method, const IlBody *body, bool *allocates) {
-  Emitter *emitter = writer->emitter;
+static bool copy_code(BodyWriter *writer, Item method, const IlBody *body, bool *allocates) {
+  Error *error = &writer->emitter->body_error;
+  uint32_t *sites = ARENA_UNSET(&writer->arena, uint32_t, body->code.size / sizeof(Token) + 1), count = 0;
   writer->code.size = 0;
   buffer_append(&writer->code, body->code);
-  IlInstruction instruction;
   for (uint32_t offset = 0, next; offset < body->code.size; offset = next) {
-    next = il_decode(body->code, offset, &instruction);
-    if (!next) return il_error(emitter->error, method, body, offset, "no valid instruction is here");
-    *allocates |= instruction.opcode == OP_LOCALLOC;
-    if (!opcode_has_token(instruction.opcode)) continue;
-    Token token = (Token)instruction.operand;
-    token = instruction.opcode == OP_LDSTR ? translate_string(emitter, token) : layout_token(&emitter->layout, token);
-    if (!token) return il_error(emitter->error, method, body, offset, "the operand's token names nothing");
-    store_u32(writer->code.data + next - sizeof token, token);
+    Opcode opcode;
+    next = il_skip(body->code, offset, &opcode);
+    if (!next) return il_error(error, method, body, offset, "no valid instruction is here");
+    sites[count] = next - (uint32_t)sizeof(Token);
+    count += opcode_has_token(opcode) & (opcode != OP_LDSTR);
+    if (opcode == OP_LOCALLOC) *allocates = true;
+    if (opcode != OP_LDSTR) continue;
+    Token text = translate_string(writer, load_u32(body->code.data + offset + 1));
+    if (!text) return il_error(error, method, body, offset, "the operand's token names no string");
+    store_u32(writer->code.data + offset + 1, text);
   }
+  writer->sites = sites;
+  writer->site_count = count;
   return true;
+}
+
+static void note_sites(BodyWriter *writer, size_t code_start) {
+  for (uint32_t i = 0; i < writer->site_count; i++)
+    VECTOR_PUSH(writer->emitter->token_sites, (uint32_t)code_start + writer->sites[i]);
 }
 
 // Identical tiny bodies are stored once, as compilers do.
@@ -44,9 +56,12 @@ static uint32_t write_tiny(BodyWriter *writer) {
   buffer_append(image, buffer_view(&writer->code));
   uint64_t *twin = map_at(&writer->tiny_bodies, hash_bytes(buffer_view(&writer->code), 0) | 1);
   if (!*twin) *twin = start;
-  if (*twin == start || memcmp(image->data + *twin, image->data + start, size) != 0) return rva;
-  image->size = start;
-  return rva - (uint32_t)(start - *twin);
+  if (*twin != start && memcmp(image->data + *twin, image->data + start, size) == 0) {
+    image->size = start;
+    return rva - (uint32_t)(start - *twin);
+  }
+  note_sites(writer, start + 1);
+  return rva;
 }
 
 static bool fits_small_section(const IlBody *body) {
@@ -68,12 +83,12 @@ static void write_regions(Emitter *emitter, const IlBody *body) {
                           region->handler_end - region->handler_start};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
       (!small ? buffer_u32 : i == 2 || i == 4 ? buffer_u8 : buffer_u16)(image, numbers[i]);
-    buffer_u32(image, region->kind == REGION_CATCH ? layout_token(&emitter->layout, region->catch_type)
-                                                   : region->filter_start);
+    if (region->catch_type) VECTOR_PUSH(emitter->token_sites, (uint32_t)image->size);
+    buffer_u32(image, region->kind == REGION_CATCH ? region->catch_type : region->filter_start);
   }
 }
 
-static uint32_t write_fat(BodyWriter *writer, const IlBody *body, Token locals) {
+static uint32_t write_fat(BodyWriter *writer, const IlBody *body, uint32_t index) {
   Emitter *emitter = writer->emitter;
   Buffer *image = &emitter->image;
   buffer_align(image, 4);
@@ -82,43 +97,54 @@ static uint32_t write_fat(BodyWriter *writer, const IlBody *body, Token locals) 
                         (body->init_locals ? HEADER_INIT_LOCALS : 0) | (body->region_count ? HEADER_MORE_SECTIONS : 0));
   buffer_u16(image, body->max_stack);
   buffer_u32(image, (uint32_t)writer->code.size);
-  buffer_u32(image, locals);
+  if (body->locals.data) VECTOR_PUSH(emitter->locals_sites, (LocalsSite){body->locals, (uint32_t)image->size, index});
+  buffer_u32(image, 0);
+  note_sites(writer, image->size);
   buffer_append(image, buffer_view(&writer->code));
   if (body->region_count) write_regions(emitter, body);
   return rva;
 }
 
-static bool write_body(BodyWriter *writer, Token token, uint32_t index) {
+static void write_body(BodyWriter *writer, Token token, uint32_t index) {
   Emitter *emitter = writer->emitter;
-  Item method = {emitter->plan->module, token};
   IlBody body;
   bool allocates = false;
-  if (!il_planned_body(emitter->plan, token, emitter->arena, &body, emitter->error) ||
-      !translate_code(writer, method, &body, &allocates))
-    return false;
-  Token locals = body.locals.data ? rows_add_locals(emitter, body.locals) : 0;
-  if (body.locals.data && !locals)
-    return il_error(emitter->error, method, &body, 0, "the local signature is malformed");
-  bool tiny = body.code.size < TINY_CODE_LIMIT && body.max_stack <= TINY_MAX_STACK && !locals && !body.region_count &&
-              !(allocates && body.init_locals);
-  emitter->method_locals[index] = locals;
-  emitter->method_rvas[index] = tiny ? write_tiny(writer) : write_fat(writer, &body, locals);
-  return true;
+  if (!il_planned_body(emitter->plan, token, &writer->arena, &body, &emitter->body_error) ||
+      !copy_code(writer, (Item){emitter->plan->module, token}, &body, &allocates))
+    return;
+  bool tiny = body.code.size < TINY_CODE_LIMIT && body.max_stack <= TINY_MAX_STACK && !body.locals.data &&
+              !body.region_count && !(allocates && body.init_locals);
+  emitter->method_rvas[index] = tiny ? write_tiny(writer) : write_fat(writer, &body, index);
 }
 
-bool bodies_write(Emitter *emitter) {
+void bodies_write(Emitter *emitter) {
   const U32Vector *methods = &emitter->layout.old_rows[TABLE_METHOD];
-  emitter->method_rvas = ARENA_NEW(emitter->arena, uint32_t, methods->count);
-  emitter->method_locals = ARENA_NEW(emitter->arena, Token, methods->count);
   BodyWriter writer = {.emitter = emitter};
   map_reserve(&writer.tiny_bodies, methods->count / 2);
-  for (uint32_t i = 0; i < methods->count && !error_failed(emitter->error); i++) {
+  for (uint32_t i = 0; i < methods->count && !error_failed(&emitter->body_error); i++) {
     Token method = token_make(TABLE_METHOD, methods->items[i]);
-    ArenaMark mark = arena_mark(emitter->arena);
+    ArenaMark mark = arena_mark(&writer.arena);
     if (il_has_planned_body(emitter->plan, method)) write_body(&writer, method, i);
-    arena_release(emitter->arena, mark);
+    arena_release(&writer.arena, mark);
   }
+  arena_free(&writer.arena);
   buffer_free(&writer.code);
+  buffer_free(&writer.scratch);
   map_free(&writer.tiny_bodies);
+}
+
+bool bodies_link(Emitter *emitter) {
+  error_move(emitter->error, &emitter->body_error);
+  if (error_failed(emitter->error)) return false;
+  uint8_t *image = emitter->image.data;
+  FOR_EACH (site, emitter->token_sites)
+    store_u32(image + *site, layout_token(&emitter->layout, load_u32(image + *site)));
+  FOR_EACH (site, emitter->locals_sites) {
+    Token locals = emitter->method_locals[site->method_index] = rows_add_locals(emitter, site->signature);
+    store_u32(image + site->offset, locals);
+    if (!locals)
+      return error_at(emitter->error, emitter->module->path,
+                      pe_offset_of(&emitter->module->image, site->signature.data), "a local signature is malformed");
+  }
   return !error_failed(emitter->error);
 }

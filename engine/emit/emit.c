@@ -7,7 +7,7 @@
 
 #include <openssl/sha.h>
 
-enum { REMEMBERED_BLOB_LIMIT = 1 << 14, USUAL_BYTES_PER_METHOD = 200 };
+enum { REMEMBERED_BLOB_LIMIT = 1 << 14, USUAL_BYTES_PER_METHOD = 200, METHODS_WORTH_A_THREAD = 8000 };
 
 void content_id(Bytes content, uint8_t *digest, uint8_t *guid, uint8_t *stamp) {
   SHA256(content.data, content.size, digest);
@@ -80,14 +80,34 @@ static size_t write_metadata(Emitter *emitter) {
   return mvid;
 }
 
+static void *translate_rows(void *emitter) {
+  rows_translate(emitter);
+  return NULL;
+}
+
+static void *write_bodies(void *emitter) {
+  bodies_write(emitter);
+  return NULL;
+}
+
+static bool write_code_and_rows(Emitter *emitter) {
+  uint32_t methods = emitter->layout.old_rows[TABLE_METHOD].count;
+  const Program *program = emitter->module->program;
+  emitter->method_rvas = ARENA_NEW(emitter->arena, uint32_t, methods);
+  emitter->method_locals = ARENA_NEW(emitter->arena, Token, methods);
+  pool_both(program && methods > METHODS_WORTH_A_THREAD ? program->pool : NULL, translate_rows, write_bodies, emitter);
+  return bodies_link(emitter);
+}
+
 static bool write_image(Emitter *emitter, const Pdb *pdb, const Win32Resources *resources, Emitted *emitted) {
-  if (!bodies_write(emitter)) return false;
+  if (!write_code_and_rows(emitter)) return false;
   size_t bodies_end = emitter->image.size;
   if (!data_write_fields(emitter)) return false;
   size_t field_data_size = emitter->image.size - bodies_end;
   if (!data_write_resources(emitter)) return false;
   write_strong_name(emitter);
   rows_translate(emitter);
+  rows_place(emitter);
   Symbols symbols = {0};
   bool has_symbols = pdb && pdb->tables && symbols_write(emitter, pdb, &symbols, &emitted->warning);
   if (pdb) debug_write(emitter, pdb, has_symbols ? &symbols : NULL);
@@ -123,6 +143,8 @@ bool emit_module(const ModulePlan *plan, const Pdb *pdb, Arena *scratch, Emitted
   buffer_free(&emitter.writable_data);
   map_free(&emitter.local_signatures);
   VECTOR_FREE(emitter.local_blobs);
+  VECTOR_FREE(emitter.token_sites);
+  VECTOR_FREE(emitter.locals_sites);
   if (!written) emitted_free(emitted);
   return written;
 }

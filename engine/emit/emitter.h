@@ -13,6 +13,11 @@ typedef struct {
 } RememberedBlob;
 
 typedef struct {
+  Bytes signature;
+  uint32_t offset, method_index;
+} LocalsSite;
+
+typedef struct {
   const ModulePlan *plan;
   const Module *module;
   Arena *arena;
@@ -25,6 +30,10 @@ typedef struct {
   Map local_signatures;  // StandAloneSig rows by their new blob
   U32Vector local_blobs; // by new StandAloneSig row - 1, for those that no old row stands behind
 
+  char apart[64]; // bodies are written on another core than rows
+  Error body_error;
+  U32Vector token_sites; // where the image still has old tokens
+  VECTOR(LocalsSite) locals_sites;
   Buffer image;
   size_t header_size;
   Buffer writable_data;
@@ -44,10 +53,15 @@ static inline uint32_t emitter_rva(const Emitter *emitter) {
 
 // rows.c. Each call of rows_translate takes the rows that have been numbered since the last.
 void rows_translate(Emitter *emitter);
+// Fills in the cells that say where bodies, field data and resources were put.
+void rows_place(Emitter *emitter);
 Token rows_add_locals(Emitter *emitter, Bytes signature);
 
-// bodies.c, data.c: these append to the image.
-bool bodies_write(Emitter *emitter);
+// bodies.c. Writing numbers no row, so that it can run beside rows_translate; linking then renumbers the tokens.
+void bodies_write(Emitter *emitter);
+bool bodies_link(Emitter *emitter);
+
+// data.c
 bool data_has_writable_fields(const Emitter *emitter);
 bool data_write_fields(Emitter *emitter);
 bool data_write_resources(Emitter *emitter);

@@ -1,6 +1,9 @@
 #include "emit/layout.h"
 
+#include "base/sort.h"
 #include "metadata/lookup.h"
+
+#define KEY_BITS (~(uint64_t)UINT32_MAX) // of a key above a row
 
 static bool is_reference(const Layout *layout, uint32_t table) {
   return table == TABLE_TYPEREF || table == TABLE_MEMBERREF || table == TABLE_TYPESPEC || table == TABLE_METHODSPEC ||
@@ -107,29 +110,12 @@ static bool methods_are_written(const Layout *layout, Token row) {
           layout_can_name(layout, plan_cell(plan, METHODIMPL_DECLARATION, row)));
 }
 
-// A stable radix sort of (key << 32 | row) pairs, a byte of the key at a time.
-static uint64_t *sort_by_key(uint64_t *pairs, uint64_t *spare, uint32_t count) {
-  uint32_t sorted = 1, all_bits = 0;
-  while (sorted < count && pairs[sorted - 1] >> 32 <= pairs[sorted] >> 32) sorted++;
-  for (uint32_t i = 0; sorted < count && i < count; i++) all_bits |= (uint32_t)(pairs[i] >> 32);
-  for (uint32_t shift = 32; all_bits; shift += 8, all_bits >>= 8) {
-    uint32_t starts[257] = {0};
-    for (uint32_t i = 0; i < count; i++) starts[(pairs[i] >> shift & 0xFF) + 1]++;
-    for (uint32_t digit = 0; digit < 256; digit++) starts[digit + 1] += starts[digit];
-    for (uint32_t i = 0; i < count; i++) spare[starts[pairs[i] >> shift & 0xFF]++] = pairs[i];
-    uint64_t *filled = spare;
-    spare = pairs;
-    pairs = filled;
-  }
-  return pairs;
-}
-
 // Rows with equal keys keep their order: that of InterfaceImpl is the order of declaration, and that of GenericParam
 // is by number, which a first sort makes sure of.
 static void number_keyed(Layout *layout, Column key) {
   const ColumnSchema *schema = &column_schemas[key];
   uint32_t total = layout->old_counts[schema->table], count = 0;
-  uint64_t *room = memory_resize(NULL, 2 * (size_t)total, sizeof *room), *pairs = room;
+  uint64_t *pairs = memory_resize(NULL, total, sizeof *pairs);
   FOR_EACH_ROW (row, all_rows(layout, schema->table))
     if (layout_can_name(layout, plan_cell(layout->plan, key, row)) && !plan_is_removed(layout->plan, row) &&
         methods_are_written(layout, row))
@@ -137,16 +123,16 @@ static void number_keyed(Layout *layout, Column key) {
   if (key == GENERICPARAM_OWNER) {
     for (uint32_t i = 0; i < count; i++)
       pairs[i] |= (uint64_t)plan_cell(layout->plan, GENERICPARAM_NUMBER, (Token)pairs[i]) << 32;
-    pairs = sort_by_key(pairs, room + total, count);
+    sort_numbers(pairs, count, KEY_BITS);
   }
   for (uint32_t i = 0; i < count; i++) {
     Token row = (Token)pairs[i], parent = layout_token(layout, plan_cell(layout->plan, key, row));
     pairs[i] =
         (uint64_t)(schema->kind == CELL_CODED ? coding_encode(schema->target, parent) : token_row(parent)) << 32 | row;
   }
-  pairs = sort_by_key(pairs, pairs == room ? room + total : room, count);
+  sort_numbers(pairs, count, KEY_BITS);
   for (uint32_t i = 0; i < count; i++) number(layout, (Token)pairs[i]);
-  free(room);
+  free(pairs);
 }
 
 void layout_build(Layout *layout, const ModulePlan *plan, Error *error) {

@@ -28,13 +28,6 @@ static uint32_t translate_blob(Emitter *emitter, Column column, Token token, uin
   return offset;
 }
 
-// The cells that the earlier steps worked out, by new row, or null.
-static const uint32_t *placed_cells(const Emitter *emitter, Column column) {
-  if (column_schemas[column].kind == CELL_LIST) return emitter->layout.list_starts[column_schemas[column].target].items;
-  if (column == METHOD_RVA) return emitter->method_rvas;
-  return column == FIELDRVA_RVA ? emitter->field_rvas : column == RESOURCE_OFFSET ? emitter->resource_offsets : NULL;
-}
-
 static uint32_t translate_cell(Emitter *emitter, Column column, Token token) {
   const ColumnSchema *schema = &column_schemas[column];
   uint32_t value = plan_cell(emitter->plan, column, token);
@@ -58,11 +51,13 @@ static bool translate_table(Emitter *emitter, Table table) {
   ColumnRange columns = schema_columns(table);
   uint32_t *cells = streams_add_rows(&emitter->streams, table, end - first);
   for (Column column = columns.first; column < columns.end; column++) {
-    const uint32_t *placed = placed_cells(emitter, column);
+    const uint32_t *starts = column_schemas[column].kind == CELL_LIST
+                                 ? emitter->layout.list_starts[column_schemas[column].target].items
+                                 : NULL;
     uint32_t *cell = cells + (column - columns.first);
     for (uint32_t index = first; index < end; index++, cell += columns.end - columns.first) {
       uint32_t row = old_rows->items[index];
-      *cell = placed ? placed[index]
+      *cell = starts ? starts[index]
               : row  ? translate_cell(emitter, column, token_make(table, row))
                      : emitter->local_blobs.items[index];
     }
@@ -75,6 +70,20 @@ void rows_translate(Emitter *emitter) {
     more = false;
     for (uint32_t table = TABLE_COUNT; table--;) more |= translate_table(emitter, table);
   }
+}
+
+// Each is its table's first column.
+static void place(Emitter *emitter, Table table, const uint32_t *values) {
+  ColumnRange columns = schema_columns(table);
+  uint32_t *cells = (uint32_t *)emitter->streams.cells[table].data;
+  for (size_t i = 0; i < streams_row_count(&emitter->streams, table); i++)
+    cells[i * (columns.end - columns.first)] = values[i];
+}
+
+void rows_place(Emitter *emitter) {
+  place(emitter, TABLE_METHOD, emitter->method_rvas);
+  place(emitter, TABLE_FIELDRVA, emitter->field_rvas);
+  place(emitter, TABLE_RESOURCE, emitter->resource_offsets);
 }
 
 Token rows_add_locals(Emitter *emitter, Bytes signature) {

@@ -35,6 +35,19 @@ static inline uint32_t il_decode(Bytes code, uint32_t offset, IlInstruction *ins
   return (uint32_t)next;
 }
 
+// The same without the operand, for a pass that wants only tokens: those are the four bytes before the result.
+static inline uint32_t il_skip(Bytes code, uint32_t offset, Opcode *written) {
+  *written = code.data[offset];
+  if (code.data[offset] == OPCODE_ESCAPE || *written == OP_SWITCH) {
+    IlInstruction instruction = {0};
+    offset = il_decode(code, offset, &instruction);
+    *written = instruction.written;
+    return offset;
+  }
+  offset += 1U + opcode_infos[*written].operand_size;
+  return opcode_infos[*written].flow != FLOW_INVALID && offset <= code.size ? offset : 0;
+}
+
 // The offset that one entry of a decoded `switch` leads to.
 static inline int64_t il_switch_target(Bytes code, const IlInstruction *instruction, uint32_t index) {
   size_t table = (size_t)instruction->offset + 5;

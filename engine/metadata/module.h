@@ -37,6 +37,7 @@ typedef struct Module {
   Arena arena;
   _Atomic(const struct NameTable *) type_names;
   _Atomic(const struct NameTable *) *member_names;
+  _Atomic(const struct KeyIndex *) key_indexes[TABLE_COUNT];
   _Atomic(uint64_t) *resolved[TABLE_COUNT];
   _Atomic(uint32_t) *call_shapes[TABLE_COUNT];
 

@@ -1,7 +1,8 @@
 // Which rows belong to which: member lists, keyed tables, owners and nesting.
 #include "metadata/streams.h"
 
-#include "base/vector.h"
+#include "base/memory.h"
+#include "base/sort.h"
 
 static bool corrupt_row(const Module *module, Token token, const char *cause, Error *error) {
   return error_at(error, module->path, module_offset_of(module, token), "%s row %u is corrupt: %s",
@@ -15,7 +16,7 @@ static void order_by_key(Module *module, Column key) {
   if (sorted >= count) return;
   uint64_t *pairs = NEW(uint64_t, count);
   for (uint32_t row = 1; row <= count; row++) pairs[row - 1] = (uint64_t)module_cell(module, key, row) << 32 | row;
-  qsort(pairs, count, sizeof *pairs, compare_u64);
+  sort_numbers(pairs, count, UINT64_MAX);
   uint32_t *order = ARENA_NEW(&module->arena, uint32_t, count + 1);
   for (uint32_t i = 0; i < count; i++) order[i + 1] = (uint32_t)pairs[i];
   module->orders[column_schemas[key].table] = order;
@@ -108,17 +109,45 @@ static uint32_t key_at(const Module *module, Column key, const uint32_t *order, 
   return module_cell(module, key, order ? order[place] : place);
 }
 
+// Where each range of keys starts in a table, about four rows to a range: a search then touches one or two cache lines.
+typedef struct KeyIndex {
+  uint32_t shift, count;
+  uint32_t starts[];
+} KeyIndex;
+
+static const KeyIndex *key_index(Module *module, Column key) {
+  uint32_t table = column_schemas[key].table, rows = module->columns[key].rows;
+  pthread_mutex_lock(&module->lock);
+  if (!module->key_indexes[table]) {
+    uint32_t last = key_at(module, key, module->orders[table], rows), shift = 0;
+    while (shift < 31 && last >> shift > rows / 4) shift++;
+    KeyIndex *index = arena_take(&module->arena, sizeof *index + ((size_t)(last >> shift) + 2) * sizeof(uint32_t));
+    *index = (KeyIndex){shift, 0};
+    for (uint32_t place = 1; place <= rows; place++)
+      for (uint32_t range = key_at(module, key, module->orders[table], place) >> shift; index->count <= range;)
+        index->starts[index->count++] = place;
+    index->starts[index->count] = rows + 1;
+    module->key_indexes[table] = index;
+  }
+  pthread_mutex_unlock(&module->lock);
+  return module->key_indexes[table];
+}
+
 Rows module_rows_of(const Module *module, Column key, Token token) {
   COUNT_CALL(module->counters, module_rows_of);
   const ColumnSchema *schema = &column_schemas[key];
+  if (!module->columns[key].rows || !token) return (Rows){.table = schema->table};
+  const KeyIndex *index = module->key_indexes[schema->table];
+  if (!index) index = key_index((Module *)module, key);
   const uint32_t *order = module->orders[schema->table];
-  uint32_t wanted = schema->kind == CELL_CODED ? coding_encode(schema->target, token) : token_row(token);
-  uint32_t count = module->columns[key].rows, first = 1;
-  if (!count || !token) return (Rows){.table = schema->table};
-  for (uint32_t left = count; left > 1; left -= left / 2)
+  uint32_t wanted = schema->kind == CELL_CODED ? coding_encode(schema->target, token) : token_row(token),
+           range = wanted >> index->shift;
+  if (range >= index->count) return (Rows){.table = schema->table};
+  uint32_t first = index->starts[range], limit = index->starts[range + 1];
+  for (uint32_t left = limit - first; left > 1; left -= left / 2)
     first += key_at(module, key, order, first + left / 2 - 1) < wanted ? left / 2 : 0;
   uint32_t end = first;
-  while (end <= count && key_at(module, key, order, end) == wanted) end++;
+  while (end < limit && key_at(module, key, order, end) == wanted) end++;
   return (Rows){schema->table, first, end, order};
 }
 

@@ -29,7 +29,8 @@ static bool has_prefix(const IlFlowgraph *graph, uint32_t instruction) {
 
 bool draft_replaces(const IlFlowgraph *graph, uint32_t instruction, const Fact *fact) {
   Opcode opcode = graph->instructions[instruction].opcode;
-  return fact && (fact->must_change || (fact->is_pure && (opcode == OP_CALL || opcode == OP_CALLVIRT)));
+  return fact && fact->value.kind != CONSTANT_TAG &&
+         (fact->must_change || (fact->is_pure && (opcode == OP_CALL || opcode == OP_CALLVIRT)));
 }
 
 static Step *add(Draft *draft, uint32_t origin, IlOp op) {

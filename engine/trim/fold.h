@@ -23,6 +23,7 @@ typedef enum {
   SUBSTITUTE_DEFAULT, // returns zero, null, `default` or nothing; a constructor calls its base's
   SUBSTITUTE_THROW,   // throws NotSupportedException
   SUBSTITUTE_ASK,     // keeps its body; each call site becomes a question
+  SUBSTITUTE_TAG,     // keeps its body; questions get `value`, a number, in place of the struct that it returns
 } MethodSubstitution;
 
 typedef enum {

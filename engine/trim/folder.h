@@ -8,7 +8,7 @@
 #include "il/encode.h"
 #include "trim/fold.h"
 
-typedef enum { KNOWN_INFERRED, KNOWN_VALUE, KNOWN_DEFAULT, KNOWN_THROW, KNOWN_ASK } KnownKind;
+typedef enum { KNOWN_INFERRED, KNOWN_VALUE, KNOWN_DEFAULT, KNOWN_THROW, KNOWN_ASK, KNOWN_TAG } KnownKind;
 
 // What calls of a method give.
 typedef struct {

@@ -191,6 +191,9 @@ static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, c
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
     fact = ruled_call(inquiry, callee, known, operands, count);
+    // Without inference a sweep keeps what the source calls, as ILLink's does.
+    if (folder->options.inline_constants && !state_of(folder, caller.module)->lends_constants && !fact.must_change)
+      fact.is_pure = false;
   } else if (!fact.is_pure && depends_on(inquiry, callee)) {
     Fact special = run_with_arguments(inquiry, callee, operands, count);
     if (special.value.kind) fact = special;

@@ -2,6 +2,7 @@
 #include "trim/folder.h"
 
 #include "analysis/screen.h"
+#include "base/sort.h"
 #include "metadata/resolve.h"
 #include "trim/draft.h"
 
@@ -44,7 +45,7 @@ void folder_want(Folder *folder, Item method) {
   const MethodState *state = &folder->modules[method.module->index].methods[token_row(method.token)];
   if (state->flags & METHOD_WANTED || !il_has_body(method.module, method.token)) return;
   const KnownMethod *known = folder_known_method(folder, method);
-  if (!known || known->kind == KNOWN_ASK) enqueue(folder, item_key(method));
+  if (!known || known->kind == KNOWN_ASK || known->kind == KNOWN_TAG) enqueue(folder, item_key(method));
 }
 
 static bool needs_rewrite(const Folder *folder, const ConstantFacts *facts) {
@@ -144,6 +145,7 @@ static void run_round(Folder *folder, MethodQueue *queue) {
   Pool *pool = folder->plan->program->pool;
   MethodQueue batch = *queue;
   *queue = (MethodQueue){0};
+  sort_numbers(batch.items, batch.count, UINT64_MAX);
   Round round = {folder, batch.items, memory_resize(NULL, batch.count, sizeof(Outcome))};
   pool_run(pool, batch.count, METHODS_PER_CLAIM, analyse, &round);
   FOR_EACH (key, batch) method_state(folder, *key)->flags &= ~METHOD_QUEUED;

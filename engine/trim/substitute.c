@@ -30,6 +30,7 @@ static bool has_out_parameter(Item method) {
 
 static const char *method_obstacle(Item method, MethodSubstitution kind, const Constant *value) {
   Element element = element_of(method);
+  if (kind == SUBSTITUTE_TAG) return value->kind ? NULL : "a tag is a number that stands for a struct";
   if (kind != SUBSTITUTE_ASK && !il_has_body(method.module, method.token)) return "it has no IL body to replace";
   if (kind == SUBSTITUTE_THROW) return NULL;
   if (has_out_parameter(method)) return "it has an out parameter, which nothing would set";
@@ -41,6 +42,12 @@ static const char *method_obstacle(Item method, MethodSubstitution kind, const C
   return kind == SUBSTITUTE_DEFAULT ? stub_constructor_obstacle(method) : NULL;
 }
 
+static Constant given_value(MethodSubstitution kind, Constant value, Element element) {
+  if (kind == SUBSTITUTE_TAG && value.kind == CONSTANT_I4)
+    return (Constant){.kind = CONSTANT_TAG, .integer = value.integer};
+  return kind == SUBSTITUTE_VALUE ? value : kind == SUBSTITUTE_DEFAULT ? constant_default(element) : (Constant){0};
+}
+
 bool folder_substitute_method(Folder *folder, Item method, MethodSubstitution kind, Constant value, Cause cause,
                               Error *error) {
   ModuleFold *state = folder_module(folder, method.module);
@@ -48,11 +55,7 @@ bool folder_substitute_method(Folder *folder, Item method, MethodSubstitution ki
   MethodState *entry = &state->methods[token_row(method.token)];
   if (entry->known) return true;
   Element element = element_of(method);
-  value = kept_value(folder,
-                     kind == SUBSTITUTE_VALUE     ? value
-                     : kind == SUBSTITUTE_DEFAULT ? constant_default(element)
-                                                  : (Constant){0},
-                     element, cause);
+  value = kept_value(folder, given_value(kind, value, element), element, cause);
   const char *obstacle = method_obstacle(method, kind, &value);
   if (obstacle) return refuse(method, obstacle, error);
   bool does_nothing = kind == SUBSTITUTE_DEFAULT && element == ELEMENT_VOID && state->is_rewritten &&
@@ -187,7 +190,7 @@ bool substitutions_apply(Folder *folder, ModuleFold *state, Error *error) {
   bool applied = apply_fields(state, &arena, error);
   FOR_EACH_ROW (method, module_rows(module, TABLE_METHOD)) {
     const KnownMethod *known = folder_known_method(folder, (Item){module, method});
-    if (applied && known && known->kind != KNOWN_ASK)
+    if (applied && known && known->kind != KNOWN_ASK && known->kind != KNOWN_TAG)
       applied = apply_method(folder, state, (Item){module, method}, known, &arena, error);
   }
   arena_free(&arena);

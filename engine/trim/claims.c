@@ -1,0 +1,118 @@
+// The bits of each row, and the rules that wait on them.
+#include "trim/marker.h"
+
+#include "base/bitset.h"
+
+static void flag_parents(ModuleMarks *marks, Column column, uint32_t bit) {
+  FOR_EACH_ROW (row, module_rows(marks->module, column_schemas[column].table)) {
+    Token parent = module_token(marks->module, column, row);
+    marks->bits[token_table(parent)][token_row(parent)] |= bit;
+  }
+}
+
+ModuleMarks *marks_of(Marker *marker, Module *module) {
+  static const Table awaited[] = {TABLE_MODULE, TABLE_TYPEDEF, TABLE_METHOD};
+  ModuleMarks *marks = &marker->modules[module->index];
+  if (marks->module) return marks;
+  marks->module = module;
+  if (plan_obstacle(module)) marks->action = ACTION_COPY;
+  size_t rows = TABLE_COUNT;
+  for (uint32_t table = 0; table < TABLE_COUNT; table++) rows += module->row_counts[table];
+  uint16_t *bits = NEW(uint16_t, rows);
+  for (uint32_t table = 0; table < TABLE_COUNT; bits += module->row_counts[table++] + 1) marks->bits[table] = bits;
+  for (size_t i = 0; i < COUNT_OF(awaited); i++)
+    marks->waiting[awaited[i]] = NEW(uint32_t, module->row_counts[awaited[i]] + 1);
+  marks->stack_notes = NEW(_Atomic(uint8_t), rows);
+  marks->marked_signatures = NEW(uint64_t, BITSET_WORDS(module->blobs.size));
+  flag_parents(marks, ATTRIBUTE_PARENT, HAS_ATTRIBUTES);
+  flag_parents(marks, GENERICPARAM_OWNER, HAS_GENERICS);
+  return marks;
+}
+
+void marks_free(ModuleMarks *marks) {
+  free(marks->bits[0]);
+  for (uint32_t table = 0; table < TABLE_COUNT; table++) free(marks->waiting[table]);
+  free(marks->stack_notes);
+  free(marks->marked_signatures);
+  map_free(&marks->attribute_roles);
+  VECTOR_FREE(marks->renamed_attributes);
+}
+
+void mark(Marker *marker, Item item, uint32_t bits, const char *reason) {
+  if (!item.module || !item.module->ships || !module_has(item.module, item.token)) return;
+  if (bits & IMPLIES_KEPT) bits |= KEPT;
+  if (marker->options.records_reasons && bits & (KEPT | CONSIDERED) && marker->current != item_key(item))
+    VECTOR_PUSH(marker->edges, (Edge){marker->current, item_key(item), reason});
+  uint16_t *known = &marks_of(marker, item.module)->bits[token_table(item.token)][token_row(item.token)];
+  uint32_t fresh = bits & ~(uint32_t)*known;
+  if (!fresh) return;
+  *known |= fresh;
+  VECTOR_PUSH(marker->queue, claim(item, fresh));
+}
+
+void gather(const Marker *marker, Gathered *gathered, Item item, uint32_t bits, const char *reason) {
+  if (item.module && ((marked_bits(marker, item) & bits) != bits || marker->options.records_reasons))
+    VECTOR_PUSH(gathered->uses, (Use){claim(item, bits), reason});
+}
+
+void mark_claim(Marker *marker, Claim claimed, const char *reason) {
+  mark(marker, claim_item(marker, claimed), claimed >> 48, reason);
+}
+
+// The list of the first need that does not hold, or null.
+static uint32_t *list_to_wait_on(Marker *marker, const Rule *rule) {
+  for (size_t i = 0; i < COUNT_OF(rule->needs); i++) {
+    Item item = claim_item(marker, rule->needs[i]);
+    if (item.module && !(marked_bits(marker, item) & rule->needs[i] >> 48))
+      return &marks_of(marker, item.module)->waiting[token_table(item.token)][token_row(item.token)];
+  }
+  return NULL;
+}
+
+// The reason is the first need that is part of the program, since no chain leads to one outside it.
+static void fire(Marker *marker, const Rule *rule) {
+  uint64_t interrupted = marker->current;
+  for (size_t i = COUNT_OF(rule->needs); i--;)
+    if (rule->needs[i] && claim_item(marker, rule->needs[i]).module->ships) marker->current = claim_key(rule->needs[i]);
+  if (rule->action)
+    rule->action(marker, rule);
+  else
+    mark_claim(marker, rule->then, rule->reason);
+  marker->current = interrupted;
+}
+
+void mark_when(Marker *marker, Rule rule) {
+  uint32_t *list = list_to_wait_on(marker, &rule);
+  if (!list) {
+    fire(marker, &rule);
+    return;
+  }
+  rule.next = *list;
+  VECTOR_PUSH(marker->rules, rule);
+  *list = marker->rules.count;
+}
+
+void rules_wake(Marker *marker, Item item) {
+  uint32_t *lists = marker->modules[item.module->index].waiting[token_table(item.token)];
+  uint32_t next = lists ? lists[token_row(item.token)] : 0;
+  if (next) lists[token_row(item.token)] = 0;
+  while (next) {
+    uint32_t index = next;
+    Rule rule = marker->rules.items[index - 1];
+    uint32_t *list = list_to_wait_on(marker, &rule);
+    next = rule.next;
+    if (!list) {
+      fire(marker, &rule);
+      continue;
+    }
+    marker->rules.items[index - 1].next = *list;
+    *list = index;
+  }
+}
+
+void add_task(Marker *marker, TaskKind kind, Item item) { VECTOR_PUSH(marker->tasks, claim(item, kind)); }
+
+void add_override_task(Marker *marker, Item method, Item base) {
+  VECTOR_PUSH(marker->overrides, item_key(method));
+  VECTOR_PUSH(marker->overrides, item_key(base));
+}

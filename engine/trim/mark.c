@@ -1,0 +1,204 @@
+// The marker's life and its main loop. This thread follows the tables; bodies and reflection wait for the next wave,
+// which all cores work on. Marks only accumulate, so the result does not depend on how the work falls into waves.
+#include "trim/marker.h"
+
+#include "base/sort.h"
+
+enum { TASKS_PER_CLAIM = 32 };
+
+Marker *marker_new(Folder *folder, MarkOptions options) {
+  Marker *marker = NEW(Marker, 1);
+  Plan *plan = folder->plan;
+  *marker = (Marker){.folder = folder, .plan = plan, .program = plan->program, .options = options};
+  marker->reflection = reflection_new(plan);
+  marker->modules = NEW(ModuleMarks, plan->file_count);
+  marker->gathered = NEW(Gathered, pool_size(plan->program->pool));
+  for (uint32_t i = 0; i < plan->file_count; i++) marker->modules[i].optimizations = options.optimizations;
+  return marker;
+}
+
+void marker_free(Marker *marker) {
+  if (!marker) return;
+  for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free(&marker->modules[i]);
+  for (Gathered *gathered = marker->gathered; gathered < marker->gathered + pool_size(marker->program->pool);
+       gathered++) {
+    VECTOR_FREE(gathered->uses);
+    VECTOR_FREE(gathered->findings.needs);
+    VECTOR_FREE(gathered->findings.warnings);
+    arena_free(&gathered->findings.arena);
+  }
+  reflection_free(marker->reflection);
+  VECTOR_FREE(marker->queue);
+  VECTOR_FREE(marker->stalled);
+  VECTOR_FREE(marker->rules);
+  VECTOR_FREE(marker->tasks);
+  VECTOR_FREE(marker->overrides);
+  VECTOR_FREE(marker->implemented);
+  VECTOR_FREE(marker->removals);
+  VECTOR_FREE(marker->type_checks);
+  VECTOR_FREE(marker->unresolved);
+  VECTOR_FREE(marker->native_imports);
+  VECTOR_FREE(marker->edges);
+  VECTOR_FREE(marker->chain);
+  map_free(&marker->noted_unresolved);
+  arena_free(&marker->arena);
+  arena_free(&marker->scratch);
+  free(marker->gathered);
+  free(marker->modules);
+  free(marker);
+}
+
+Reflection *marker_reflection(Marker *marker) { return marker->reflection; }
+
+void marker_set_module(Marker *marker, Module *module, Action action, uint32_t optimizations) {
+  ModuleMarks *marks = &marker->modules[module->index];
+  ModuleFold *fold = folder_module(marker->folder, module);
+  if (fold->is_ready) return;
+  marks->action = plan_obstacle(module) ? ACTION_COPY : action;
+  marks->optimizations = marks->is_library ? marks->optimizations & optimizations : optimizations;
+  fold->plan->is_copied = marks->action != ACTION_LINK;
+  fold->is_rewritten &= !fold->plan->is_copied;
+  fold->lends_constants &= fold->is_rewritten && optimizations & OPTIMIZE_CONSTANTS;
+}
+
+Action marker_action(const Marker *marker, const Module *module) {
+  return plan_obstacle(module) ? ACTION_COPY : marker->modules[module->index].action;
+}
+
+// False when it must wait for some module's rules.
+static bool follow(Marker *marker, Item item, uint32_t bits) {
+  if (bits & ~(uint32_t)TYPE_CHECKED && !folder_require(marker->folder, item.module)) return false;
+  if (bits & CONSIDERED && !attributes_decide(marker, item)) return false;
+  rules_wake(marker, item);
+  if (!(bits & IMPLIES_KEPT)) return true;
+  switch (token_table(item.token)) {
+  case TABLE_MODULE: roots_follow_module(marker, item.module); break;
+  case TABLE_TYPEDEF: types_follow(marker, item, bits); break;
+  case TABLE_FIELD: members_follow_field(marker, item, bits); break;
+  case TABLE_METHOD: members_follow_method(marker, item, bits); break;
+  case TABLE_PROPERTY:
+  case TABLE_EVENT: members_follow_association(marker, item, bits); break;
+  case TABLE_INTERFACEIMPL: interfaces_follow_row(marker, item); break;
+  case TABLE_METHODIMPL: dispatch_follow_explicit(marker, item); break;
+  case TABLE_ATTRIBUTE: attributes_follow(marker, item); break;
+  default: references_follow(marker, item, bits);
+  }
+  return true;
+}
+
+static void drain(Marker *marker) {
+  Claims batch = {0};
+  while (marker->queue.count) {
+    Claims emptied = batch;
+    batch = marker->queue;
+    marker->queue = (Claims){emptied.items, 0, emptied.capacity};
+    sort_numbers(batch.items, batch.count, CLAIM_KEY_BITS);
+    FOR_EACH (next, batch) {
+      ArenaMark before = arena_mark(&marker->scratch);
+      marker->current = claim_key(*next);
+      if (!follow(marker, claim_item(marker, *next), *next >> 48)) VECTOR_PUSH(marker->stalled, *next);
+      arena_release(&marker->scratch, before);
+    }
+  }
+  VECTOR_FREE(batch);
+}
+
+static Use use_of(const Need *need) {
+  static const uint16_t bits[] = {[NEED_VISIBLE] = VISIBLE,
+                                  [NEED_ROW] = KEPT,
+                                  [NEED_STATIC_CONSTRUCTOR] = KEPT,
+                                  [NEED_HIERARCHY] = HIERARCHY,
+                                  [NEED_EXTERNAL_TYPE_MAP] = EXTERNAL_MAP_GROUP,
+                                  [NEED_PROXY_TYPE_MAP] = PROXY_MAP_GROUP};
+  Item item = need->item;
+  Token constructor = item.module && need->kind == NEED_STATIC_CONSTRUCTOR
+                          ? module_first_member(item.module, item.token, TABLE_METHOD, ".cctor")
+                          : 0;
+  return (Use){claim(constructor ? beside(item, constructor) : item, bits[need->kind]), "reaches by reflection"};
+}
+
+// Where a worker left the claims that one task found.
+typedef struct {
+  uint32_t worker, first, end;
+} Harvest;
+
+// Its tasks are numbered first, then its overrides.
+typedef struct {
+  Marker *marker;
+  Claims tasks, overrides;
+  Harvest *harvests;
+} Wave;
+
+static const Claim *subject_of(const Wave *wave, uint32_t index) {
+  return index < wave->tasks.count ? &wave->tasks.items[index]
+                                   : &wave->overrides.items[2 * (size_t)(index - wave->tasks.count)];
+}
+
+static void run_task(void *context, uint32_t index, Worker *worker) {
+  const Wave *wave = context;
+  Marker *marker = wave->marker;
+  Gathered *gathered = &marker->gathered[worker->index];
+  ReflectionFindings *findings = &gathered->findings;
+  const Claim *subject = subject_of(wave, index);
+  Item item = claim_item(marker, *subject);
+  uint32_t first = gathered->uses.count;
+  if (index >= wave->tasks.count)
+    reflection_examine_override(marker->reflection, item, claim_item(marker, subject[1]), &worker->scratch, findings);
+  else if (*subject >> 48 == EXAMINE_BODY)
+    bodies_gather(marker, item, worker, gathered);
+  else if (*subject >> 48 == EXAMINE_MEMBER)
+    reflection_examine_member(marker->reflection, item, &worker->scratch, findings);
+  else if (*subject >> 48 == EXAMINE_ATTRIBUTE)
+    reflection_examine_attribute(marker->reflection, item, &worker->scratch, findings);
+  else
+    reflection_examine_hierarchy(marker->reflection, item, &worker->scratch, findings);
+  FOR_EACH (need, findings->needs) VECTOR_PUSH(gathered->uses, use_of(need));
+  findings->needs.count = 0;
+  wave->harvests[index] = (Harvest){worker->index, first, gathered->uses.count};
+}
+
+static void run_wave(Marker *marker) {
+  uint32_t count = marker->tasks.count + marker->overrides.count / 2;
+  Wave wave = {marker, marker->tasks, marker->overrides, memory_resize(NULL, count, sizeof(Harvest))};
+  marker->tasks = marker->overrides = (Claims){0};
+  sort_numbers(wave.tasks.items, wave.tasks.count, CLAIM_KEY_BITS);
+  pool_run(marker->program->pool, count, TASKS_PER_CLAIM, run_task, &wave);
+  for (uint32_t index = 0; index < count; index++) {
+    const Harvest *harvest = &wave.harvests[index];
+    marker->current = claim_key(*subject_of(&wave, index));
+    for (uint32_t i = harvest->first; i < harvest->end; i++) {
+      const Use *use = &marker->gathered[harvest->worker].uses.items[i];
+      if (use->claimed >> 48 == TYPE_CHECKED)
+        bodies_follow_type_check(marker, claim_item(marker, marker->current), claim_item(marker, use->claimed));
+      else
+        mark_claim(marker, use->claimed, use->reason);
+    }
+  }
+  for (uint32_t i = 0; i < pool_size(marker->program->pool); i++) marker->gathered[i].uses.count = 0;
+  VECTOR_FREE(wave.tasks);
+  VECTOR_FREE(wave.overrides);
+  free(wave.harvests);
+}
+
+PassStatus mark_program(Marker *marker, Error *error) {
+  if (marker->swept) return PASS_DONE;
+  if (marker->plan->file_count > CLAIM_FILE_LIMIT) {
+    error_set(error, NULL, NO_OFFSET, "the program has %u files, past the limit of 65,534", marker->plan->file_count);
+    return PASS_FAILED;
+  }
+  if (!marker->started) roots_start(marker);
+  marker->started = true;
+  for (;;) {
+    PassStatus status = folder_settle(marker->folder, error);
+    if (status != PASS_DONE) return status;
+    if (marker->stalled.count || marker->queue.count) {
+      while (marker->stalled.count) VECTOR_PUSH(marker->queue, VECTOR_POP(marker->stalled));
+    } else if (marker->tasks.count || marker->overrides.count) {
+      run_wave(marker);
+    } else {
+      marker->swept = sweep_program(marker, error);
+      return marker->swept ? PASS_DONE : PASS_FAILED;
+    }
+    drain(marker);
+  }
+}

@@ -1,0 +1,74 @@
+// What a method's folded body uses. This runs on the workers, which gather claims and mark nothing themselves.
+#include "trim/marker.h"
+
+// `isinst` alone need not keep a class: with the class gone, nothing is an instance of it.
+static bool check_may_go(const Marker *marker, Item method, Token token) {
+  if (token_table(token) == TABLE_TYPESPEC || !optimizes(marker, method.module, OPTIMIZE_UNUSED_TYPE_CHECKS))
+    return false;
+  Item type = resolve_type(method.module, token);
+  return type.module && !(marked_bits(marker, type) & KEPT) && !is_interface(type);
+}
+
+void bodies_follow_type_check(Marker *marker, Item method, Item reference) {
+  Item type = resolve_type(reference.module, reference.token);
+  mark(marker, type, TYPE_CHECKED, NULL);
+  mark_when(
+      marker,
+      (Rule){.needs = {claim(method, KEPT), claim(type, KEPT)}, .then = claim(reference, KEPT), .reason = "tests for"});
+  VECTOR_PUSH(marker->type_checks, claim(method, KEPT));
+  VECTOR_PUSH(marker->type_checks, claim(type, KEPT));
+}
+
+static Use use_of(const Marker *marker, Item method, const IlInstruction *instruction, const IlInstruction *next) {
+  Item operand = beside(method, (Token)instruction->operand);
+  switch (instruction->opcode) {
+  case OP_LDFTN:
+  case OP_LDVIRTFTN: return (Use){claim(operand, VISIBLE), "makes a delegate of"};
+  case OP_LDTOKEN: return (Use){claim(operand, VISIBLE), "takes the handle of"};
+  case OP_NEWARR: return (Use){claim(operand, VARIANT), "makes an array of"};
+  case OP_ISINST:
+    return (Use){claim(operand, check_may_go(marker, method, operand.token) ? TYPE_CHECKED : KEPT), "tests for"};
+  case OP_CONSTRAINED:
+    return (Use){claim(operand, next && next->opcode != OP_CALLVIRT ? VARIANT : KEPT), "dispatches on"};
+  case OP_SIZEOF: return (Use){claim(operand, KEPT), "takes the size of"};
+  default:
+    return (Use){claim(operand, KEPT), opcode_infos[instruction->opcode].operand == OPERAND_METHOD ? "calls" : "uses"};
+  }
+}
+
+static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *worker, Gathered *gathered) {
+  const IlInstruction *end = graph->instructions + graph->instruction_count;
+  int can_rewrite = -1; // not yet asked
+  for (uint32_t i = 0; i < graph->token_count; i++) {
+    const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
+    if (instruction->opcode == OP_LDSTR) continue;
+    Use use = use_of(marker, graph->method, instruction, instruction + 1 < end ? instruction + 1 : NULL);
+    uint32_t bits = use.claimed >> 48;
+    if (bits == TYPE_CHECKED && can_rewrite < 0)
+      can_rewrite = folder_can_rewrite(marker->folder, graph->method, worker);
+    if (bits == TYPE_CHECKED && can_rewrite)
+      VECTOR_PUSH(gathered->uses, use);
+    else
+      gather(marker, gathered, beside(graph->method, (Token)instruction->operand), bits == TYPE_CHECKED ? KEPT : bits,
+             use.reason);
+  }
+}
+
+void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
+  IlBody body;
+  IlFlowgraph graph;
+  Error error = {0};
+  folder_rewrite(marker->folder, method, worker);
+  if (!il_planned_body(plan_of(marker->plan, method.module), method.token, &worker->scratch, &body, &error) ||
+      !il_flowgraph_build(method, &body, &worker->scratch, &graph, &error)) {
+    folder_note_error(marker->folder, method, worker, &error);
+    return;
+  }
+  gather_operands(marker, &graph, worker, gathered);
+  for (uint32_t i = 0; i < body.region_count; i++)
+    if (body.regions[i].catch_type)
+      gather(marker, gathered, beside(method, body.regions[i].catch_type), KEPT, "catches");
+  if (body.locals.data) references_gather_signature(marker, method.module, body.locals, gathered);
+  stack_gather_interfaces(marker, &graph, gathered);
+  reflection_examine_body(marker->reflection, &graph, &worker->scratch, &gathered->findings);
+}

@@ -1,0 +1,221 @@
+// The marker's state, shared by the files that each mark for one kind of reason. Private to this folder.
+//
+// Every row has a few bits, which only ever get set. A newly set bit is queued, and then has its consequences. What
+// depends on several bits is a rule, which waits on the first of them that is still clear.
+#pragma once
+
+#include "metadata/resolve.h"
+#include "metadata/type_name.h"
+#include "trim/folder.h"
+#include "trim/mark.h"
+
+enum {
+  KEPT = 0x1,
+  VISIBLE = 0x2, // to reflection
+  // Types
+  INSTANTIATED = 0x4,
+  VARIANT = 0x8,     // may be cast to, or dispatched on, without an instance: a generic argument, an array's element
+  IMPLEMENTS = 0x10, // its interface rows follow their interfaces
+  LAID_OUT = 0x20,
+  ALL_FIELDS = 0x40,
+  ALL_METHODS = 0x80,
+  ALL_NESTED = 0x100,
+  HIERARCHY = 0x200,
+  // Methods
+  BODY = 0x4,
+  // These do not keep their row.
+  TYPE_CHECKED = 0x400,
+  EXTERNAL_MAP_GROUP = 0x800,
+  PROXY_MAP_GROUP = 0x1000,
+  CONSIDERED = 0x2000, // an attribute whose parent is kept
+  HAS_ATTRIBUTES = 0x4000,
+  HAS_GENERICS = 0x8000,
+  IMPLIES_KEPT = TYPE_CHECKED - 1,
+};
+
+// Some bits of a row: the bits, above the item's key. As a condition, any one of them will do. Zero always holds.
+typedef uint64_t Claim;
+
+enum { CLAIM_FILE_LIMIT = 0xFFFE };
+
+static inline Claim claim(Item item, uint32_t bits) { return item.module ? (uint64_t)bits << 48 | item_key(item) : 0; }
+#define CLAIM_KEY_BITS ((UINT64_C(1) << 48) - 1)
+
+static inline uint64_t claim_key(Claim claimed) { return claimed & CLAIM_KEY_BITS; }
+
+typedef struct Rule Rule;
+typedef void RuleAction(Marker *marker, const Rule *rule);
+
+struct Rule {
+  Claim needs[3]; // the first is what marker_why names as the reason
+  Claim then;
+  const char *reason;
+  RuleAction *action; // in place of `then`, which is then the action's own
+  uint32_t next;
+};
+
+typedef struct {
+  Module *module;
+  Action action;
+  uint32_t optimizations;
+  bool is_whole, is_library;
+  uint16_t *bits[TABLE_COUNT];
+  uint32_t *waiting[TABLE_COUNT]; // by row: the first rule's index + 1
+  _Atomic(uint8_t) *stack_notes;  // by member: see mark_stack.c
+  uint64_t *marked_signatures;    // bits by blob offset
+  Map attribute_roles;            // by type
+  U32Vector renamed_attributes;   // those that name a type through a facade
+} ModuleMarks;
+
+// One of the interfaces that a type has, directly or through others.
+typedef struct {
+  Item type, interface;
+  Token row; // the type's own InterfaceImpl row that leads to it
+  const Instantiation *generics;
+  uint32_t first, end; // all of the type's entries
+} Implemented;
+
+typedef struct {
+  const Module *definer;
+  const char *space, *name;
+  const AttributeValue *arguments;
+  uint32_t argument_count;
+} AttributeRemoval;
+
+typedef enum { EXAMINE_BODY, EXAMINE_MEMBER, EXAMINE_ATTRIBUTE, EXAMINE_HIERARCHY } TaskKind;
+
+typedef struct {
+  Claim claimed;
+  const char *reason;
+} Use;
+
+typedef struct {
+  VECTOR(Use) uses;
+  ReflectionFindings findings;
+  char apart[64];
+} Gathered;
+
+// `from` is an item's key, or for a root its cause.
+typedef struct {
+  uint64_t from, to;
+  const char *reason;
+} Edge;
+
+typedef VECTOR(Claim) Claims;
+
+struct Marker {
+  Folder *folder;
+  Plan *plan;
+  Program *program;
+  Reflection *reflection;
+  MarkOptions options;
+  ModuleMarks *modules; // by file
+  Claims queue, stalled;
+  VECTOR(Rule) rules;
+  Claims tasks;       // for the next wave: a TaskKind in place of the bits
+  Claims overrides;   // for it too: pairs of a method and its base
+  Gathered *gathered; // by worker
+  VECTOR(Implemented) implemented;
+  VECTOR(AttributeRemoval) removals;
+  Claims type_checks; // pairs: a method, and the type of an `isinst` in it that may come to nothing
+  VECTOR(Unresolved) unresolved;
+  Map noted_unresolved;
+  VECTOR(uint64_t) native_imports;
+  VECTOR(Edge) edges;
+  VECTOR(Link) chain;
+  uint64_t current; // whose consequences are being marked
+  Item expression_type, primitives[ELEMENT_OBJECT + 1];
+  bool started, needs_throw_stub, has_dynamic_casts, swept;
+  Arena arena, scratch;
+};
+
+// ---- claims.c
+
+ModuleMarks *marks_of(Marker *marker, Module *module);
+void marks_free(ModuleMarks *marks);
+
+// Any thread may ask while no wave's results are being marked. All is true of a module that does not ship.
+static inline uint32_t marked_bits(const Marker *marker, Item item) {
+  if (!item.module->ships) return IMPLIES_KEPT | TYPE_CHECKED | EXTERNAL_MAP_GROUP | PROXY_MAP_GROUP;
+  const uint16_t *bits =
+      module_has(item.module, item.token) ? marker->modules[item.module->index].bits[token_table(item.token)] : NULL;
+  return bits ? bits[token_row(item.token)] : 0;
+}
+
+// Nothing happens for an unknown item, or a token that names no row of the module's own.
+void mark(Marker *marker, Item item, uint32_t bits, const char *reason);
+// The same on a worker, to be marked when the wave is over.
+void gather(const Marker *marker, Gathered *gathered, Item item, uint32_t bits, const char *reason);
+void mark_claim(Marker *marker, Claim claimed, const char *reason);
+void mark_when(Marker *marker, Rule rule);
+void rules_wake(Marker *marker, Item item);
+void add_task(Marker *marker, TaskKind kind, Item item);
+void add_override_task(Marker *marker, Item method, Item base);
+
+static inline Item claim_item(const Marker *marker, Claim claimed) {
+  return program_item(marker->program, claim_key(claimed));
+}
+static inline Item beside(Item item, Token token) { return (Item){item.module, token}; }
+static inline bool is_interface(Item type) {
+  return module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_INTERFACE;
+}
+static inline bool is_linked(const Marker *marker, const Module *module) {
+  return module->ships && marker->modules[module->index].action == ACTION_LINK;
+}
+static inline bool optimizes(const Marker *marker, const Module *module, uint32_t optimization) {
+  return is_linked(marker, module) && marker->modules[module->index].optimizations & optimization;
+}
+
+// ---- The consequences of newly set bits, one file for each kind of row or of reason.
+
+void roots_start(Marker *marker);
+void roots_follow_module(Marker *marker, Module *module);
+void roots_follow_dynamic_casts(Marker *marker);
+void types_follow(Marker *marker, Item type, uint32_t bits);
+void types_mark_static_constructor(Marker *marker, Item type);
+// Unknown when the type has none, or is itself unknown.
+Item types_default_constructor(Item type);
+void members_follow_field(Marker *marker, Item field, uint32_t bits);
+void members_follow_method(Marker *marker, Item method, uint32_t bits);
+void members_follow_association(Marker *marker, Item association, uint32_t bits);
+void members_mark_generic_parameters(Marker *marker, Item owner);
+
+void references_follow(Marker *marker, Item reference, uint32_t bits);
+void references_mark_column(Marker *marker, Item row, Column signature, const char *reason);
+// Marks the types of a name, and gives whether the text must change for a facade to go. If it can't change, the
+// facades' forwarders are kept instead.
+bool references_mark_name(Marker *marker, Module *context, Bytes text, bool can_change, uint32_t bits,
+                          const char *reason);
+// The assembly that a linked module should name for a type, where it names `scope` today: past the facades that may go.
+Module *references_bypass_facades(Marker *marker, Module *scope, TypeName name);
+
+// A signature that is in no row of the module, as a folded body's locals are not. Any thread may call it.
+void references_gather_signature(Marker *marker, Module *module, Bytes signature, Gathered *gathered);
+void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered);
+void stack_gather_interfaces(const Marker *marker, const IlFlowgraph *graph, Gathered *gathered);
+void bodies_follow_type_check(Marker *marker, Item method, Item type);
+
+// A class's virtual method of that name and signature, or else its nearest base's. `wanted.generics` and `generics`
+// (the type's own) are in the same terms. Sets `*is_unknown` when a base does not resolve.
+Item dispatch_find(Item type, const Instantiation *generics, const char *name, Signature wanted, bool *is_unknown);
+void dispatch_index_type(Marker *marker, Item type);
+void dispatch_follow_explicit(Marker *marker, Item row);
+void interfaces_index_type(Marker *marker, Item type);
+void interfaces_follow_row(Marker *marker, Item row);
+
+void attributes_consider(Marker *marker, Item parent);
+// False when it must wait for the rules of the module that defines it.
+bool attributes_decide(Marker *marker, Item attribute);
+void attributes_follow(Marker *marker, Item attribute);
+void attributes_mark_security(Marker *marker, Item parent);
+// An accessor of a type's own property, or 0.
+Token named_accessor(Item type, const char *property, uint32_t semantics);
+Item named_debugger_target(Marker *marker, Item attribute, const AttributeArguments *arguments);
+void named_follow_attribute(Marker *marker, Item attribute, const AttributeArguments *arguments);
+void named_mark_unsafe_accessor(Marker *marker, Item method);
+void interop_mark_signature(Marker *marker, Item method);
+void interop_mark_marshaler(Marker *marker, Item parent);
+void typemaps_index_module(Marker *marker, Module *module);
+
+bool sweep_program(Marker *marker, Error *error);
+void retarget_module(Marker *marker, const ModuleMarks *marks, ModulePlan *plan, Arena *scratch);
