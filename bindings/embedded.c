@@ -39,3 +39,15 @@ const EmbeddedScript *embedded_command(const char *name) {
   }
   return NULL;
 }
+
+static int load_stock(lua_State *L) {
+  const EmbeddedScript *script = embedded_command(check_text(L, 1));
+  if (!script) return push_text(L, NULL);
+  embedded_load(L, script);
+  return 1;
+}
+
+void bind_embedded(lua_State *L) {
+  lua_pushcfunction(L, load_stock);
+  set_field(L, "stock");
+}

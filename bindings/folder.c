@@ -34,11 +34,9 @@ static Constant check_result(lua_State *L, int index, FolderHandle *handle, Item
 
 // folder:substitute(member, how, value, cause) gives true, or nil and the reason.
 static int substitute(lua_State *L) {
-  static const char *const for_methods[] = {[SUBSTITUTE_VALUE] = "value",
-                                            [SUBSTITUTE_DEFAULT] = "default",
-                                            [SUBSTITUTE_THROW] = "throw",
-                                            [SUBSTITUTE_ASK] = "ask",
-                                            NULL};
+  static const char *const for_methods[] = {
+      [SUBSTITUTE_VALUE] = "value", [SUBSTITUTE_DEFAULT] = "default", [SUBSTITUTE_THROW] = "throw",
+      [SUBSTITUTE_ASK] = "ask",     [SUBSTITUTE_TAG] = "tag",         NULL};
   static const char *const for_fields[] = {
       [FIELD_ASSUMED] = "assumed", [FIELD_INITIALIZED] = "initialized", [FIELD_HELD] = "held", NULL};
   FolderHandle *handle = folder_check(L, 1);
@@ -97,6 +95,7 @@ int folder_push_status(lua_State *L, FolderHandle *handle, PassStatus status) {
 
 static int fold(lua_State *L) {
   FolderHandle *handle = folder_check(L, 1);
+  if (handle->owner.children) return luaL_error(L, "the folder's pass is its marker's");
   if (handle->status == PASS_DONE) return push_text(L, NULL);
   return folder_push_status(L, handle, fold_program(handle->folder, program_error(handle->program)));
 }

@@ -121,6 +121,12 @@ static void tune_heap(void) {
 #endif
 }
 
+// MSBuild runs `dotnet PATH/illink.dll ARGS`, and lets a project name another program in the place of `dotnet`.
+static bool names_illink(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return strcmp(slash ? slash + 1 : path, "illink.dll") == 0;
+}
+
 int main(int count, char **words) {
   tune_heap();
   if (count < 2) return refuse("no script was given", "");
@@ -140,6 +146,8 @@ int main(int count, char **words) {
     invocation.script = 2;
   } else if (first[0] == '-') {
     if (first[1]) return refuse("unknown option ", first);
+  } else if (names_illink(first)) {
+    invocation.stock = embedded_command("illink");
   } else if (stat(first, &status) != 0 || S_ISDIR(status.st_mode)) {
     invocation.stock = embedded_command(first);
     if (!invocation.stock) return refuse("no such script or stock command: ", first);

@@ -2,6 +2,7 @@
 
 #include "bindings/attribute.h"
 #include "bindings/item.h"
+#include "metadata/names.h"
 #include "metadata/resolve.h"
 #include "pe/debug.h"
 #include "pe/readytorun.h"
@@ -77,6 +78,20 @@ static int get_resources(lua_State *L) {
   return 1;
 }
 
+static int get_forwarders(lua_State *L) {
+  ItemHandle *handle = item_check(L, 1, TABLE_MODULE);
+  lua_newtable(L);
+  FOR_EACH_ROW (row, module_rows(handle->item.module, TABLE_EXPORTEDTYPE)) {
+    lua_createtable(L, 0, 2);
+    names_full(program_text(handle->program), handle->item.module, row);
+    program_push_text(L, handle->program);
+    set_field(L, "full_name");
+    set_integer(L, "token", row);
+    list_append(L);
+  }
+  return 1;
+}
+
 static Token check_token(lua_State *L, int index) {
   lua_Integer token = luaL_checkinteger(L, index);
   luaL_argcheck(L, token >= 0 && token <= UINT32_MAX, index, "not a token");
@@ -132,6 +147,7 @@ void bind_module(lua_State *L) {
       {"entry_point", get_entry_point},
       {"references", get_references},
       {"resources", get_resources},
+      {"forwarders", get_forwarders},
       {NULL, NULL},
   };
   static const luaL_Reg methods[] = {

@@ -14,8 +14,8 @@ static Output check_output(lua_State *L, const ProgramHandle *program) {
   };
   if (get_field(L, -1, "module") != LUA_TNIL) output.module = item_check_in(L, -1, TABLE_MODULE, program).module;
   lua_pop(L, 1);
-  if (!output.target || (!output.module && !output.source))
-    luaL_error(L, "an output needs a target, and a module or a source");
+  if (!output.module && !(output.source && output.target))
+    luaL_error(L, "an output needs a module, or a source and a target");
   const char *obstacle = output.module ? plan_obstacle(output.module) : NULL;
   if (obstacle) luaL_error(L, "%s cannot be rewritten: %s", output.module->path, obstacle);
   return output;

@@ -30,18 +30,24 @@ static int changes(lua_State *L) {
   return push_boolean(L, plan && plan->changed);
 }
 
-static int remove_resource(lua_State *L) {
+static int remove_row(lua_State *L, Table table, const char *complaint) {
   PlanHandle *handle = plan_check(L, 1);
   Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
   lua_Integer token = luaL_checkinteger(L, 3);
-  luaL_argcheck(L, token >> 24 == TABLE_RESOURCE && module_has(module, (Token)token), 3, "not a resource's token");
-  plan_remove(plan_of(handle->plan, module), (Token)token);
+  luaL_argcheck(L, token >> 24 == table && module_has(module, (Token)token), 3, complaint);
+  ModulePlan *plan = plan_of(handle->plan, module);
+  luaL_argcheck(L, !plan->is_copied, 2, "the module is copied, and cannot be edited");
+  plan_remove(plan, (Token)token);
   return 0;
 }
 
+static int remove_resource(lua_State *L) { return remove_row(L, TABLE_RESOURCE, "not a resource's token"); }
+static int remove_attribute(lua_State *L) { return remove_row(L, TABLE_ATTRIBUTE, "not an attribute's token"); }
+
 void bind_plan(lua_State *L) {
   static const luaL_Reg of_program[] = {{"plan", new_plan}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"changes", changes}, {"remove_resource", remove_resource}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"changes", changes}, {"remove_resource", remove_resource}, {"remove_attribute", remove_attribute}, {NULL, NULL}};
   class_extend(L, PROGRAM_CLASS, NULL, of_program);
   owner_define(L, PLAN_CLASS);
   class_extend(L, PLAN_CLASS, NULL, methods);

@@ -31,6 +31,7 @@ int value_push_integer(lua_State *L, ProgramHandle *program, int64_t integer, El
 int value_push(lua_State *L, ProgramHandle *program, const Constant *constant, Element element) {
   switch (constant->kind) {
   case CONSTANT_I4:
+  case CONSTANT_TAG:
   case CONSTANT_I8: return value_push_integer(L, program, constant->integer, element);
   case CONSTANT_REAL: lua_pushnumber(L, constant->real); return 1;
   case CONSTANT_NULL: return value_push_null(L);

@@ -1,47 +1,69 @@
--- Folds what is constant in a .NET program, and writes it again without its dead branches.
+-- Trims a .NET program: folds what is constant, removes what nothing then uses, and writes the rest again.
 local Command = require "pgolua.command"
-local Folding = require "pgolua.folding"
 local Inputs = require "pgolua.inputs"
+local Job = require "pgolua.job"
 local Switches = require "pgolua.switches"
-local XmlSubstitutions = require "pgolua.illink.substitutions"
+local auto = require "pgolua.auto"
 local output = require "pgolua.output"
-local rule_substitutions = require "pgolua.rule_substitutions"
 local summary = require "pgolua.summary"
+local target = require "pgolua.target"
+local warnings = require "pgolua.warnings"
 
 local command = Command.new("trim", "Fold constants and feature switches in .NET assemblies, and remove the dead code.")
 local parser, warn = command.parser, command:warner()
 parser:argument("input", "An application's .dll, which brings its whole folder, or a library."):args "+"
 parser:option("-o --output", "The folder to write.", "trimmed"):argname "DIR"
+parser
+  :option("--mode", "full: trim all. partial: what is marked trimmable. fold: only blocks. auto: full if safe.", "auto")
+  :choices { "auto", "fold", "partial", "full" }
 parser:option("--rules", "A Lua file of rules."):argname("F.lua"):count "*"
 parser:option("--substitutions", "A file of ILLink's substitution XML."):argname("F.xml"):count "*"
+parser:option("--descriptor", "A file of ILLink's descriptor XML."):argname("F.xml"):count "*"
+parser:option("--link-attributes", "A file of ILLink's link-attribute XML."):argname("F.xml"):count "*"
 parser:option("--feature", "Set a switch."):argname("NAME=true|false"):count("*"):convert(Switches.parse_option)
+parser:option("--target", "Fold platform checks for one platform."):argname("RID"):convert(target.parse)
 parser:option("--reference", "A folder of assemblies to resolve against."):argname("DIR"):count "*"
-parser:option("--mode", "fold: substitute, and remove dead blocks.", "fold"):choices { "fold" }
+parser:option("--nowarn", "Hide these warnings."):argname("CODES"):count("*"):convert(warnings.parse_option)
+parser:option("--warnaserror", "Fail on these, or on all."):argname("[CODES]"):count("*"):convert(warnings.parse_option)
+parser:mutex(
+  parser:option("--why", "Print what keeps an item, and write nothing."):argname("SELECTOR"):count "*",
+  parser:flag("--what-if", "Rank the switches by what flipping each would save, and write nothing.")
+)
 parser:flag("--no-infer", "Take constants only from rules, not from method bodies.")
-parser:flag("--rewrite-all", "Rewrite even the assemblies in which nothing folded.")
+parser:flag("--rewrite-all", "Rewrite even the assemblies in which nothing changed.")
 parser:flag("-v --verbose", "List every file and method that changed.")
-local options = command:parse { ... }
+local options = command:parse(warnings.complete { ... })
+local mode = options.mode == "auto" and "full" or options.mode
+if options.why[1] and mode == "fold" then
+  command:refuse "--why has nothing to tell in fold mode, which keeps every member"
+end
 
 local rules = require("pgolua.rules").load(options.rules)
 local inputs <close> = Inputs.open(options.input, options, warn)
-local switches = Switches.new(options.feature, rules, inputs.configs)
+local job = Job.new(inputs, rules, options)
 command:step "open"
 
--- The first substitution of a member stands: Lua rules, then XML files, then embedded XML, then attributes.
-local folding = Folding.new(inputs.program, { infer = not options.no_infer })
-local xml = XmlSubstitutions.new(folding, switches, warn)
-rule_substitutions.apply(rules, folding)
-xml:apply_files(options.substitutions)
-command:step "rules"
+local question = options.why[1] and require "pgolua.why" or options.what_if and require "pgolua.what_if"
+if question then
+  return command:finish(question.report(job, mode), question.lines)
+end
 
-folding:fold_all(function(module)
-  xml:apply_embedded(module)
-  switches:substitute_definitions(module, folding)
-end)
-switches:check_rules(rules, inputs.program)
-command:step "fold"
+local pass = job:run(mode)
+local findings = warnings.of(pass, options)
+command:step(mode)
 
-local outcomes = output.write(inputs, folding.plan, switches:list(), options, warn)
+-- Rather than break a program, `auto` only folds it.
+local obstacles = options.mode == "auto" and not findings.has_errors and auto.obstacles(pass, findings, inputs) or {}
+local fallback = obstacles[1] and { obstacles = obstacles, bytes_after = output.measure(job, pass) } or nil
+if fallback then
+  pass.folding.plan:close()
+  pass = job:run "fold"
+  findings = warnings.of(pass, options)
+  command:step "fold"
+end
+warnings.print(findings, warn)
+
+local outcomes = output.write(job, pass, warn)
 command:step "write"
 
-command:finish(summary.new(outcomes, folding, switches:list(), command), require "pgolua.summary_text")
+command:finish(summary.new(outcomes, pass, findings, fallback, command), require "pgolua.summary_text")

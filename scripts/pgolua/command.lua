@@ -1,4 +1,5 @@
 -- What every command shares: --help, --format and --stats, warnings, and the exit code for bad usage.
+local Stopwatch = require "pgolua.stopwatch"
 local argparse = require "argparse"
 local core = require "pgolua.core"
 
@@ -8,8 +9,7 @@ local EXIT_USAGE = 2
 ---@field parser any an argparse parser, to which the command adds its own arguments
 ---@field options table<string, any> set by `parse`
 ---@field warnings string[]
----@field private steps {name: string, ended: number}[]
----@field private started number
+---@field private stopwatch pgolua.Stopwatch
 local Command = {}
 Command.__index = Command
 
@@ -17,9 +17,9 @@ Command.__index = Command
 ---@param description string
 ---@return pgolua.Command
 function Command.new(name, description)
-  local started = core.seconds()
+  local stopwatch = Stopwatch.new()
   local parser = argparse("pgolua " .. name, description):help_max_width(100):usage_max_width(100)
-  return setmetatable({ parser = parser, options = {}, warnings = {}, steps = {}, started = started }, Command)
+  return setmetatable({ parser = parser, options = {}, warnings = {}, stopwatch = stopwatch }, Command)
 end
 
 ---@param text string
@@ -32,6 +32,13 @@ local function to_count(text)
   return nil, ("--jobs takes a whole number above zero, not '%s'"):format(text)
 end
 
+---Ends the process for bad usage.
+---@param problem string
+function Command:refuse(problem)
+  io.stderr:write(self.parser:get_usage(), "\n\npgolua: ", problem, "\n")
+  os.exit(EXIT_USAGE, true)
+end
+
 ---Adds the shared options and reads the arguments. Bad usage ends the process.
 ---@param arguments string[]
 ---@return table<string, any>
@@ -42,8 +49,7 @@ function Command:parse(arguments)
   parser:flag("--stats", "Print the time of each step, and the peak memory, to stderr.")
   local parsed, result = parser:pparse(arguments)
   if not parsed then
-    io.stderr:write(parser:get_usage(), "\n\npgolua: ", result, "\n")
-    os.exit(EXIT_USAGE, true)
+    self:refuse(result)
   end
   self.options = result
   self:step "options"
@@ -53,7 +59,7 @@ end
 ---Ends a step, for --stats.
 ---@param name string
 function Command:step(name)
-  self.steps[#self.steps + 1] = { name = name, ended = core.seconds() }
+  self.stopwatch:step(name)
 end
 
 ---A function that prints a warning and remembers it.
@@ -73,17 +79,9 @@ function Command:finish(result, to_lines)
   local text = self.options.format == "json" and core.json.encode(result) or table.concat(to_lines(result), "\n")
   io.write(text, text == "" and "" or "\n")
   self:step "print"
-  if not self.options.stats then
-    return
+  if self.options.stats then
+    self.stopwatch:print()
   end
-  io.stdout:flush()
-  local previous = self.started
-  for _, step in ipairs(self.steps) do
-    io.stderr:write(("%-12s %8.1f ms\n"):format(step.name, (step.ended - previous) * 1000))
-    previous = step.ended
-  end
-  io.stderr:write(("%-12s %8.1f ms\n"):format("total", (previous - self.started) * 1000))
-  io.stderr:write(("%-12s %8.1f MB\n"):format("peak memory", core.peak_memory() / 1e6))
 end
 
 return Command

@@ -1,8 +1,8 @@
 -- Drives the engine's folder: numbers the causes of substitutions, and serves a pass's requests until it is done.
 
----Why something was folded. The summary groups changes by cause.
+---Why something was folded or kept. The summary groups changes by cause.
 ---@class pgolua.Cause
----@field kind "rule"|"xml"|"switch"|"inference"
+---@field kind "rule"|"xml"|"switch"|"target"|"inference"|"root"
 ---@field name string
 ---@field where? string
 ---@field ask? fun(question: pgolua.Question): pgolua.Value? for a function rule
@@ -13,6 +13,7 @@
 ---@field folder pgolua.Folder
 ---@field causes table<integer, pgolua.Cause> by the engine's number
 ---@field removed_resources {module: pgolua.Module, name: string, cause: pgolua.Cause}[]
+---@field may_edit fun(module: pgolua.Module): boolean told before a rule first changes a module
 ---@field private numbers table<pgolua.Cause, integer>
 ---@field private removed table<pgolua.Module, table<integer, true>>
 local Folding = {}
@@ -31,7 +32,20 @@ function Folding.new(program, options)
     numbers = {},
     removed_resources = {},
     removed = {},
+    may_edit = function(module)
+      return module.ships
+    end,
   }, Folding)
+end
+
+---@param cause pgolua.Cause
+---@return integer number by which the engine knows it
+function Folding:number_of(cause)
+  if not self.numbers[cause] then
+    self.causes[#self.causes + 1] = cause
+    self.numbers[cause] = #self.causes
+  end
+  return self.numbers[cause]
 end
 
 ---The first substitution of a member stands, so give them in order of priority.
@@ -42,11 +56,8 @@ end
 ---@return true? taken
 ---@return string? reason
 function Folding:substitute(member, how, value, cause)
-  if not self.numbers[cause] then
-    self.causes[#self.causes + 1] = cause
-    self.numbers[cause] = #self.causes
-  end
-  return self.folder:substitute(member, how, value, self.numbers[cause])
+  self.may_edit(member.module)
+  return self.folder:substitute(member, how, value, self:number_of(cause))
 end
 
 ---@param module pgolua.Module
@@ -54,7 +65,7 @@ end
 ---@param cause pgolua.Cause
 function Folding:remove_resource(module, resource, cause)
   self.removed[module] = self.removed[module] or {}
-  if module.ships and not module.obstacle and not self.removed[module][resource.token] then
+  if self.may_edit(module) and not module.obstacle and not self.removed[module][resource.token] then
     self.removed[module][resource.token] = true
     self.plan:remove_resource(module, resource.token)
     table.insert(self.removed_resources, { module = module, name = resource.name, cause = cause })

@@ -16,6 +16,7 @@ local runtimeconfig = require "pgolua.runtimeconfig"
 ---@field is_code? boolean it is where the runtime would look for an assembly
 ---@field module? pgolua.Module
 ---@field composite? pgolua.File the image that holds the module's native code
+---@field satellite_of? pgolua.File the assembly whose resources it translates
 ---@field config? pgolua.RuntimeConfig for an application's runtimeconfig
 
 ---@class pgolua.Inputs
@@ -142,6 +143,17 @@ function Inputs:open_assemblies()
       file.composite.module = nil -- its metadata only lists the components
     end
   end
+  for _, file in ipairs(self.files) do
+    local name = file.module and not file.is_named and file.target:match "^[^/]+/([^/]+)%.resources%.dll$"
+    local owner = name and (self.by_target[name .. ".dll"] or self.by_target[name .. ".exe"])
+    file.satellite_of = owner and owner.module and owner or nil
+  end
+end
+
+---Whether an application brings its own framework.
+---@return boolean
+function Inputs:is_self_contained()
+  return self.configs[1] ~= nil and self.by_target["System.Private.CoreLib.dll"] ~= nil
 end
 
 ---Where a module's PDB would be: under the name that the module records, or else its own.

@@ -1,128 +1,111 @@
--- Decides what becomes of each file that ships, and writes the output folder.
+-- Writes the output folder of `trim`, or only measures it.
 local Staging = require "pgolua.staging"
+local outcomes = require "pgolua.outcomes"
 local paths = require "pgolua.paths"
 
 local output = {}
 
----@class pgolua.Outcome
+---@class pgolua.FileOutput: pgolua.Output
 ---@field file pgolua.File
----@field action "copied"|"rewritten"|"left out"
----@field size integer as written
----@field native_size integer the ReadyToRun code and data that went
----@field follows? pgolua.Module the changed module whose code this one's native code may have inlined
+---@field pdb? pgolua.File
 
+---The engine's outputs for the rewritten modules, each of which writes its own PDB.
 ---@param inputs pgolua.Inputs
----@param plan pgolua.Plan
----@param rewrite_all boolean?
----@param warn fun(message: string)
----@return table<pgolua.File, pgolua.Outcome>
-local function decide(inputs, plan, rewrite_all, warn)
-  local outcomes, rewritten = {}, {}
-  for _, file in ipairs(inputs.files) do
-    local module = file.module
-    outcomes[file] = { file = file, action = "copied", size = 0, native_size = 0 }
-    if module and module.obstacle then
-      warn(("%s: copied unchanged, since %s"):format(file.source, module.obstacle))
-    elseif module and (rewrite_all or plan:changes(module)) then
-      outcomes[file].action, rewritten[#rewritten + 1] = "rewritten", module
-    end
-  end
-  local followers = plan:spread_native_loss(rewritten)
-  for _, file in ipairs(inputs.files) do
-    local leader = file.module and followers[file.module]
-    if leader and file.module.obstacle then
-      error(
-        ("%s: its native code may hold code of %s, which changed, but %s"):format(
-          file.source,
-          leader,
-          file.module.obstacle
-        ),
-        0
-      )
-    elseif leader then
-      outcomes[file].action, outcomes[file].follows = "rewritten", leader
-    end
-  end
-  return outcomes
-end
-
----A composite image is of no use once every component has lost its native code.
----@param inputs pgolua.Inputs
----@param outcomes table<pgolua.File, pgolua.Outcome>
-local function leave_out_composites(inputs, outcomes)
-  local needed = {}
-  for _, file in ipairs(inputs.files) do
-    if file.composite then
-      needed[file.composite] = needed[file.composite] or outcomes[file].action == "copied"
-    end
-  end
-  for composite, is_needed in pairs(needed) do
-    if not is_needed then
-      outcomes[composite].action, outcomes[composite].native_size = "left out", composite.size
-    end
-  end
-end
-
----The engine's list of outputs. A rewritten module writes its own PDB, and an edited runtimeconfig is written here.
----@param inputs pgolua.Inputs
----@param outcomes table<pgolua.File, pgolua.Outcome>
----@param switches pgolua.Switch[]
----@param staging pgolua.Staging
----@return (pgolua.Output|{file: pgolua.File, pdb?: pgolua.File})[]
-local function stage(inputs, outcomes, switches, staging)
+---@param all pgolua.Outcomes
+---@param place fun(target: string): string? where a file is to be written
+---@return pgolua.FileOutput[]
+local function module_outputs(inputs, all, place)
   local jobs = {}
   for _, file in ipairs(inputs.files) do
-    if file.module and outcomes[file].action == "rewritten" then
-      local job, pdb =
-        { file = file, module = file.module, target = staging:path_for(file.target) }, inputs:pdb_of(file)
-      if pdb and outcomes[pdb].action == "copied" then
-        outcomes[pdb].action = "rewritten"
-        job.pdb, job.pdb_source, job.pdb_target = pdb, pdb.source, staging:path_for(pdb.target)
+    if file.module and all[file].action == "rewritten" then
+      local job, pdb = { file = file, module = file.module, target = place(file.target) }, inputs:pdb_of(file)
+      if pdb and all[pdb].action == "copied" then
+        all[pdb].action = "rewritten"
+        job.pdb, job.pdb_source, job.pdb_target = pdb, pdb.source, place(pdb.target)
       end
       jobs[#jobs + 1] = job
-    end
-  end
-  for _, file in ipairs(inputs.files) do
-    local text = file.config and file.config:with_switches(switches)
-    if text then
-      paths.write(staging:path_for(file.target), text)
-      outcomes[file].action, outcomes[file].size = "rewritten", #text
-    elseif outcomes[file].action == "copied" then
-      jobs[#jobs + 1] = { file = file, source = file.source, target = staging:path_for(file.target) }
     end
   end
   return jobs
 end
 
----Gives an outcome for each of the inputs' files, in their order.
----@param inputs pgolua.Inputs
 ---@param plan pgolua.Plan
----@param switches pgolua.Switch[] to be set in each application's runtimeconfig
----@param options {output: string, rewrite_all?: boolean}
+---@param jobs pgolua.FileOutput[]
+---@param all pgolua.Outcomes
 ---@param warn fun(message: string)
----@return pgolua.Outcome[]
-function output.write(inputs, plan, switches, options, warn)
-  local outcomes = decide(inputs, plan, options.rewrite_all, warn)
-  leave_out_composites(inputs, outcomes)
-  local staging <close> = Staging.new(options.output, inputs.files)
-  local jobs = stage(inputs, outcomes, switches, staging)
+local function run(plan, jobs, all, warn)
   for index, result in ipairs(plan:write(jobs)) do
     local job = jobs[index]
-    outcomes[job.file].size, outcomes[job.file].native_size = result.size, result.native_size
+    all[job.file].size, all[job.file].native_size = result.size, result.native_size
     if job.pdb then
-      outcomes[job.pdb].size = result.pdb_size
-      outcomes[job.pdb].action = result.pdb_size > 0 and "rewritten" or "left out"
+      all[job.pdb].size = result.pdb_size
+      all[job.pdb].action = result.pdb_size > 0 and "rewritten" or "left out"
     end
     if result.warning then
       warn(result.warning)
     end
   end
-  staging:commit { folders = inputs.folders, manifest = #inputs.configs > 0 }
-  local ordered = {}
-  for index, file in ipairs(inputs.files) do
-    ordered[index] = outcomes[file]
+end
+
+---The subfolders to make even though no file may land in them: all but those that lost a file.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+---@return string[]
+local function untouched_folders(inputs, all)
+  local touched, folders = {}, {}
+  for _, file in ipairs(inputs.files) do
+    local folder = all[file].action == "left out" and paths.folder(file.target) or "."
+    while folder ~= "." do
+      touched[folder], folder = true, paths.folder(folder)
+    end
   end
+  for _, folder in ipairs(inputs.folders) do
+    folders[#folders + 1] = not touched[folder] and folder or nil
+  end
+  return folders
+end
+
+---Gives an outcome for each of the inputs' files, in their order.
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@param warn fun(message: string)
+---@return pgolua.Outcome[]
+function output.write(job, pass, warn)
+  local inputs, all, ordered = job.inputs, outcomes.decide(job, pass, warn), {}
+  local staging <close> = Staging.new(job.options.output, inputs.files)
+  local jobs = module_outputs(inputs, all, function(target)
+    return staging:path_for(target)
+  end)
+  for index, file in ipairs(inputs.files) do
+    local outcome = all[file]
+    if outcome.text then
+      paths.write(staging:path_for(file.target), outcome.text)
+      outcome.size = #outcome.text
+    elseif outcome.action == "copied" then
+      jobs[#jobs + 1] = { file = file, source = file.source, target = staging:path_for(file.target) }
+    end
+    ordered[index] = outcome
+  end
+  run(pass.folding.plan, jobs, all, warn)
+  staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
   return ordered
+end
+
+local function ignore() end
+
+---The bytes that `write` would write.
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@return integer all
+---@return integer assemblies
+function output.measure(job, pass)
+  local all, total, assemblies = outcomes.decide(job, pass, ignore), 0, 0
+  run(pass.folding.plan, module_outputs(job.inputs, all, ignore), all, ignore)
+  for file, outcome in pairs(all) do
+    local size = outcome.text and #outcome.text or outcome.action == "copied" and file.size or outcome.size
+    total, assemblies = total + size, assemblies + (file.module and size or 0)
+  end
+  return total, assemblies
 end
 
 return output

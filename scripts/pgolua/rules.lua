@@ -1,14 +1,16 @@
 -- The rules that a rule file returns, and the loading of such files.
-local null = require("pgolua.core").null
+local core = require "pgolua.core"
+local paths = require "pgolua.paths"
 local values = require "pgolua.values"
 
-local rules = { null = null }
+local rules = { null = core.null }
 
 ---@class pgolua.Rule
----@field kind "returns"|"field"|"noop"|"throws"|"feature"
----@field subject string a selector, or a switch's name
+---@field kind string the name of the function that made it
+---@field subject string a selector, or the name of a switch, a resource or a library
 ---@field value any
 ---@field where string FILE:LINE
+---@field cost? string what the program loses by it
 ---@field is_optional? boolean
 ---@field selector? pgolua.Selector
 local Rule = {}
@@ -19,7 +21,15 @@ local Rule = {}
 ---@field args pgolua.Value[] without `this`. Reading one that is not constant leaves the call alone
 ---@field known boolean[] which arguments are constant
 
-local loading = "?"
+-- What the subject is, for the rules that take no selector.
+local SUBJECTS = {
+  feature = "a switch's name",
+  prefer = "a switch's name",
+  remove_resource = "a resource's name",
+  leave_out = "a library's name",
+}
+
+local loading ---@type string?
 
 ---FILE:LINE of the nearest caller outside this file. A file that ends with `return rules.x(...)` has left the stack.
 ---@return string
@@ -31,7 +41,7 @@ local function caller_place()
     caller = debug.getinfo(level, "Sl")
   end
   if not caller or caller.what == "C" then
-    return loading
+    return loading or "?"
   end
   return ("%s:%d"):format(caller.source:match "^@(.*)" or caller.short_src, caller.currentline)
 end
@@ -39,21 +49,26 @@ end
 ---@param kind string
 ---@param subject any
 ---@param value any
+---@param cost any
 ---@return pgolua.Rule
-local function new_rule(kind, subject, value)
+local function new_rule(kind, subject, value, cost)
   local where = caller_place()
-  local rule = setmetatable({ kind = kind, subject = subject, value = value, where = where }, Rule)
+  local rule = setmetatable({ kind = kind, subject = subject, value = value, where = where, cost = cost }, Rule)
   if type(subject) ~= "string" or subject == "" then
-    local wanted = kind == "feature" and "a switch's name" or "a selector"
+    local wanted = SUBJECTS[kind] or "a selector"
     error(("%s: rules.%s needs %s, not %s"):format(where, kind, wanted, values.show(subject)), 0)
   elseif value == nil and (kind == "returns" or kind == "field") then
     error(("%s: rules.%s needs a value; for null, write rules.null"):format(where, kind), 0)
-  elseif kind == "feature" and type(value) ~= "boolean" then
-    error(("%s: rules.feature needs true or false, not %s"):format(where, values.show(value)), 0)
-  elseif kind ~= "feature" then
+  elseif (kind == "feature" or kind == "prefer") and type(value) ~= "boolean" then
+    error(("%s: rules.%s needs true or false, not %s"):format(where, kind, values.show(value)), 0)
+  elseif cost ~= nil and type(cost) ~= "string" then
+    error(("%s: rules.%s needs its cost in words, not %s"):format(where, kind, values.show(cost)), 0)
+  elseif not SUBJECTS[kind] then
     local parsed, selector = pcall(require("pgolua.selector").parse, subject)
     rule.selector = parsed and selector or error(("%s: %s"):format(where, selector), 0)
-    if not selector.member then
+    if selector.member and kind == "remove_attribute" then
+      error(('%s: "%s" names a member, not an attribute\'s type'):format(where, subject), 0)
+    elseif not selector.member and kind ~= "keep" and kind ~= "remove_attribute" then
       error(('%s: "%s" names no member; write "%s::NAME", or "::*" for all'):format(where, subject, subject), 0)
     end
   end
@@ -91,6 +106,45 @@ end
 ---@param value boolean
 function rules.feature(name, value)
   return new_rule("feature", name, value)
+end
+
+---Sets a feature switch, unless the application or anything else does.
+---@param name string
+---@param value boolean
+---@param cost? string what the program loses, for the summary
+function rules.prefer(name, value, cost)
+  return new_rule("prefer", name, value, cost)
+end
+
+---The members stay, as if reflection used them. A selector without a member keeps its types whole.
+---@param selector string
+function rules.keep(selector)
+  return new_rule("keep", selector)
+end
+
+---Embedded resources go.
+---@param name string in which * is any run of characters; "[Assembly]" may come first
+function rules.remove_resource(name)
+  return new_rule("remove_resource", name)
+end
+
+---Every use of the attributes goes.
+---@param selector string of their types
+function rules.remove_attribute(selector)
+  return new_rule("remove_attribute", selector)
+end
+
+---A native file of a self-contained application goes, unless a kept P/Invoke or the runtimeconfig names it.
+---@param name string with or without "lib" and its extension
+---@param cost? string what the program loses, for the summary
+function rules.leave_out(name, cost)
+  return new_rule("leave_out", name, nil, cost)
+end
+
+---Whether `load` is running a rule file, which may then also serve as a command.
+---@return boolean
+function rules.are_loading()
+  return loading ~= nil
 end
 
 ---Lets a rule match nothing.
@@ -136,10 +190,15 @@ function rules.load(files)
   for _, path in ipairs(files) do
     loading = path
     local chunk, result = loadfile(path, "t")
+    -- As for commands, a stock rule set answers to its path where no such file exists.
+    if not paths.is_file(path) and path:find "^rules/" and path ~= "rules/trim.lua" then
+      chunk = core.stock(path)
+    end
     local ran = false
     if chunk then
       ran, result = pcall(chunk)
     end
+    loading = nil
     if not ran then
       local message = tostring(result)
       error(message:find(path:sub(-30), 1, true) and message or ("%s: %s"):format(path, message), 0)
@@ -151,6 +210,7 @@ end
 
 return setmetatable(rules, {
   __index = function(_, name)
-    error(("there is no rules.%s; the rules are returns, field, noop, throws and feature"):format(name), 2)
+    local known = "returns, field, noop, throws, feature, prefer, keep, remove_resource, remove_attribute and leave_out"
+    error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,
 })

@@ -5,11 +5,14 @@ local summary = {}
 
 -- stylua: ignore
 local KEYS = {
-  "output", "mode", "bytes_before", "bytes_after", "native_bytes_dropped", "il_bytes_removed", "methods_changed",
-  "blocks_removed", "files_copied", "files", "causes", "switches", "signatures_lost", "resources_removed",
-  "calls_left", "methods_not_folded", "methods", "warnings",
+  "output", "mode", "requested_mode", "fallback", "bytes_before", "bytes_after", "native_bytes_dropped",
+  "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "causes",
+  "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods", "trim_warnings",
+  "warnings",
 }
-local FILE_KEYS = { "path", "action", "bytes_before", "bytes_after", "native_bytes_dropped", "follows" }
+local FILE_KEYS = { "path", "action", "bytes_before", "bytes_after", "native_bytes_dropped", "follows", "cost" }
+local SWITCH_KEYS = { "name", "value", "source", "set_by_pgolua", "folded", "cost" }
+local WARNING_KEYS = { "code", "file", "line", "column", "assembly", "member", "message" }
 local CAUSE_KEYS = { "kind", "name", "where", "methods_changed", "blocks_removed", "branches_folded", "calls_folded" }
 local METHOD_KEYS = { "name", "il_bytes_before", "il_bytes_after", "blocks_removed", "causes" }
 
@@ -17,7 +20,7 @@ local METHOD_KEYS = { "name", "il_bytes_before", "il_bytes_after", "blocks_remov
 ---@param outcomes pgolua.Outcome[]
 local function add_files(report, outcomes)
   report.bytes_before, report.bytes_after, report.native_bytes_dropped = 0, 0, 0
-  report.files_copied, report.files, report.signatures_lost = 0, {}, {}
+  report.files_copied, report.assemblies_removed, report.files, report.signatures_lost = 0, 0, {}, {}
   for _, outcome in ipairs(outcomes) do
     local file = outcome.file
     report.bytes_before = report.bytes_before + file.size
@@ -29,10 +32,13 @@ local function add_files(report, outcomes)
       local entry =
         { path = file.target, action = outcome.action, bytes_before = file.size, bytes_after = outcome.size }
       entry.native_bytes_dropped, entry.follows = outcome.native_size, outcome.follows and outcome.follows.name
+      entry.cost = outcome.cost
       table.insert(report.files, object(entry, FILE_KEYS))
     end
     if outcome.action == "rewritten" and file.module and file.module.is_signed then
       table.insert(report.signatures_lost, file.target)
+    elseif outcome.action == "left out" and file.module then
+      report.assemblies_removed = report.assemblies_removed + 1
     end
   end
 end
@@ -106,21 +112,48 @@ local function add_notes(report, folding)
   end
 end
 
----@param outcomes pgolua.Outcome[]
----@param folding pgolua.Folding
+---@param report table
 ---@param switches pgolua.Switch[]
+local function add_switches(report, switches)
+  report.switches = {}
+  for index, switch in ipairs(switches) do
+    local entry = { name = switch.name, value = switch.value, source = switch.source, cost = switch.cost }
+    entry.set_by_pgolua, entry.folded = switch.is_suggested == true, switch.folded == true
+    report.switches[index] = object(entry, SWITCH_KEYS)
+  end
+end
+
+---@param report table
+---@param warnings pgolua.Diagnostic[]
+local function add_trim_warnings(report, warnings)
+  report.trim_warnings = {}
+  for index, warning in ipairs(warnings) do
+    local entry = { code = "IL" .. warning.code, file = warning.file, line = warning.line, column = warning.column }
+    entry.assembly, entry.member, entry.message = assert(warning.module).name, warning.member, warning.message
+    report.trim_warnings[index] = object(entry, WARNING_KEYS)
+  end
+end
+
+---@param outcomes pgolua.Outcome[]
+---@param pass pgolua.Pass
+---@param findings pgolua.Findings
+---@param fallback? {obstacles: string[], bytes_after: integer} why `auto` gave up `full`, and what that would write
 ---@param command pgolua.Command
 ---@return table
-function summary.new(outcomes, folding, switches, command)
-  local options, changes = command.options, folding.folder:changes()
-  local report =
-    object({ output = options.output, mode = options.mode, switches = {}, warnings = command.warnings }, KEYS)
+function summary.new(outcomes, pass, findings, fallback, command)
+  local options, folding = command.options, pass.folding
+  local changes = folding.folder:changes()
+  local report = { output = options.output, mode = pass.mode, requested_mode = options.mode }
+  report = object(report, KEYS)
+  report.warnings = command.warnings
   add_files(report, outcomes)
   add_causes(report, folding, changes)
   add_notes(report, folding)
-  for index, switch in ipairs(switches) do
-    local entry = { name = switch.name, value = switch.value, source = switch.source, folded = switch.folded == true }
-    report.switches[index] = object(entry, { "name", "value", "source", "folded" })
+  add_switches(report, pass.switches:list())
+  add_trim_warnings(report, findings.trimming)
+  if fallback then
+    local saving = report.bytes_after - fallback.bytes_after
+    report.fallback = object({ obstacles = fallback.obstacles, full_would_save = saving }, { "obstacles" })
   end
   -- Naming thousands of methods takes longer than folding them, so the text summary does it only on request.
   report.methods = (options.format == "json" or options.verbose) and describe_methods(folding, changes) or nil

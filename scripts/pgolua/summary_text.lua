@@ -1,19 +1,9 @@
 -- The summary of `trim` as lines of text. Long lists are cut short unless the report names every method.
+local figures = require "pgolua.figures"
+
+local counted, grouped = figures.counted, figures.grouped
 
 local SHORT_LIST = 10
-
----@param number integer
----@return string
-local function grouped(number)
-  local digits = tostring(math.abs(number)):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "")
-  return number < 0 and "-" .. digits or digits
-end
-
----@param number integer
----@param noun string
-local function counted(number, noun)
-  return ("%s %s%s"):format(grouped(number), noun, number == 1 and "" or "s")
-end
 
 ---@param entry {bytes_before: integer, bytes_after: integer}
 local function sizes(entry)
@@ -38,6 +28,24 @@ end
 ---@param switch table
 local function switch_line(switch)
   return ("%s=%s (%s)"):format(switch.name, switch.value, switch.source)
+end
+
+---@param entry table a switch or a file
+local function cost_line(entry)
+  local subject = entry.path and ("%s, %s"):format(entry.path, counted(entry.bytes_before, "byte"))
+  return ("%s: %s"):format(subject or ("%s=%s"):format(entry.name, entry.value), entry.cost)
+end
+
+---@param entries table[]
+---@param test fun(entry: table): any
+---@param chosen? table[] a list to add to
+---@return table[]
+local function choose(entries, test, chosen)
+  chosen = chosen or {}
+  for _, entry in ipairs(entries) do
+    chosen[#chosen + 1] = test(entry) and entry or nil
+  end
+  return chosen
 end
 
 ---@param resource table
@@ -69,7 +77,14 @@ end
 ---@param report table
 ---@return string[]
 local function headline(report)
-  local written = ("%s changed, %s copied"):format(counted(#report.files, "file"), grouped(report.files_copied))
+  local gone = report.mode == "fold" and 0
+    or #choose(report.files, function(file)
+      return file.action == "left out"
+    end)
+  local written = ("%s changed, %s copied"):format(counted(#report.files - gone, "file"), grouped(report.files_copied))
+  if report.mode ~= "fold" then
+    written = ("%s, %s left out (%s mode)"):format(written, grouped(gone), report.mode)
+  end
   local folded = ("%s changed, %s removed"):format(
     counted(report.methods_changed, "method"),
     counted(report.blocks_removed, "block")
@@ -100,13 +115,27 @@ return function(report)
     end
     lines[#lines + 1] = shown < #entries and ("  and %s more; see --verbose"):format(grouped(#entries - shown)) or nil
   end
-  local folded = {}
-  for _, switch in ipairs(report.switches) do
-    folded[#folded + 1] = switch.folded and switch or nil
+  if report.fallback then
+    local title = "Only folded. --mode full would save %s more, but these stand in its way:"
+    section(title:format(counted(report.fallback.full_would_save, "byte")), report.fallback.obstacles, tostring)
   end
-  section("Files:", report.files, file_line)
+  local files = choose(report.files, function(file)
+    return file.action ~= "left out" or report.mode == "fold" or report.methods
+  end)
+  local set = choose(report.switches, function(switch)
+    return switch.set_by_pgolua
+  end)
+  local folded = choose(report.switches, function(switch)
+    return switch.folded and not switch.set_by_pgolua
+  end)
+  local function has_cost(entry)
+    return entry.cost
+  end
+  section("Files:", files, file_line)
   section("Removed by:", report.causes, cause_line, true)
+  section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)
+  section("What it cost:", choose(report.files, has_cost, choose(report.switches, has_cost)), cost_line, true)
   section("Resources removed:", report.resources_removed, resource_line)
   section("Lost their signature:", report.signatures_lost, tostring)
   section("Calls left by function rules:", report.calls_left, call_line)

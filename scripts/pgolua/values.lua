@@ -20,6 +20,7 @@ local RANGES = {
 }
 local ULONG_MAX, FLOAT_MAX = "18446744073709551615", 3.4028235e38
 local BOOLEANS = { ["true"] = true, ["false"] = false }
+local NUMBERED_BOOLEANS = { ["0"] = "false", ["1"] = "true" }
 local SPECIAL_REALS = { NaN = 0 / 0, Infinity = math.huge, ["-Infinity"] = -math.huge }
 
 ---A value as a rule file would write it.
@@ -148,7 +149,7 @@ end
 function values.parse(text, target)
   local storage, value = target.storage, nil
   if storage == "bool" then
-    value = values.parse_boolean(text)
+    value = values.parse_boolean(NUMBERED_BOOLEANS[text] or text)
   elseif storage == "float" or storage == "double" then
     value = SPECIAL_REALS[text] or tonumber(text)
   elseif RANGES[storage] and text:find "^%s*[+-]?%d+%s*$" then

@@ -157,7 +157,7 @@ describe("The API", function()
       ["no more files"] = function() module.program:add "late.dll" end,
       ["no such file"] = function() module.program:open(0) end,
       ["not a resource"] = function() plan:remove_resource(module, cart.token) end,
-      ["needs a target"] = function() plan:write { { module = module } } end,
+      ["a source and a target"] = function() plan:write { { source = module.path } } end,
     }
     for message, misuse in pairs(misuses) do
       assert.error_matches(misuse, message, nil, true)

@@ -42,16 +42,16 @@ function shop.xml(text)
   return { "--substitutions", files.temp_file("release.xml", document) }
 end
 
----Trims, which must succeed. Returns the output's path and the JSON summary.
+---Folds, unless the flags name another mode, which must succeed. Returns the output's path and the JSON summary.
 function shop.trim(flags, application)
   local folder = files.temp_folder()
-  return folder .. "/shop.dll", cli.json { "trim", application or shop.application(), "-o", folder, flags or {} }
+  return folder .. "/shop.dll", cli.json { "trim", application or shop.application(), "-o", folder, "--mode", "fold", flags or {} }
 end
 
 ---Trims, which must fail cleanly. Returns the message.
 function shop.refusal(flags, application)
   local folder = files.temp_folder() .. "/out"
-  local result = cli.run { "trim", application or shop.application(), "-o", folder, flags or {} }
+  local result = cli.run { "trim", application or shop.application(), "-o", folder, "--mode", "fold", flags or {} }
   assert(result.code == 1, ("exited with %d: %s"):format(result.code, result.stderr))
   assert(not files.exists(folder), "a refusal left output behind")
   return result.stderr

@@ -17,9 +17,10 @@ function conditions.test(element, switches)
   end
   local wanted = values.parse_boolean(attributes.featurevalue or "")
   if wanted == nil then
-    xml.refuse(element, ('the feature "%s" needs featurevalue="true" or "false"'):format(name))
+    local code = (attributes.featurevalue or "") == "" and 1001 or 1002
+    xml.refuse(element, ('the feature "%s" needs featurevalue="true" or "false"'):format(name), code)
   elseif default and default ~= "" and not values.parse_boolean(default) then
-    xml.refuse(element, ('featuredefault can only be "true", not "%s"'):format(default))
+    xml.refuse(element, ('featuredefault can only be "true", not "%s"'):format(default), 1014)
   end
   switches.mentioned[name] = true
   local switch = switches:get(name)

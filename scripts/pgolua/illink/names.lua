@@ -40,21 +40,25 @@ function names.type(type)
   return text
 end
 
----`System.Void M`1(T,System.String)`. Substitutions include the arity, and descriptors do not.
+---`T,System.String`
 ---@param method pgolua.Method
----@param with_arity boolean
 ---@return string
-function names.method(method, with_arity)
-  local types, arity = {}, with_arity and #method.generic_parameters or 0
+function names.parameters(method)
+  local types = {}
   for index, parameter in ipairs(method.parameters) do
     types[index] = parameter.type
   end
-  return ("%s %s%s(%s)"):format(
-    names.type(method.type),
-    method.name,
-    arity > 0 and "`" .. arity or "",
-    spell_list(types, 1)
-  )
+  return spell_list(types, 1)
+end
+
+---`System.Void M`1(T,System.String)`. Substitutions include the arity, and descriptors do not.
+---@param method pgolua.Method
+---@param with_arity? boolean
+---@return string
+function names.method(method, with_arity)
+  local arity = with_arity and #method.generic_parameters or 0
+  local name = arity > 0 and ("%s`%d"):format(method.name, arity) or method.name
+  return ("%s %s(%s)"):format(names.type(method.type), name, names.parameters(method))
 end
 
 ---The first method of a type that has a signature.
@@ -79,6 +83,34 @@ end
 ---@return string
 function names.assembly(fullname)
   return fullname:match "^%s*([^,]-)%s*%f[,\0]" or ""
+end
+
+---The modules that have a name: more than one when an assembly ships in a version for each platform.
+---@param program pgolua.Program
+---@param name string
+---@return pgolua.Module[]
+function names.find_modules(program, name)
+  local listed, found = program:find_module(name), {}
+  if listed and listed.ships then
+    return { listed }
+  end
+  for module in program:modules() do
+    found[#found + 1] = module.name:lower() == name:lower() and module or nil
+  end
+  return found[1] and found or { listed }
+end
+
+---"; did you mean ...?", or nothing.
+---@param wanted string
+---@param candidates any[]
+---@param spell fun(candidate: any): string
+---@return string
+function names.hint(wanted, candidates, spell)
+  local nearest, spelled = require "pgolua.nearest", {}
+  for index, candidate in ipairs(candidates) do
+    spelled[index] = spell(candidate)
+  end
+  return nearest.hint(nearest.choose(wanted, spelled))
 end
 
 return names

@@ -4,10 +4,15 @@ local names = require "pgolua.illink.names"
 local values = require "pgolua.values"
 local xml = require "pgolua.illink.xml"
 
+local hint = names.hint
+
+-- ILLink passes over such an element in silence, so the code is one of those that it leaves to other tools.
+local STRAY_ELEMENT = 6003
+
 ---@class pgolua.XmlSubstitutions
 ---@field private folding pgolua.Folding
 ---@field private switches pgolua.Switches
----@field private warn fun(message: string)
+---@field private problems pgolua.Diagnostic[]
 local Substitutions = {}
 Substitutions.__index = Substitutions
 
@@ -21,21 +26,10 @@ Substitutions.__index = Substitutions
 
 ---@param folding pgolua.Folding
 ---@param switches pgolua.Switches
----@param warn fun(message: string)
+---@param problems pgolua.Diagnostic[] a list to add to
 ---@return pgolua.XmlSubstitutions
-function Substitutions.new(folding, switches, warn)
-  return setmetatable({ folding = folding, switches = switches, warn = warn }, Substitutions)
-end
-
----@param wanted string
----@param candidates any[]
----@param spell fun(candidate: any): string
-local function hint(wanted, candidates, spell)
-  local nearest, spelled = require "pgolua.nearest", {}
-  for index, candidate in ipairs(candidates) do
-    spelled[index] = spell(candidate)
-  end
-  return nearest.hint(nearest.choose(wanted, spelled))
+function Substitutions.new(folding, switches, problems)
+  return setmetatable({ folding = folding, switches = switches, problems = problems }, Substitutions)
 end
 
 ---@param item pgolua.Item
@@ -56,25 +50,29 @@ local function cause_of(element, scope, subject)
   return switch and switch.cause or { kind = "xml", name = subject, where = xml.where(element) }
 end
 
--- Each reader takes an element and its scope, which it may narrow for the children. It gives a problem, or nothing.
----@type table<string, fun(folding: pgolua.Folding, element: pgolua.Element, scope: pgolua.XmlScope): string?>
+-- Each reader takes an element and its scope, which it may narrow for the children. It may give a problem, and
+-- ILLink's code for it.
+---@type table<string, fun(folding: pgolua.Folding, element: pgolua.Element, scope: pgolua.XmlScope): string?, integer?>
 local READERS = {}
+
+function READERS.linker() end
 
 function READERS.assembly(folding, element, scope)
   local name = names.assembly(element.attributes.fullname or "")
-  if scope.owner then
+  if name == "*" then
+    return 'substitutions cannot name every assembly with "*"', 2100
+  elseif scope.owner then
     local is_own = name:lower() == scope.owner.name:lower()
-    return not is_own and ('embedded substitutions cannot change another assembly, "%s"'):format(name) or nil
+    return not is_own and ('embedded substitutions cannot change another assembly, "%s"'):format(name) or nil, 2101
   end
-  local modules = {}
-  for module in folding.program:modules() do
-    modules[#modules + 1] = module
-    if module.name:lower() == name:lower() then
-      scope.modules[#scope.modules + 1] = module
+  scope.modules = names.find_modules(folding.program, name)
+  if not scope.modules[1] then
+    local modules = {}
+    for module in folding.program:modules() do
+      modules[#modules + 1] = module
     end
+    return ('no assembly is named "%s"%s'):format(name, hint(name, modules, name_of)), 2007
   end
-  scope.modules[1] = scope.modules[1] or folding.program:find_module(name)
-  return not scope.modules[1] and ('no assembly is named "%s"%s'):format(name, hint(name, modules, name_of)) or nil
 end
 
 function READERS.type(_, element, scope)
@@ -84,7 +82,7 @@ function READERS.type(_, element, scope)
     local near = hint(name, scope.module:search "type", function(type)
       return type.full_name
     end)
-    return ('%s has no type "%s"%s'):format(scope.module.name, name, near)
+    return ('%s has no type "%s"%s'):format(scope.module.name, name, near), 2008
   end
 end
 
@@ -113,23 +111,25 @@ function READERS.method(folding, element, scope)
       return names.method(candidate, true)
     end)
     return signature and ('%s has no method "%s"%s'):format(scope.type.full_name, signature, near)
-      or "<method> needs a signature" .. near
+      or "<method> needs a signature" .. near,
+      2009
   end
   local how, value, problem = method_substitution(element, method)
   if how and not problem then
     local subject = ("%s::%s"):format(scope.type.full_name, method.name)
     problem = select(2, folding:substitute(method, how, value, cause_of(element, scope, subject)))
   end
-  return problem and ("%s: %s"):format(method, problem)
+  return problem and ("cannot substitute %s: %s"):format(method, problem), how and 2010 or 2011
 end
 
 function READERS.field(folding, element, scope)
   local name, text = element.attributes.name or "", element.attributes.value or ""
   local field = scope.type:search("field", name)[1]
   if not field then
-    return ('%s has no field "%s"%s'):format(scope.type.full_name, name, hint(name, scope.type:search "field", name_of))
+    local near = hint(name, scope.type:search "field", name_of)
+    return ('%s has no field "%s"%s'):format(scope.type.full_name, name, near), 2012
   elseif text == "" then
-    return ("%s: <field> needs a value"):format(field)
+    return ("cannot substitute %s: <field> needs a value"):format(field), 2014
   end
   local value, problem = values.parse(text, field.type)
   if not problem then
@@ -137,13 +137,15 @@ function READERS.field(folding, element, scope)
     local subject = ("%s::%s"):format(scope.type.full_name, name)
     problem = select(2, folding:substitute(field, how, value, cause_of(element, scope, subject)))
   end
-  return problem and ("%s: %s"):format(field, problem)
+  return problem and ("cannot substitute %s: %s"):format(field, problem), field.is_static and not field.is_const and 2015 or 2013
 end
 
 function READERS.resource(folding, element, scope)
   local name, found = element.attributes.name or "", false
-  if element.attributes.action ~= "remove" then
-    return '<resource> needs action="remove"'
+  if name == "" then
+    return "<resource> needs a name", 2038
+  elseif element.attributes.action ~= "remove" then
+    return '<resource> needs action="remove"', 2039
   end
   for _, resource in ipairs(scope.module.resources) do
     if resource.name == name then
@@ -153,7 +155,8 @@ function READERS.resource(folding, element, scope)
   end
   -- Satellites and facades of the framework embed XML for resources that they do not have.
   if not found and not scope.owner then
-    return ('%s has no resource "%s"%s'):format(scope.module.name, name, hint(name, scope.module.resources, name_of))
+    local near = hint(name, scope.module.resources, name_of)
+    return ('%s has no resource "%s"%s'):format(scope.module.name, name, near), 2040
   end
 end
 
@@ -178,9 +181,9 @@ function Substitutions:visit(element, outer)
   local scope = { owner = outer.owner, module = outer.module, type = outer.type, modules = {} }
   scope.switches = { table.unpack(outer.switches) }
   scope.switches[#scope.switches + 1] = switch
-  local problem = READERS[element.tag] and READERS[element.tag](self.folding, element, scope)
+  local problem, code = READERS[element.tag](self.folding, element, scope)
   if problem then
-    return self.warn(("%s: %s"):format(xml.where(element), problem))
+    return table.insert(self.problems, xml.problem(element, assert(code), problem, scope.owner))
   end
   -- An assembly may ship once for each platform.
   for index = 1, math.max(1, #scope.modules) do
@@ -189,7 +192,8 @@ function Substitutions:visit(element, outer)
       if belongs(child.tag, element.tag, scope) then
         self:visit(child, scope)
       else
-        self.warn(("%s: <%s> means nothing inside <%s>"):format(xml.where(child), child.tag, element.tag))
+        local message = ("<%s> means nothing inside <%s>"):format(child.tag, element.tag)
+        table.insert(self.problems, xml.problem(child, STRAY_ELEMENT, message, scope.owner))
       end
     end
   end
@@ -203,10 +207,9 @@ function Substitutions:apply_files(files)
 end
 
 ---@param module pgolua.Module
-function Substitutions:apply_embedded(module)
-  for _, document in ipairs(xml.embedded(module, "ILLink.Substitutions.xml")) do
-    self:visit(document, { owner = module, module = module, switches = {} })
-  end
+---@param document pgolua.Element
+function Substitutions:apply_embedded(module, document)
+  self:visit(document, { owner = module, module = module, switches = {} })
 end
 
 return Substitutions

@@ -1,8 +1,11 @@
 -- Reads ILLink's XML, from a file or from an assembly's resources, into a tree whose elements know their lines.
+local failure = require "pgolua.illink.failure"
 local lxp = require "lxp"
 local paths = require "pgolua.paths"
 
 local xml = {}
+
+local BAD_XML, UNREADABLE = 1013, 1033
 
 ---@class pgolua.Element
 ---@field [integer] pgolua.Element the children
@@ -10,6 +13,8 @@ local xml = {}
 ---@field attributes table<string, string>
 ---@field file string
 ---@field line integer
+---@field column integer of the "<"
+---@field text? string
 
 ---FILE:LINE
 ---@param element pgolua.Element
@@ -21,32 +26,50 @@ end
 ---Raises a message about an element.
 ---@param element pgolua.Element
 ---@param message string
-function xml.refuse(element, message)
-  error(("%s: %s"):format(xml.where(element), message), 0)
+---@param code? integer ILLink's
+---@return any nothing it never returns, so it can end an `or`
+function xml.refuse(element, message, code)
+  failure.raise(code or BAD_XML, ("%s: %s"):format(xml.where(element), message))
+end
+
+---A warning about an element.
+---@param element pgolua.Element
+---@param code integer ILLink's
+---@param message string
+---@param owner pgolua.Module? the module that embeds the document
+---@return pgolua.Diagnostic
+function xml.problem(element, code, message, owner)
+  local column = element.column + 1 -- ILLink points at the tag's name
+  return { code = code, message = message, file = element.file, line = element.line, column = column, module = owner }
 end
 
 ---Gives the <linker> element.
 ---@param text string
 ---@param file string the name for messages
+---@param with_text? boolean only link attributes have any
 ---@return pgolua.Element
-function xml.parse(text, file)
+function xml.parse(text, file, with_text)
   local open = { {} }
   local parser = lxp.new {
     StartElement = function(self, tag, attributes)
-      local element = { tag = tag, attributes = attributes, file = file, line = self:pos() }
+      local line, column = self:pos()
+      local element = { tag = tag, attributes = attributes, file = file, line = line, column = column }
       table.insert(open[#open], element)
       open[#open + 1] = element
     end,
     EndElement = function()
       open[#open] = nil
     end,
+    CharacterData = with_text and function(_, piece)
+      open[#open].text = (open[#open].text or "") .. piece
+    end or nil,
   }
   local parsed, problem, line = parser:parse(text)
   if parsed then
     parsed, problem, line = parser:parse()
   end
   if not parsed then
-    error(("%s:%d: not well-formed XML: %s"):format(file, line, problem), 0)
+    failure.raise(BAD_XML, ("%s:%d: not well-formed XML: %s"):format(file, line, problem))
   end
   parser:close()
   local root = open[1][1]
@@ -57,24 +80,10 @@ function xml.parse(text, file)
 end
 
 ---@param path string
+---@param with_text? boolean
 ---@return pgolua.Element
-function xml.read(path)
-  return xml.parse(paths.read(path), path)
-end
-
----The documents that a module embeds under a name, in any letter case.
----@param module pgolua.Module
----@param name string
----@return pgolua.Element[]
-function xml.embedded(module, name)
-  local documents = {}
-  for _, resource in ipairs(module.resources) do
-    local text = #resource.name == #name
-      and resource.name:lower() == name:lower()
-      and module:read_resource(resource.token)
-    documents[#documents + 1] = text and xml.parse(text, ("%s(%s)"):format(module.path, resource.name)) or nil
-  end
-  return documents
+function xml.read(path, with_text)
+  return xml.parse(failure.blame(UNREADABLE, paths.read, path), path, with_text)
 end
 
 return xml

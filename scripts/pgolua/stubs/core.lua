@@ -41,6 +41,11 @@ function core.seconds() end
 ---@return integer
 function core.peak_memory() end
 
+---A stock command or rule set, by its path or its bare name.
+---@param name string
+---@return function? chunk
+function core.stock(name) end
+
 -- Programs
 
 ---Assembly files that resolve against each other. It can be `<close>`.
@@ -135,6 +140,11 @@ function Item:attributes(full_name) end
 ---@field name string
 ---@field token integer
 
+---A type that an assembly names, and another defines.
+---@class pgolua.Forwarder
+---@field full_name string
+---@field token integer
+
 ---One assembly file. It can be `<close>`, which closes its whole program.
 ---@class pgolua.Module: pgolua.Item
 ---@field path string
@@ -150,6 +160,7 @@ function Item:attributes(full_name) end
 ---@field entry_point? pgolua.Method
 ---@field references {name: string, version: string}[]
 ---@field resources pgolua.Resource[]
+---@field forwarders pgolua.Forwarder[]
 ---@field types fun(self, selector?: string): fun(): pgolua.Type?
 ---@field fields fun(self, selector?: string): fun(): pgolua.Field?
 ---@field methods fun(self, selector?: string): fun(): pgolua.Method?
@@ -178,6 +189,12 @@ function Module:read_resource(token) end
 ---@param name string
 ---@return fun(): pgolua.Attribute?
 function Module:attribute_uses(namespace, name) end
+
+---Where in the source some places of its methods lie. A place that the symbols do not have gives an empty table.
+---@param places {method: pgolua.Method, offset?: integer}[]
+---@param pdb_path? string for a module that embeds no symbols
+---@return {file?: string, line?: integer, column?: integer}[]
+function Module:locate(places, pdb_path) end
 
 ---Closes the module's program.
 function Module:close() end
@@ -324,13 +341,17 @@ function Plan:changes(module) end
 ---@param token integer
 function Plan:remove_resource(module, token) end
 
+---@param module pgolua.Module
+---@param token integer of one use
+function Plan:remove_attribute(module, token) end
+
 ---The images that must lose their native code when these modules are rewritten, each with the module that forces it.
 ---@param rewritten pgolua.Module[]
 ---@return table<pgolua.Module, pgolua.Module>
 function Plan:spread_native_loss(rewritten) end
 
 ---@class pgolua.Output
----@field target string its folder must exist, and the file must not
+---@field target? string its folder must exist, and the file must not. Without it, a module is only measured
 ---@field module? pgolua.Module to write from the plan
 ---@field source? string or a file to copy
 ---@field pdb_source? string
@@ -362,6 +383,7 @@ local Folder = {}
 ---| "default" a method returns zero, null, `default` or nothing
 ---| "throw" a method throws NotSupportedException
 ---| "ask" a method keeps its body, and each call of it becomes a question
+---| "tag" a getter of a struct keeps its body, and a question gets the value, a number, in place of the struct
 ---| "assumed" branches assume that a field has the value
 ---| "initialized" and the static constructor gives it the value
 ---| "held" and so does every other store

@@ -1,0 +1,156 @@
+// Making a marker, giving it actions and roots, and running it.
+#include "bindings/marker.h"
+
+#include "bindings/core.h"
+
+static const char *const actions[] = {
+    [ACTION_LINK] = "link", [ACTION_COPY] = "copy", [ACTION_COPY_USED] = "copyused", NULL};
+
+static MarkerHandle *check_marker(lua_State *L, int index) {
+  MarkerHandle *handle = owner_check(L, index, MARKER_CLASS);
+  if (handle->folder->status == PASS_FAILED) luaL_error(L, "attempt to use a marker whose pass has failed");
+  return handle;
+}
+
+MarkerHandle *marker_check_running(lua_State *L, int index) {
+  MarkerHandle *handle = check_marker(L, index);
+  if (handle->folder->status == PASS_DONE) luaL_error(L, "the pass is over, and takes nothing more");
+  return handle;
+}
+
+MarkerHandle *marker_check_done(lua_State *L, int index) {
+  MarkerHandle *handle = check_marker(L, index);
+  if (handle->folder->status != PASS_DONE) luaL_error(L, "the pass is not done yet");
+  return handle;
+}
+
+// The folder holds the marker's state, and is of no use without it.
+static void release(Owner *owner) {
+  MarkerHandle *handle = (MarkerHandle *)owner;
+  if (handle->marker) marker_free(handle->marker);
+  handle->folder->owner.closed = true;
+}
+
+static uint32_t check_optimizations(lua_State *L, int disabled) {
+  static const struct {
+    const char *name;
+    uint32_t bit;
+  } all[] = {
+      {"unreachable_bodies", OPTIMIZE_UNREACHABLE_BODIES}, {"unused_interfaces", OPTIMIZE_UNUSED_INTERFACES},
+      {"unused_type_checks", OPTIMIZE_UNUSED_TYPE_CHECKS}, {"override_removal", OPTIMIZE_OVERRIDE_REMOVAL},
+      {"before_field_init", OPTIMIZE_BEFORE_FIELD_INIT},   {"constants", OPTIMIZE_CONSTANTS},
+  };
+  uint32_t optimizations = OPTIMIZE_ALL;
+  for (size_t i = 0; i < COUNT_OF(all) && !lua_isnoneornil(L, disabled); i++)
+    if (get_boolean(L, disabled, all[i].name)) optimizations &= ~all[i].bit;
+  return optimizations;
+}
+
+static int new_marker(lua_State *L) {
+  lua_settop(L, 2);
+  FolderHandle *folder = folder_check(L, 1);
+  get_field(L, 2, "disabled");
+  MarkOptions options = {
+      .optimizations = check_optimizations(L, 3),
+      .strip_security = get_boolean(L, 2, "strip_security"),
+      .keep_parameter_names = get_boolean(L, 2, "keep_parameter_names"),
+      .keep_dependency_attributes = get_boolean(L, 2, "keep_dependency_attributes"),
+      .used_attributes_only = get_boolean(L, 2, "used_attributes_only"),
+      .keep_operators = get_boolean(L, 2, "keep_operators"),
+      .records_reasons = get_boolean(L, 2, "records_reasons"),
+  };
+  if (folder->owner.children || folder->started) return luaL_error(L, "the folder already has a pass");
+  MarkerHandle *handle = owner_new(L, MARKER_CLASS, sizeof *handle, 1, release);
+  handle->program = folder->program;
+  handle->folder = folder;
+  handle->records_reasons = options.records_reasons;
+  handle->marker = marker_new(folder->folder, options);
+  return 1;
+}
+
+static Module *check_shipping(lua_State *L, int index, const MarkerHandle *handle) {
+  Module *module = item_check_in(L, index, TABLE_MODULE, handle->program).module;
+  luaL_argcheck(L, module->ships, index, "the module does not ship");
+  return module;
+}
+
+static Cause check_cause(lua_State *L, int index) {
+  lua_Integer cause = luaL_checkinteger(L, index);
+  luaL_argcheck(L, cause > 0 && cause <= INT32_MAX, index, "a cause is a positive number");
+  return (Cause)cause;
+}
+
+static int set_module(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  Module *module = check_shipping(L, 2, handle);
+  marker_set_module(handle->marker, module, luaL_checkoption(L, 3, NULL, actions), check_optimizations(L, 4));
+  return 0;
+}
+
+static int action(lua_State *L) {
+  MarkerHandle *handle = check_marker(L, 1);
+  const Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
+  return push_text(L, module->ships ? actions[marker_action(handle->marker, module)] : "skip");
+}
+
+static int root(lua_State *L) {
+  static const char *const modes[] = {[ROOT_ENTRY_POINT] = "entrypoint",
+                                      [ROOT_VISIBLE] = "visible",
+                                      [ROOT_LIBRARY] = "library",
+                                      [ROOT_ALL] = "all",
+                                      NULL};
+  MarkerHandle *handle = marker_check_running(L, 1);
+  Module *module = check_shipping(L, 2, handle);
+  RootMode mode = luaL_checkoption(L, 3, NULL, modes);
+  return push_boolean(L, marker_root_module(handle->marker, module, mode, check_cause(L, 4)));
+}
+
+static Item check_condition(lua_State *L, int index, const MarkerHandle *handle) {
+  if (lua_isnoneornil(L, index)) return (Item){0};
+  Item when = item_check_in(L, index, TABLE_NONE, handle->program);
+  bool suits = token_table(when.token) == TABLE_TYPEDEF || token_table(when.token) == TABLE_MODULE;
+  luaL_argexpected(L, suits, index, "module or type");
+  return when;
+}
+
+// marker:keep(item, members, when, cause)
+static int keep(lua_State *L) {
+  static const char *const names[] = {"nothing", "fields", "methods", "all", "nested", NULL};
+  static const uint32_t members[] = {0, KEEP_FIELDS, KEEP_METHODS, KEEP_FIELDS | KEEP_METHODS,
+                                     KEEP_FIELDS | KEEP_METHODS | KEEP_NESTED};
+  MarkerHandle *handle = marker_check_running(L, 1);
+  Item item = item_check_in(L, 2, TABLE_NONE, handle->program);
+  uint32_t chosen = members[luaL_checkoption(L, 3, "nothing", names)];
+  luaL_argcheck(L, !chosen || token_table(item.token) == TABLE_TYPEDEF, 3, "only a type has members");
+  Item when = check_condition(L, 4, handle);
+  marker_keep(handle->marker, item, chosen, when, check_cause(L, 5));
+  return 0;
+}
+
+// marker:keep_forwarder(module, token, when, cause)
+static int keep_forwarder(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
+  lua_Integer token = luaL_checkinteger(L, 3);
+  luaL_argcheck(L, token >> 24 == TABLE_EXPORTEDTYPE && module_has(module, (Token)token), 3, "not a forwarder's token");
+  Item when = check_condition(L, 4, handle);
+  marker_keep(handle->marker, (Item){module, (Token)token}, 0, when, check_cause(L, 5));
+  return 0;
+}
+
+static int mark(lua_State *L) {
+  MarkerHandle *handle = check_marker(L, 1);
+  if (handle->folder->status == PASS_DONE) return push_text(L, NULL);
+  return folder_push_status(L, handle->folder, mark_program(handle->marker, program_error(handle->program)));
+}
+
+void bind_marker(lua_State *L) {
+  static const luaL_Reg of_folder[] = {{"marker", new_marker}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"set_module", set_module},         {"action", action}, {"root", root}, {"keep", keep},
+      {"keep_forwarder", keep_forwarder}, {"mark", mark},     {NULL, NULL},
+  };
+  class_extend(L, FOLDER_CLASS, NULL, of_folder);
+  owner_define(L, MARKER_CLASS);
+  class_extend(L, MARKER_CLASS, NULL, methods);
+}

@@ -1,0 +1,121 @@
+-- What `trim` was asked to do, and the passes that do it. Each pass has a fresh plan, so a job can run several.
+local Folding = require "pgolua.folding"
+local Roots = require "pgolua.roots"
+local Substitutions = require "pgolua.illink.substitutions"
+local Switches = require "pgolua.switches"
+local embedded = require "pgolua.illink.embedded"
+local rule_marking = require "pgolua.rule_marking"
+local rule_substitutions = require "pgolua.rule_substitutions"
+
+---@class pgolua.Job
+---@field inputs pgolua.Inputs
+---@field rules pgolua.Rule[]
+---@field options table<string, any>
+local Job = {}
+Job.__index = Job
+
+---@param inputs pgolua.Inputs
+---@param rules pgolua.Rule[]
+---@param options table<string, any> those of the command
+---@return pgolua.Job
+function Job.new(inputs, rules, options)
+  if options.target then
+    require("pgolua.target").check(options.target, inputs)
+  end
+  return setmetatable({ inputs = inputs, rules = rules, options = options }, Job)
+end
+
+---@private
+---@param flipped? {name: string, value: boolean} beats every other setting
+---@return pgolua.Switches
+function Job:switches(flipped)
+  local features = { table.unpack(self.options.feature) }
+  features[#features + 1] = flipped
+  return Switches.new(features, self.rules, self.inputs.configs)
+end
+
+---The first substitution of a member stands: these, then XML files, then embedded XML, then attributes.
+---@private
+---@param folding pgolua.Folding
+function Job:give_rules(folding)
+  rule_substitutions.apply(self.rules, folding)
+  rule_marking.remove_resources(self.rules, folding)
+  if self.options.target then
+    require("pgolua.target").apply(self.options.target, folding)
+  end
+end
+
+---Substitutes and removes dead blocks, and keeps every member.
+---@private
+---@param switches pgolua.Switches
+---@return pgolua.Pass
+function Job:fold(switches)
+  local folding, problems = Folding.new(self.inputs.program, { infer = not self.options.no_infer }), {}
+  local xml = Substitutions.new(folding, switches, problems)
+  self:give_rules(folding)
+  rule_marking.apply_unmarked(self.rules, folding)
+  xml:apply_files(self.options.substitutions)
+  folding:fold_all(function(module)
+    for _, resource in ipairs(embedded.list(module)) do
+      local document = resource.kind == "substitutions" and embedded.parse(module, resource)
+      if document then
+        xml:apply_embedded(module, document)
+      end
+    end
+    switches:substitute_definitions(module, folding)
+  end)
+  return { folding = folding, switches = switches, problems = problems }
+end
+
+---Folds, marks and sweeps.
+---@private
+---@param switches pgolua.Switches
+---@param is_partial boolean
+---@return pgolua.Pass
+function Job:link(switches, is_partial)
+  local options, roots = self.options, Roots.new(self.inputs, is_partial)
+  if self.inputs:is_self_contained() then
+    require("pgolua.publish_switches").suggest(switches, self.inputs.program)
+  end
+  local debugger = switches:get "System.Diagnostics.Debugger.IsSupported"
+  return require("pgolua.linking").run(self.inputs.program, {
+    switches = switches,
+    infer = not options.no_infer,
+    files = {
+      descriptors = options.descriptor,
+      substitutions = options.substitutions,
+      link_attributes = options.link_attributes,
+    },
+    keep_compiler_resources = roots.has_library,
+    mark = {
+      strip_security = not roots.has_library,
+      keep_parameter_names = roots.has_library or not debugger or debugger.value,
+      keep_dependency_attributes = roots.has_library,
+      keep_operators = true,
+      records_reasons = options.why[1] ~= nil,
+    },
+    treat = function(module, is_edited)
+      return roots:treat(module, is_edited)
+    end,
+    give_rules = function(marking)
+      self:give_rules(marking.folding)
+    end,
+    give_roots = function(marking)
+      rule_marking.apply(self.rules, marking)
+      roots:give(marking)
+    end,
+  })
+end
+
+---@param mode "fold"|"partial"|"full"
+---@param flipped? {name: string, value: boolean} a switch that beats every other setting
+---@return pgolua.Pass
+function Job:run(mode, flipped)
+  local switches = self:switches(flipped)
+  local pass = mode == "fold" and self:fold(switches) or self:link(switches, mode == "partial")
+  switches:check_rules(self.rules, self.inputs.program)
+  pass.mode = mode
+  return pass
+end
+
+return Job

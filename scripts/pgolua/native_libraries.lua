@@ -1,0 +1,54 @@
+-- Applies rules.leave_out: the runtime's native files that nothing in a trimmed, self-contained program can load.
+local native_libraries = {}
+
+local EXTENSIONS = { so = true, dylib = true, dll = true, exe = true }
+
+---A library's name, whichever way a platform or a P/Invoke spells it.
+---@param name string
+---@return string
+local function plain_name(name)
+  name = name:match("[^/\\]*$"):lower()
+  local stem, extension = name:match "^(.*)%.(%a+)$"
+  return ((EXTENSIONS[extension] and stem or name):gsub("^lib", ""))
+end
+
+---The names that kept P/Invoke methods import, and those in a runtimeconfig, which may choose a garbage collector.
+---@param inputs pgolua.Inputs
+---@param marker pgolua.Marker
+---@return table<string, true>
+local function loadable(inputs, marker)
+  local names = {}
+  for _, import in ipairs(marker:native_imports()) do
+    names[plain_name(import.name)] = true
+  end
+  for _, config in ipairs(inputs.configs) do
+    for text in config.text:gmatch '"([^"]*)"' do
+      names[plain_name(text)] = true
+    end
+  end
+  return names
+end
+
+---Only marking can show that nothing loads a library, so a pass that only folds leaves out none.
+---@param inputs pgolua.Inputs
+---@param rules pgolua.Rule[]
+---@param marking pgolua.Marking
+---@return table<pgolua.File, pgolua.Rule>
+function native_libraries.unused(inputs, rules, marking)
+  local by_name, unused = {}, {}
+  for _, rule in ipairs(rules) do
+    if rule.kind == "leave_out" then
+      by_name[plain_name(rule.subject)] = rule
+    end
+  end
+  if next(by_name) and inputs:is_self_contained() then
+    local needed = loadable(inputs, marking.marker)
+    for _, file in ipairs(inputs.files) do
+      local name = not file.module and not file.target:find("/", 1, true) and plain_name(file.target)
+      unused[file] = name and not needed[name] and by_name[name] or nil
+    end
+  end
+  return unused
+end
+
+return native_libraries

@@ -1,0 +1,144 @@
+---@meta
+-- luacheck: ignore 212 241
+-- The types of the marking pass, as bindings/marker*.c define it. Nothing runs this file.
+
+---@class pgolua.Folder
+local Folder = {}
+
+---What is not to be done to a linked module, beyond the removal of unused members.
+---@class pgolua.Disabled
+---@field unreachable_bodies? boolean an instance method of a type that is never instantiated keeps its body
+---@field unused_interfaces? boolean
+---@field unused_type_checks? boolean
+---@field override_removal? boolean
+---@field before_field_init? boolean
+---@field constants? boolean no constant is taken from its bodies
+
+---@class pgolua.MarkOptions
+---@field disabled? pgolua.Disabled for the modules that `set_module` is not called on
+---@field strip_security? boolean
+---@field keep_parameter_names? boolean else only where reflection can see the method
+---@field keep_dependency_attributes? boolean
+---@field used_attributes_only? boolean
+---@field keep_operators? boolean user-defined ones, once expression trees are used
+---@field records_reasons? boolean for `why`
+
+---Makes the folder's pass a marking one. The folder should have `inline_constants`, and closes with the marker.
+---@param options pgolua.MarkOptions
+---@return pgolua.Marker
+function Folder:marker(options) end
+
+---Mark and sweep. It can be `<close>`.
+---@class pgolua.Marker
+local Marker = {}
+
+---@alias pgolua.Action
+---| "link" trimmed and rewritten, or deleted when nothing uses it
+---| "copy" its bytes ship, so once it is used all of it is
+---| "copyused" the same, but a facade is bypassed and deleted where linked modules can do without it
+
+---@alias pgolua.RootMode
+---| "entrypoint"
+---| "visible" public and protected members; internal ones too, given InternalsVisibleTo
+---| "library" and whatever else unknown callers may need
+---| "all"
+
+---Which members of a type are kept with it. "nested" is "all", for the types inside it too.
+---@alias pgolua.Members "nothing"|"fields"|"methods"|"all"|"nested"
+
+---Call it before the module's substitutions are given.
+---@param module pgolua.Module one that ships
+---@param action pgolua.Action
+---@param disabled? pgolua.Disabled
+function Marker:set_module(module, action, disabled) end
+
+---@param module pgolua.Module
+---@return pgolua.Action|"skip"
+function Marker:action(module) end
+
+---@param module pgolua.Module one that ships
+---@param mode pgolua.RootMode
+---@param cause integer above zero; `why` gives it back
+---@return boolean rooted false for the entry point of a module that has none
+function Marker:root(module, mode, cause) end
+
+---Keeps an item as reflection may use it.
+---@param item pgolua.Item
+---@param members pgolua.Members?
+---@param when (pgolua.Type|pgolua.Module)? only once this is kept
+---@param cause integer
+function Marker:keep(item, members, when, cause) end
+
+---@param module pgolua.Module
+---@param token integer from the module's `forwarders`
+---@param when (pgolua.Type|pgolua.Module)?
+---@param cause integer
+function Marker:keep_forwarder(module, token, when, cause) end
+
+---A value, a list for an array, or {type = NAME} for a `typeof`.
+---@alias pgolua.Argument pgolua.Value|table
+
+---Makes the analysis see an attribute that no file holds.
+---@param target pgolua.Item a module stands for its assembly
+---@param parameter integer? 0 for a method's result, else from 1; nil for the target itself
+---@param namespace string
+---@param name string
+---@param arguments pgolua.Argument[]
+---@param named {name: string, value: pgolua.Argument, is_field?: boolean}[]
+function Marker:add_attribute(target, parameter, namespace, name, arguments, named) end
+
+---Leaves the uses of an attribute out of linked modules.
+---@param definer pgolua.Module? nil for an attribute of that name in any module
+---@param namespace string
+---@param name string
+---@param arguments pgolua.Argument[] only the uses whose own start with these
+function Marker:remove_attribute(definer, namespace, name, arguments) end
+
+---Marks until it needs something; when it is done, the plan is swept. Questions are answered through the folder.
+---@return pgolua.Requests? requests nil when done
+function Marker:mark() end
+
+---For a module: whether its file ships.
+---@param item pgolua.Item
+---@return boolean
+function Marker:is_kept(item) end
+
+---@class pgolua.TrimWarning
+---@field code integer 2026 for IL2026
+---@field module pgolua.Module
+---@field origin? pgolua.Item
+---@field origin_name string as ILLink prints it
+---@field offset? integer in the method's body before folding
+---@field message string
+
+---@return pgolua.TrimWarning[]
+function Marker:warnings() end
+
+---@class pgolua.Unresolved
+---@field module pgolua.Module the one that refers to it
+---@field user? string
+---@field reference string
+---@field assembly string
+---@field assembly_is_missing boolean
+
+---What kept code refers to, and no file defines.
+---@return pgolua.Unresolved[]
+function Marker:unresolved() end
+
+---The native libraries that kept P/Invoke methods name.
+---@return {module: pgolua.Module, name: string}[]
+function Marker:native_imports() end
+
+---@class pgolua.Link
+---@field name string
+---@field module pgolua.Module
+---@field item? pgolua.Item nil for a row that has no handle
+---@field reason? string how the link before keeps this one
+
+---A shortest chain from a root, which is empty for an item that is not kept.
+---@param item pgolua.Item
+---@return pgolua.Link[] chain
+---@return integer cause of the root
+function Marker:why(item) end
+
+function Marker:close() end
