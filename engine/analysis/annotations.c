@@ -279,6 +279,11 @@ void annotations_read(Annotations *annotations, Module *module, const Note *adde
       if ((token_table(note->target) == TABLE_PROPERTY) == wants_properties) read_note(annotations, *note);
   VECTOR_FREE(notes);
   intrinsics_find(module, add_intrinsic, annotations);
+  FOR_EACH_ROW (row, module_rows(module, TABLE_GENERICPARAM)) {
+    uint32_t flags = module_cell(module, GENERICPARAM_FLAGS, row);
+    if (flags & GENERIC_DEFAULT_CONSTRUCTOR && !(flags & GENERIC_VALUE_TYPE))
+      add_traits(annotations, module_token(module, GENERICPARAM_OWNER, row), TRAIT_ANNOTATED_GENERICS);
+  }
   FOR_EACH_ROW (row, module_rows(module, TABLE_IMPLMAP))
     add_traits(annotations, module_token(module, IMPLMAP_MEMBER, row), TRAIT_PINVOKE);
 }

@@ -38,8 +38,8 @@ enum {
 enum {
   TRAIT_ANNOTATED = 0x01, // the type or field itself; a method's `this` or one of its parameters
   TRAIT_ANNOTATED_RESULT = 0x02,
-  TRAIT_ANNOTATED_GENERICS = 0x04,
-  TRAIT_REQUIRES = 0x08, // [RequiresUnreferencedCode] is on it, or on the type of a member
+  TRAIT_ANNOTATED_GENERICS = 0x04, // or one that asks for `new()`
+  TRAIT_REQUIRES = 0x08,           // [RequiresUnreferencedCode] is on it, or on the type of a member
   TRAIT_INTRINSIC = 0x10,
   TRAIT_DEMANDING = 0x20, // an intrinsic from INTRINSIC_FIRST_DEMANDING on
   TRAIT_DECLARES = 0x40,  // it has notes to act on when it is kept

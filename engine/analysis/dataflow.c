@@ -251,13 +251,23 @@ static bool prepare(Dataflow *flow) {
   bool *runs_out_of_order = graph->body.region_count ? ARENA_NEW(flow->arena, bool, graph->block_count) : NULL;
   if ((runs_out_of_order && !index_regions(flow, runs_out_of_order)) || !survey_variables(flow, runs_out_of_order))
     return false;
-  choose_carried(flow);
+  if (!flow->domain->goes_straight_down) choose_carried(flow);
   return true;
+}
+
+// A block that no earlier one leads to starts with an empty stack (ECMA-335 III.1.7.5).
+static bool go_straight_down(Dataflow *flow) {
+  for (uint32_t block = 0; block < flow->graph->block_count && !flow->failure; block++) {
+    if (!flow->entries[block]) enter(flow, block, flow->stack, 0);
+    if (flow->entries[block]) run_block(flow, block);
+  }
+  return !flow->failure;
 }
 
 bool dataflow_solve(Dataflow *flow, const IlFlowgraph *graph, const Domain *domain, Arena *arena) {
   *flow = (Dataflow){.graph = graph, .domain = domain, .arena = arena};
   if (!prepare(flow)) return false;
+  if (domain->goes_straight_down) return go_straight_down(flow);
   dataflow_follow(flow, 0);
   // Sweeping forward, and only then going back for loops, keeps many small loops from each restarting the whole walk.
   for (uint32_t count = graph->block_count; flow->first_pending < count && !flow->failure;) {

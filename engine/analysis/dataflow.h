@@ -27,6 +27,8 @@ typedef struct {
   Value (*initial)(Dataflow *flow, uint32_t variable);
   // The domain reports writes through addresses with dataflow_assign. Otherwise such variables are unknown.
   bool follows_addresses;
+  // Every block runs once, from the first to the last, and only the stack is carried. There is no fixed point.
+  bool goes_straight_down;
 } Domain;
 
 typedef struct {

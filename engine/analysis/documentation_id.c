@@ -84,7 +84,9 @@ static bool signature_matches(Item member, const char *text, bool takes_any_over
     buffer_u8(&own, '~');
     write_type(&own, member.module, &result, 0);
   }
-  bool matches = strcmp(buffer_text(&own), text) == 0;
+  // The last parenthesis is sometimes left off.
+  bool matches = bytes_are(buffer_view(&own), text) ||
+                 (!strchr(text, ')') && bytes_are(bytes_slice(buffer_view(&own), 0, own.size - 1), text));
   buffer_free(&own);
   return matches;
 }
@@ -135,10 +137,9 @@ void documentation_id_find(Module *module, const char *id, Arena *scratch, U32Ve
   if (rest[0] == '.') find_members((Item){module, type}, rest + 1, id[0], found);
 }
 
-Item documentation_id_type(Module *module, const char *name, Arena *scratch, Token *outermost) {
+Item documentation_id_type(Module *module, const char *name, Arena *scratch) {
   const char *rest;
-  *outermost = find_outermost(module, name, scratch, &rest);
-  Item type = resolve_type(module, *outermost);
+  Item type = resolve_type(module, find_outermost(module, name, scratch, &rest));
   if (!type.module || !rest[0]) return type;
   U32Vector found = {0};
   find_members(type, rest + 1, 'T', &found);

@@ -8,8 +8,7 @@
 
 // A whole id, with its prefix. Only the module's own definitions are found.
 void documentation_id_find(Module *module, const char *id, Arena *scratch, U32Vector *found);
-// A type's name alone, without `T:`, following forwarders. `*outermost` is the TypeDef or ExportedType that the
-// search started from.
-Item documentation_id_type(Module *module, const char *name, Arena *scratch, Token *outermost);
+// A type's name alone, without `T:`, following forwarders.
+Item documentation_id_type(Module *module, const char *name, Arena *scratch);
 // What follows a type's name. A name without a parameter list stands for every overload.
 void documentation_id_members(Item type, const char *signature, U32Vector *found);

@@ -42,6 +42,7 @@ typedef struct {
   Item origin;
   uint32_t offset;
   bool is_silent;
+  bool needs_caller;      // generated code that none of the user's leads to never runs, and draws no warning
   bool applies_hierarchy; // members are kept for the annotation of the type `origin`
 } Inquiry;
 
@@ -129,6 +130,8 @@ uint32_t members_for_binding(MemberSort sort, uint32_t binding);
 // The part of an annotation that holds for a type's base too.
 uint32_t members_inherited(uint32_t members);
 uint32_t members_missing(uint32_t wanted, uint32_t promised);
+// Something other than the code at hand calls the type's parameterless constructor.
+void inquiry_warn_of_construction(const Inquiry *inquiry, Item type);
 void inquiry_keep(const Inquiry *inquiry, Item member);
 void inquiry_keep_matching(const Inquiry *inquiry, Item type, MemberQuery query);
 void inquiry_keep_members(const Inquiry *inquiry, Item type, uint32_t members, bool declared_only);
@@ -147,7 +150,9 @@ void inquiry_require_named(const Inquiry *inquiry, Bytes type_name, uint32_t mem
 // Keeps the types and forwarders that a name passes through. Without an assembly it is looked up in `scope`, then in
 // the core library; a null `scope` allows neither.
 Item inquiry_keep_named_type(const Inquiry *inquiry, Bytes name, Module *scope);
-void inquiry_keep_forwarders(const Inquiry *inquiry, Module *scope, Token exported);
+// The same for a `typeof` in an attribute, keeping nothing.
+Item inquiry_find_named_type(const Inquiry *inquiry, Bytes name);
+void inquiry_keep_forwarders(const Inquiry *inquiry, Module *scope, Item type);
 bool generic_parameter_is_enum(Item parameter);
 
 // ---- reflection_generics.c
@@ -215,3 +220,5 @@ void inquiry_follow_dependency(const Inquiry *inquiry, const Note *note);
 void inquiry_follow_old_dependency(const Inquiry *inquiry, const Note *note);
 // Whether a P/Invoke method passes something as a COM interface.
 bool pinvoke_uses_com(Item method);
+// Native code sets the fields of what the origin passes, and the runtime constructs what it returns.
+void inquiry_warn_of_marshalling(const Inquiry *inquiry);

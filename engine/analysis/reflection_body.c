@@ -19,8 +19,11 @@ static uint32_t original_offset(const IlBody *body, uint32_t offset) {
   return low ? body->offsets[low - 1].old_offset : 0;
 }
 
-static void examine_call(const Inquiry *inquiry, Item method, uint32_t interest) {
-  if (interest & TRAIT_INTRINSIC) return;
+static void examine_call(const Inquiry *around, Item method, uint32_t interest) {
+  if (interest & TRAIT_INTRINSIC || !(interest & (TRAIT_REQUIRES | TRAIT_PINVOKE))) return;
+  Inquiry call = *around;
+  call.needs_caller = true;
+  const Inquiry *inquiry = &call;
   if (interest & TRAIT_REQUIRES) inquiry_warn_of_requirement(inquiry, method, requirement_for_users(inquiry, method));
   if (interest & TRAIT_PINVOKE && pinvoke_uses_com(method))
     INQUIRY_WARN(inquiry, 2050, "'%s' passes a COM interface, whose members only native code uses and may be removed.",
@@ -70,17 +73,24 @@ static void examine_site(const Inquiry *inquiry, Values *values, const Site *sit
   }
 }
 
-static void warn_of_failure(const Inquiry *inquiry, const char *cause) {
-  INQUIRY_WARN(inquiry, 2126, "Its use of reflection can't be followed: %s.", cause);
-}
-
-static void scan_body(Inquiry *inquiry, Scanner *scanner, const IlFlowgraph *graph) {
+static Scan scan_body(Inquiry *inquiry, Scanner *scanner, const IlFlowgraph *graph, bool is_coarse) {
+  scanner->is_coarse = is_coarse;
   Scan scan = scanner_run(scanner, graph, inquiry->scratch);
-  if (scan.failure) warn_of_failure(inquiry, scan.failure);
   for (uint32_t i = 0; i < scan.count; i++) {
     inquiry->offset = original_offset(&graph->body, scan.sites[i]->instruction->offset);
     examine_site(inquiry, &scanner->values, scan.sites[i]);
   }
+  return scan;
+}
+
+// The framework's suppressions are written against the coarse view, so warnings come from that. Known types that
+// only the exact view sees arrive are kept as well.
+static void scan_both_ways(Inquiry *inquiry, Scanner *scanner, const IlFlowgraph *graph) {
+  Scan scan = scan_body(inquiry, scanner, graph, true);
+  if (!scan.failure && !scan.may_have_missed) return;
+  inquiry->is_silent = !scan.failure;
+  scan = scan_body(inquiry, scanner, graph, false);
+  if (scan.failure) INQUIRY_WARN(inquiry, 2126, "Its use of reflection can't be followed: %s.", scan.failure);
 }
 
 static bool touches_hoisted(const IlFlowgraph *graph, bool stores) {
@@ -123,10 +133,10 @@ static void solve_shared_locals(const Inquiry *inquiry, Scanner *scanner, Item u
   VECTOR_FREE(graphs);
 }
 
-static Scanner coarse_scanner(Reflection *reflection, Arena *arena) {
+static Scanner reflection_scanner(Reflection *reflection, Arena *arena) {
   Scanner scanner = scanner_new(arena);
   scanner.plan = reflection->plan;
-  scanner.is_coarse = true;
+  scanner.is_coarse = scanner.sees_through_byrefs = true;
   scanner.call = value_of_call;
   return scanner;
 }
@@ -138,7 +148,7 @@ static SharedLocals *shared_locals_of(Reflection *reflection, Item user) {
   if (!*index) {
     SharedLocals *made = NEW(SharedLocals, 1);
     pthread_mutex_init(&made->lock, NULL);
-    made->scanner = coarse_scanner(reflection, &made->arena);
+    made->scanner = reflection_scanner(reflection, &made->arena);
     VECTOR_PUSH(knowledge->locals, made);
     *index = knowledge->locals.count;
   }
@@ -160,9 +170,9 @@ static void follow_values(Inquiry *inquiry, const IlFlowgraph *graph) {
   values_only.findings = NULL;
   Item user = {graph->method.module, sharing_user(inquiry, graph)};
   if (!user.token) {
-    Scanner scanner = coarse_scanner(inquiry->reflection, inquiry->scratch);
+    Scanner scanner = reflection_scanner(inquiry->reflection, inquiry->scratch);
     scanner.context = &values_only;
-    scan_body(inquiry, &scanner, graph);
+    scan_both_ways(inquiry, &scanner, graph);
     scanner_free(&scanner);
     return;
   }
@@ -170,9 +180,24 @@ static void follow_values(Inquiry *inquiry, const IlFlowgraph *graph) {
   pthread_mutex_lock(&locals->lock);
   locals->scanner.context = &values_only;
   if (!locals->scanner.hoisted_are_final) solve_shared_locals(inquiry, &locals->scanner, user);
-  scan_body(inquiry, &locals->scanner, graph);
+  scan_both_ways(inquiry, &locals->scanner, graph);
   locals->scanner.context = NULL;
   pthread_mutex_unlock(&locals->lock);
+}
+
+static bool worth_a_graph(Reflection *reflection, const Knowledge *knowledge, const IlFlowgraph *sketch,
+                          bool needs_values) {
+  for (uint32_t i = 0; !needs_values && i < sketch->token_count; i++)
+    needs_values = interest_in(reflection, knowledge, (Token)sketch->instructions[sketch->token_users[i]].operand);
+  return needs_values;
+}
+
+// Null for a body whose branches are not valid, which can never run.
+static const IlFlowgraph *with_blocks(const IlFlowgraph *sketch, Arena *scratch, IlFlowgraph *whole) {
+  Error error = {0};
+  bool is_valid = il_flowgraph_build(sketch->method, &sketch->body, scratch, whole, &error);
+  error_clear(&error);
+  return is_valid ? whole : NULL;
 }
 
 void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, Arena *scratch,
@@ -185,6 +210,9 @@ void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, A
     if (graph->body.regions[i].kind == REGION_CATCH)
       inquiry_instantiate_token(&inquiry, method, graph->body.regions[i].catch_type);
   bool needs_values = interest_in(reflection, knowledge, method.token) & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
+  IlFlowgraph whole;
+  graph = worth_a_graph(reflection, knowledge, graph, needs_values) ? with_blocks(graph, scratch, &whole) : NULL;
+  if (!graph) return;
   for (uint32_t i = 0; i < graph->instruction_count; i++) {
     const IlInstruction *instruction = &graph->instructions[i];
     if (!opcode_has_token(instruction->opcode)) continue;
@@ -194,6 +222,7 @@ void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, A
     needs_values |= examine_instruction(&inquiry, instruction, interest);
   }
   inquiry.offset = NO_IL_OFFSET;
+  inquiry.needs_caller = true;
   bool is_stub = !graph->body.stored_size && !graph->body.offsets;
   if (needs_values && !is_stub) follow_values(&inquiry, graph);
 }

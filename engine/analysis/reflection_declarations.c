@@ -59,6 +59,7 @@ void reflection_examine_member(Reflection *reflection, Item member, Arena *scrat
     inquiry_instantiate_signature(&inquiry, member, signature);
     if (signature.size && signature.data[0] & SIGNATURE_GENERIC) examine_constraints(&inquiry, knowledge);
     if (traits & TRAIT_REQUIRES) examine_uncalled_requirement(&inquiry);
+    if (traits & TRAIT_PINVOKE) inquiry_warn_of_marshalling(&inquiry);
   } else if (table == TABLE_TYPEDEF) {
     inquiry_instantiate_token(&inquiry, member, module_token(module, TYPEDEF_EXTENDS, member.token));
     examine_constraints(&inquiry, knowledge);
@@ -108,13 +109,14 @@ void reflection_examine_override(Reflection *reflection, Item method, Item base,
 static void require_argument(const Inquiry *inquiry, const AttributeValue *argument, Item member, uint32_t slot) {
   uint32_t members = slot_of_item(inquiry->reflection, member, slot);
   if (!members || !argument->text.data) return;
-  Inquiry values_only = *inquiry;
-  values_only.findings = NULL;
-  if (argument->element == ELEMENT_STRING)
+  if (argument->element == ELEMENT_STRING) {
     inquiry_require_named(inquiry, argument->text, members);
-  else
-    inquiry_keep_members(inquiry, inquiry_keep_named_type(&values_only, argument->text, inquiry->origin.module),
-                         members, false);
+    return;
+  }
+  Item type = inquiry_find_named_type(inquiry, argument->text);
+  Possibility place = {.kind = slot ? POSSIBLY_PARAMETER : POSSIBLY_FIELD, .item = member, .number = slot};
+  inquiry_require(inquiry, &(Possibility){.kind = type.module ? POSSIBLY_TYPE : POSSIBLY_UNKNOWN, .item = type}, &place,
+                  members);
 }
 
 static void examine_named_argument(const Inquiry *inquiry, Item type, const AttributeValue *argument) {

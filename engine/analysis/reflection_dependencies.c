@@ -26,15 +26,12 @@ static Item type_depended_on(const Inquiry *inquiry, const AttributeArguments *a
   Bytes name = arguments->values[1].text;
   Item type;
   if (arguments->fixed_count == 2) {
-    Inquiry values_only = *inquiry;
-    values_only.findings = NULL;
-    type = inquiry_keep_named_type(&values_only, name, inquiry->origin.module);
+    type = inquiry_find_named_type(inquiry, name);
   } else {
     Module *scope = find_assembly(inquiry, text_at(inquiry, arguments, 2), 2035);
     if (!scope) return (Item){0};
-    Token outermost;
-    type = documentation_id_type(scope, text_at(inquiry, arguments, 1), inquiry->scratch, &outermost);
-    if (type.module) inquiry_keep_forwarders(inquiry, scope, outermost);
+    type = documentation_id_type(scope, text_at(inquiry, arguments, 1), inquiry->scratch);
+    if (type.module) inquiry_keep_forwarders(inquiry, scope, type);
   }
   if (!type.module)
     WARN(inquiry, 2036, "It depends on the type '%.*s', which is not found.", (int)name.size, name.data);
@@ -73,14 +70,11 @@ void inquiry_follow_dependency(const Inquiry *inquiry, const Note *note) {
          signature ? signature : inquiry_members_name(inquiry, members), inquiry_name(inquiry, type));
 }
 
-// These names have `/` before a nested type, where reflection's have `+`.
 static Item old_type_depended_on(const Inquiry *inquiry, const AttributeArguments *arguments) {
   const char *name = text_at(inquiry, arguments, 1), *assembly = text_at(inquiry, arguments, 2);
   Module *scope = assembly ? find_assembly(inquiry, assembly, 2003) : inquiry->origin.module;
   if (!scope || !name) return scope ? item_owner(inquiry->origin) : (Item){0};
-  char *spelled = strcpy(arena_take(inquiry->scratch, strlen(name) + 1), name);
-  for (char *slash = spelled; (slash = strchr(slash, '/')) != NULL;) *slash = '+';
-  Item type = inquiry_keep_named_type(inquiry, bytes_of_text(spelled), scope);
+  Item type = inquiry_keep_named_type(inquiry, bytes_of_text(name), scope);
   if (!type.module) WARN(inquiry, 2004, "It depends on the type '%s', which is not found.", name);
   return type;
 }
@@ -101,7 +95,7 @@ static int64_t count_parameters(const char *signature) {
 static bool keep_old_members(const Inquiry *inquiry, Item type, const char *signature) {
   static const MemberSort sorts[] = {SORT_CONSTRUCTOR, SORT_METHOD, SORT_FIELD};
   signature += strspn(signature, " ");
-  Bytes name = arena_copy(inquiry->scratch, (Bytes){(const uint8_t *)signature, strcspn(signature, " (")});
+  Bytes name = arena_copy(inquiry->scratch, (Bytes){(const uint8_t *)signature, strcspn(signature, " (`")});
   uint32_t needs_before = inquiry->findings->needs.count;
   for (size_t i = 0; i < COUNT_OF(sorts); i++) {
     MemberQuery query = {sorts[i], BIND_DECLARED_ONLY, (const char *)name.data,

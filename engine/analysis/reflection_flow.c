@@ -58,22 +58,22 @@ uint32_t inquiry_hierarchy_members(const Inquiry *inquiry, Item type) {
   return members;
 }
 
-void inquiry_keep_forwarders(const Inquiry *inquiry, Module *scope, Token exported) {
-  for (uint32_t hops = 0; token_table(exported) == TABLE_EXPORTEDTYPE && hops < TYPE_NESTING_LIMIT; hops++) {
-    inquiry_need(inquiry, NEED_ROW, (Item){scope, exported});
-    TypeName name = module_type_name(scope, exported);
-    scope = resolve_scope(scope, module_token(scope, EXPORTEDTYPE_IMPLEMENTATION, exported));
-    exported = scope ? module_find_type(scope, 0, name) : 0;
-  }
+// The row by which a module defines or forwards a type, or 0. Forwarders are kept, those of enclosing types too.
+static Token keep_forwarder(const Inquiry *inquiry, Module *scope, Item type) {
+  Item outer = item_owner(type);
+  Token enclosing = outer.token ? keep_forwarder(inquiry, scope, outer) : 0;
+  if (outer.token && !enclosing) return 0;
+  Token row = module_find_type(scope, enclosing, module_type_name(type.module, type.token));
+  if (token_table(row) == TABLE_EXPORTEDTYPE) inquiry_need(inquiry, NEED_ROW, (Item){scope, row});
+  return row ? row : enclosing;
 }
 
-static void keep_name_path(const Inquiry *inquiry, const ParsedTypeName *name, Module *scope) {
-  Token exported = module_find_type(scope, 0, name->outermost.name);
-  if (token_table(exported) != TABLE_EXPORTEDTYPE) return;
-  inquiry_keep_forwarders(inquiry, scope, exported);
-  for (const TypeNamePart *part = name->outermost.nested; part && exported; part = part->nested) {
-    exported = module_find_type(scope, exported, part->name);
-    inquiry_need(inquiry, NEED_ROW, (Item){scope, exported});
+void inquiry_keep_forwarders(const Inquiry *inquiry, Module *scope, Item type) {
+  for (uint32_t hops = 0; scope && scope != type.module && hops < TYPE_NESTING_LIMIT; hops++) {
+    Token row = keep_forwarder(inquiry, scope, type);
+    for (uint32_t depth = 0; depth < TYPE_NESTING_LIMIT && module_enclosing(scope, row); depth++)
+      row = module_enclosing(scope, row);
+    scope = resolve_scope(scope, module_token(scope, EXPORTEDTYPE_IMPLEMENTATION, row));
   }
 }
 
@@ -82,7 +82,7 @@ static Item keep_parsed_type(const Inquiry *inquiry, const ParsedTypeName *name,
   Item type = type_name_resolve_in(name, scope);
   if (!type.module) return type;
   inquiry_keep(inquiry, type);
-  keep_name_path(inquiry, name, scope);
+  inquiry_keep_forwarders(inquiry, scope, type);
   uint32_t number = 0;
   for (const ParsedTypeName *argument = name->arguments; argument; argument = argument->next) {
     Item given = keep_parsed_type(inquiry, argument, context);
@@ -100,13 +100,27 @@ static bool is_qualified(const ParsedTypeName *name) {
   return name->assembly.data != NULL;
 }
 
+// Older code has `/` before a nested type, as IL does.
+static const ParsedTypeName *parse_name(const Inquiry *inquiry, Bytes text) {
+  if (!text.size || !memchr(text.data, '/', text.size)) return type_name_parse(text, inquiry->scratch);
+  uint8_t *spelled = arena_take(inquiry->scratch, text.size);
+  for (size_t i = 0; i < text.size; i++) spelled[i] = text.data[i] == '/' ? '+' : text.data[i];
+  return type_name_parse((Bytes){spelled, text.size}, inquiry->scratch);
+}
+
 Item inquiry_keep_named_type(const Inquiry *inquiry, Bytes text, Module *scope) {
-  const ParsedTypeName *name = type_name_parse(text, inquiry->scratch);
+  const ParsedTypeName *name = parse_name(inquiry, text);
   if (!name) return (Item){0};
   if (scope || is_qualified(name)) return keep_parsed_type(inquiry, name, scope ? scope : inquiry->origin.module);
   INQUIRY_WARN(inquiry, 2122, "The type name '%.*s' lacks an assembly, so what it finds depends on who looks it up.",
                (int)text.size, text.data);
   return (Item){0};
+}
+
+Item inquiry_find_named_type(const Inquiry *inquiry, Bytes name) {
+  Inquiry values_only = *inquiry;
+  values_only.findings = NULL;
+  return inquiry_keep_named_type(&values_only, name, inquiry->origin.module);
 }
 
 void inquiry_require_named(const Inquiry *inquiry, Bytes type_name, uint32_t members) {
@@ -154,10 +168,17 @@ static void require_of_place(const Inquiry *inquiry, const Possibility *value, c
       inquiry_place_name(inquiry, place), inquiry_members_name(inquiry, missing), inquiry_place_name(inquiry, value));
 }
 
+// No annotation could speak for the result of a method that is missing, or for a newly made System.Type.
+static bool can_be_annotated(const Possibility *place) {
+  if (place->kind != POSSIBLY_RESULT) return true;
+  Item method = resolve_member(place->item.module, place->item.token);
+  return method.module && !(place->is_new && lineage_includes(item_owner(method), "System", "Type"));
+}
+
 void inquiry_require(const Inquiry *inquiry, const Possibility *value, const Possibility *place, uint32_t members) {
   enum { FIRST_CODE = 2062 };
   if (!members || !inquiry->findings || value->kind == POSSIBLY_NULL) return;
-  if (possibility_is_place(value)) {
+  if (possibility_is_place(value) && can_be_annotated(value)) {
     require_of_place(inquiry, value, place, members);
   } else if (value->kind == POSSIBLY_TYPE && !value->is_handle) {
     inquiry_keep_members(inquiry, value->item, members, false);

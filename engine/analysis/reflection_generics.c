@@ -22,6 +22,9 @@ static void walk_arguments(Walk *walk, Item generic, Cursor *cursor, uint32_t de
       uint32_t members = place.item.token ? slot_of_item(walk->reflection, place.item, SLOT_ITSELF) : 0;
       Possibility argument = possible_type(walk->context, cursor_rest(cursor));
       inquiry_require(walk->inquiry, &argument, &place, members);
+      if (argument.kind == POSSIBLY_TYPE &&
+          module_cell(generic.module, GENERICPARAM_FLAGS, place.item.token) & GENERIC_DEFAULT_CONSTRUCTOR)
+        inquiry_warn_of_construction(walk->inquiry, argument.item);
     }
     walk_type(walk, cursor, depth + 1);
   }

@@ -1,4 +1,4 @@
-// Which P/Invoke methods have the runtime marshal an object as a COM interface.
+// What marshalling does behind the back of the analysis: it calls COM interfaces, sets fields and constructs objects.
 #include "analysis/inquiry.h"
 
 #include "analysis/lineage.h"
@@ -45,4 +45,20 @@ bool pinvoke_uses_com(Item method) {
     if (!kind && is_com_by_default(method.module, type)) return true;
   }
   return false;
+}
+
+void inquiry_warn_of_marshalling(const Inquiry *inquiry) {
+  Item method = inquiry->origin;
+  Cursor cursor = cursor_over(signature_of(method.module, method.token));
+  uint32_t count = signature_method_header(&cursor).parameter_count;
+  for (uint32_t sequence = 0; sequence <= count; sequence++) {
+    bool is_returned = !sequence || signature_peek(&cursor) == ELEMENT_BYREF;
+    Possibility type = possible_type(method, signature_type(&cursor));
+    if (type.kind != POSSIBLY_TYPE || !(traits_of_item(inquiry->reflection, type.item) & TRAIT_SENSITIVE_MEMBERS))
+      continue;
+    if (is_returned) inquiry_warn_of_construction(inquiry, type.item);
+    FOR_EACH_ROW (field, module_members(type.item.module, TYPEDEF_FIELDS, type.item.token))
+      if (!(module_cell(type.item.module, FIELD_FLAGS, field) & MEMBER_STATIC))
+        inquiry_warn_of_access(inquiry, (Item){type.item.module, field}, false);
+  }
 }

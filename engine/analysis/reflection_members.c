@@ -134,6 +134,14 @@ void inquiry_keep_matching(const Inquiry *inquiry, Item type, MemberQuery query)
   VECTOR_FREE(found);
 }
 
+void inquiry_warn_of_construction(const Inquiry *inquiry, Item type) {
+  if (!(traits_of_item(inquiry->reflection, type) & (TRAIT_SENSITIVE_MEMBERS | TRAIT_REQUIRES))) return;
+  ItemVector found = {0};
+  members_find(type, (MemberQuery){SORT_CONSTRUCTOR, BIND_INSTANCE, ".ctor", .counts_parameters = true}, &found);
+  FOR_EACH (constructor, found) inquiry_warn_of_access(inquiry, *constructor, false);
+  VECTOR_FREE(found);
+}
+
 static void keep_interface_rows(const Inquiry *inquiry, Item type) {
   FOR_EACH_ROW (row, module_rows_of(type.module, INTERFACEIMPL_CLASS, type.token))
     inquiry_need(inquiry, NEED_ROW, (Item){type.module, row});

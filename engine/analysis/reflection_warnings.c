@@ -85,8 +85,10 @@ const Note *requirement_around(const Inquiry *inquiry, Item member) {
 }
 
 bool inquiry_wants_warning(const Inquiry *inquiry, uint16_t code) {
-  return inquiry->findings && !inquiry->is_silent && !requirement_around(inquiry, inquiry->origin) &&
-         !is_suppressed(inquiry, code);
+  Item origin = inquiry->origin;
+  if (!inquiry->findings || inquiry->is_silent || requirement_around(inquiry, origin) || is_suppressed(inquiry, code))
+    return false;
+  return !inquiry->needs_caller || !generated_is_member(origin) || written_in(inquiry, origin).module;
 }
 
 static void __attribute__((format(printf, 3, 0)))

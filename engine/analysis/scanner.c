@@ -88,7 +88,7 @@ static Value call(ScannerRun *run, const IlInstruction *instruction, const Value
   Token callee = (Token)instruction->operand;
   Site site = {SITE_CALL, instruction, NULL, ARENA_UNSET(run->flow.arena, Value, count), count};
   for (uint32_t i = 0; i < count; i++)
-    site.operands[i] = scanner->is_coarse ? scanner_dereference(run, operands[i]) : operands[i];
+    site.operands[i] = scanner->sees_through_byrefs ? scanner_dereference(run, operands[i]) : operands[i];
   scanner_record(run, SITE_CALL, NULL, site.operands, count);
   Value result = values_one(run->values, (Possibility){.kind = POSSIBLY_RESULT,
                                                        .is_new = instruction->opcode == OP_NEWOBJ,
@@ -167,7 +167,7 @@ static Value step(Dataflow *flow, const IlInstruction *instruction, const Value 
   case OP_CALLVIRT:
   case OP_NEWOBJ: return call(run, instruction, operands, count);
   case OP_RET: {
-    Value result = count && run->scanner->is_coarse ? scanner_dereference(run, operands[0]) : operands[0];
+    Value result = count && run->scanner->sees_through_byrefs ? scanner_dereference(run, operands[0]) : operands[0];
     scanner_record(run, SITE_RETURN, NULL, &result, count);
     return VALUE_UNKNOWN;
   }
@@ -197,12 +197,13 @@ static void name_arguments(ScannerRun *run, const IlFlowgraph *graph, Arena *are
 }
 
 Scan scanner_run(Scanner *scanner, const IlFlowgraph *graph, Arena *arena) {
-  static const Domain domain = {.step = step,
-                                .load = scanner_on_load,
-                                .store = scanner_on_store,
-                                .join = join,
-                                .initial = scanner_initial,
-                                .follows_addresses = true};
+  const Domain domain = {.step = step,
+                         .load = scanner_on_load,
+                         .store = scanner_on_store,
+                         .join = join,
+                         .initial = scanner_initial,
+                         .follows_addresses = true,
+                         .goes_straight_down = scanner->is_coarse};
   ScannerRun run = {.scanner = scanner, .values = &scanner->values, .method = graph->method};
   run.recorded = ARENA_NEW(arena, RecordedSite *, graph->instruction_count);
   name_arguments(&run, graph, arena);
@@ -213,5 +214,5 @@ Scan scanner_run(Scanner *scanner, const IlFlowgraph *graph, Arena *arena) {
   for (uint32_t i = 0; i < graph->instruction_count; i++)
     for (const RecordedSite *recorded = run.recorded[i]; recorded; recorded = recorded->next)
       sites[count++] = &recorded->site;
-  return (Scan){.sites = sites, .count = count};
+  return (Scan){.sites = sites, .count = count, .may_have_missed = run.may_have_missed};
 }

@@ -18,10 +18,10 @@ typedef struct Scanner {
   Values values;
   Plan *plan; // for the strings of folded bodies; may be null
 
-  // The view that trim warnings are defined on, which is wider than what can happen. An argument always reads as its
-  // parameter, a local as anything stored in it further up, and `ldind` as unknown. A byref operand is given as the
-  // value behind it.
+  // The view that trim warnings are defined on: one pass down the method, so that nothing flows back along a loop. An
+  // argument always reads as its parameter, a local as anything stored in it further up, and `ldind` as unknown.
   bool is_coarse;
+  bool sees_through_byrefs; // an operand that is an address is given as the value behind it
   // What a call gives, where `result` is all that the scanner knows. It must depend on its arguments alone.
   Value (*call)(struct Scanner *scanner, Item method, const Site *site, Value result);
   void *context;
@@ -36,7 +36,8 @@ typedef struct Scanner {
 typedef struct {
   const Site *const *sites;
   uint32_t count;
-  const char *failure; // why the IL could not be followed
+  bool may_have_missed; // the coarse view passed over a store that the exact one follows
+  const char *failure;  // why the IL could not be followed
   uint32_t failure_offset;
 } Scan;
 

@@ -52,8 +52,12 @@ static void change_everywhere(ScannerRun *run, const Change *change) {
   Dataflow *flow = &run->flow;
   for (uint32_t i = 0; i < flow->depth; i++) flow->stack[i] = changed_value(run->values, flow->stack[i], change);
   for (uint32_t i = 0; i < run->holder_count; i++) {
-    Value held = dataflow_load(flow, run->holders[i]), changed = changed_value(run->values, held, change);
-    if (changed != held) dataflow_assign(flow, run->holders[i], changed);
+    uint32_t holder = run->holders[i];
+    Value held = scanner_load_variable(run, holder), changed = changed_value(run->values, held, change);
+    if (run->scanner->is_coarse)
+      run->trails[holder].value = changed;
+    else if (changed != held)
+      dataflow_assign(flow, holder, changed);
   }
   if (flow->instruction->opcode >= OP_STELEM_I && flow->instruction->opcode <= OP_STELEM &&
       !run->scanner->hoisted_are_final)
@@ -92,12 +96,17 @@ void scanner_store_element(ScannerRun *run, Value arrays, Value index, Value ele
     return;
   }
   if (at->number >= ARRAY_ELEMENT_LIMIT) return;
+  if (element == VALUE_NONE) element = values_null(run->values); // to differ from an element that is never set
   ValueSet set = values_set(run->values, arrays);
   Change change = {.kind = STORE_ELEMENT, .index = at->number, .element = element, .is_certain = true};
   for (uint32_t i = 0; i < set.count; i++)
     change.is_certain &= set.items[i]->kind == POSSIBLY_ARRAY && set.items[i]->number == set.items[0]->number;
-  for (uint32_t i = 0; i < (change.is_certain && set.count ? 1 : set.count); i++) {
+  uint32_t count = change.is_certain && set.count ? 1 : set.count;
+  for (uint32_t i = 0; i < count; i++) {
     change.identity = set.items[i]->number;
+    // The coarse view keeps one copy for all paths, and only one of them may lead through here.
+    if (run->scanner->is_coarse && (uint32_t)change.identity < run->flow.graph->blocks[run->flow.block].offset)
+      change.is_certain = false;
     if (set.items[i]->kind == POSSIBLY_ARRAY) change_everywhere(run, &change);
   }
 }

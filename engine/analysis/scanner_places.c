@@ -20,7 +20,7 @@ void scanner_record(ScannerRun *run, SiteKind kind, const Possibility *place, co
 
 static void record_store(ScannerRun *run, Possibility place, Value value) {
   place.is_address = false;
-  if (run->scanner->is_coarse) value = scanner_dereference(run, value);
+  if (run->scanner->sees_through_byrefs) value = scanner_dereference(run, value);
   scanner_record(run, SITE_STORE, values_set(run->values, values_one(run->values, place)).items[0], &value, 1);
 }
 
@@ -32,38 +32,51 @@ static Possibility parameter_of(const ScannerRun *run, uint32_t argument) {
 }
 
 Value scanner_initial(Dataflow *flow, uint32_t variable) {
-  ScannerRun *run = (ScannerRun *)flow;
-  if (variable < flow->argument_count) return run->trails[variable].value;
-  return run->scanner->is_coarse ? VALUE_NONE : VALUE_UNKNOWN;
-}
-
-// An array's elements are followed exactly, and an older copy of it would only blur them.
-static bool follows_trail(const ScannerRun *run, const Trail *trail, Value value) {
-  return trail->run && trail->block < run->flow.block && !values_set(run->values, trail->value).has_arrays &&
-         !values_set(run->values, value).has_arrays;
+  return variable < flow->argument_count ? ((ScannerRun *)flow)->trails[variable].value : VALUE_UNKNOWN;
 }
 
 Value scanner_on_load(Dataflow *flow, uint32_t variable, Value value) {
   ScannerRun *run = (ScannerRun *)flow;
   const Trail *trail = &run->trails[variable];
-  if (trail->has_escaped) value = values_join(run->values, value, VALUE_UNKNOWN);
-  if (!run->scanner->is_coarse) return value;
-  if (variable < flow->argument_count) return trail->value;
-  return follows_trail(run, trail, value) ? values_join(run->values, value, trail->value) : value;
+  if (run->scanner->is_coarse) return trail->value;
+  return trail->has_escaped ? values_join(run->values, value, VALUE_UNKNOWN) : value;
+}
+
+Value scanner_load_variable(ScannerRun *run, uint32_t variable) {
+  return scanner_on_load(&run->flow, variable, dataflow_load(&run->flow, variable));
+}
+
+static void note_missed(ScannerRun *run, Value value) {
+  FOR_EACH_POSSIBILITY (it, run->values, value)
+    run->may_have_missed |= (it->kind >= POSSIBLY_STRING && it->kind <= POSSIBLY_METHOD) || it->has_members;
+}
+
+// The first of the blocks that run as one, with nothing but the start of a `try` between them.
+static uint32_t stretch_of(ScannerRun *run) {
+  const IlFlowgraph *graph = run->flow.graph;
+  for (; run->walked < run->flow.block; run->walked++)
+    if (opcode_infos[il_block_last(graph, run->walked)->opcode].flow != FLOW_NEXT ||
+        graph->blocks[run->walked + 1].predecessor_count != 1)
+      run->stretch = run->walked + 1;
+  return run->stretch;
 }
 
 Value scanner_on_store(Dataflow *flow, uint32_t variable, Value value) {
   ScannerRun *run = (ScannerRun *)flow;
+  Trail *trail = &run->trails[variable];
   if (!run->scanner->is_coarse) return scanner_hold_arrays(run, variable, value);
   if (variable < flow->argument_count) {
+    note_missed(run, value);
     record_store(run, parameter_of(run, variable), value);
-    scanner_lose_elements(run, value);
-    return run->trails[variable].value;
+    return trail->value;
   }
-  Trail *trail = &run->trails[variable];
   value = scanner_hold_arrays(run, variable, value);
-  if (follows_trail(run, trail, value)) value = values_join(run->values, value, trail->value);
-  if (trail->block <= flow->block) *trail = (Trail){value, flow->block, flow->run, trail->has_escaped};
+  if (trail->stretch) {
+    value = trail->stretch == stretch_of(run) + 1 ? value : values_join(run->values, trail->value, value);
+    note_missed(run, value);
+    note_missed(run, trail->value);
+  }
+  *trail = (Trail){.value = value, .stretch = stretch_of(run) + 1};
   return value;
 }
 
@@ -101,6 +114,11 @@ Value scanner_load_field(ScannerRun *run, Token field, bool as_address) {
   place.is_address = as_address;
   if (as_address) return values_one(run->values, place);
   Token hoisted = hoisted_field(run, field);
+  if (hoisted && hoisted != field && run->scanner->is_coarse && run->scanner->hoisted_are_final) {
+    // The coarse view has nothing for the hoisted locals of generic code.
+    note_missed(run, hoisted_value(run->scanner, hoisted));
+    return VALUE_NONE;
+  }
   if (hoisted) return hoisted_value(run->scanner, hoisted);
   if (is_system_field(module, field, "String", "Empty")) place = (Possibility){.kind = POSSIBLY_STRING};
   if (is_system_field(module, field, "Type", "EmptyTypes"))
@@ -112,8 +130,10 @@ void scanner_store_field(ScannerRun *run, Token field, Value value) {
   Scanner *scanner = run->scanner;
   Token hoisted = hoisted_field(run, field);
   if (!hoisted) {
-    if (module_has(run->method.module, field)) record_store(run, field_of(run, field), value);
-    scanner_lose_elements(run, value);
+    if (!module_has(run->method.module, field)) return;
+    if (!scanner->is_coarse || !generated_hoisted_field(run->method.module, field))
+      record_store(run, field_of(run, field), value);
+    if (!scanner->is_coarse) scanner_lose_elements(run, value);
     scanner_lose_addresses(run, value);
   } else if (!scanner->hoisted_are_final) {
     Value known = hoisted_value(scanner, hoisted);
@@ -121,10 +141,6 @@ void scanner_store_field(ScannerRun *run, Token field, Value value) {
     *map_at(&scanner->hoisted, hoisted) = (uint64_t)joined + 1;
     scanner->hoisted_changed |= joined != known;
   }
-}
-
-static Value load_variable(ScannerRun *run, uint32_t variable) {
-  return scanner_on_load(&run->flow, variable, dataflow_load(&run->flow, variable));
 }
 
 static bool is_own_variable(const ScannerRun *run, const Possibility *it) {
@@ -138,7 +154,8 @@ Value scanner_dereference(ScannerRun *run, Value value) {
     Possibility place = *it;
     place.is_address = false;
     if (it->kind == POSSIBLY_VARIABLE)
-      values_add(run->values, &behind, is_own_variable(run, it) ? load_variable(run, it->number) : VALUE_UNKNOWN);
+      values_add(run->values, &behind,
+                 is_own_variable(run, it) ? scanner_load_variable(run, it->number) : VALUE_UNKNOWN);
     else if (it->is_address && it->kind == POSSIBLY_FIELD)
       values_add(run->values, &behind, scanner_load_field(run, it->item.token, false));
     else
@@ -151,10 +168,11 @@ void scanner_store_through(ScannerRun *run, Value addresses, Value value) {
   bool is_certain = values_set(run->values, addresses).count == 1;
   FOR_EACH_POSSIBILITY (it, run->values, addresses) {
     if (is_own_variable(run, it)) {
-      Value held = is_certain ? value : values_join(run->values, load_variable(run, it->number), value);
+      Value held = is_certain ? value : values_join(run->values, scanner_load_variable(run, it->number), value);
       dataflow_assign(&run->flow, it->number, held);
     } else if (it->kind == POSSIBLY_FIELD) {
-      scanner_store_field(run, it->item.token, value);
+      bool is_passed_over = run->scanner->is_coarse && hoisted_field(run, it->item.token);
+      if (!is_passed_over) scanner_store_field(run, it->item.token, value);
     } else {
       if (it->kind == POSSIBLY_PARAMETER || it->kind == POSSIBLY_RESULT) record_store(run, *it, value);
       scanner_lose_elements(run, value);
@@ -163,7 +181,7 @@ void scanner_store_through(ScannerRun *run, Value addresses, Value value) {
 }
 
 void scanner_lose_addresses(ScannerRun *run, Value value) {
-  if (!values_set(run->values, value).has_addresses) return;
+  if (run->scanner->is_coarse || !values_set(run->values, value).has_addresses) return;
   FOR_EACH_POSSIBILITY (it, run->values, value) {
     if (!is_own_variable(run, it)) continue;
     Trail *trail = &run->trails[it->number];

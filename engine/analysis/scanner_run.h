@@ -10,11 +10,10 @@ typedef struct RecordedSite {
   struct RecordedSite *next; // of the same instruction
 } RecordedSite;
 
-// What the coarse view adds to a local: its stores so far, going down the method. For an argument, its parameter.
 typedef struct {
-  Value value;
-  uint32_t block, run; // of the last one; run 0 is before any
-  bool has_escaped;    // in either view: its address went where the scanner cannot follow
+  Value value;      // an argument's parameter; in the coarse view, a local's stores so far
+  uint32_t stretch; // of blocks that holds the last of those, + 1
+  bool has_escaped; // in the exact view: its address went where the scanner cannot follow
 } Trail;
 
 typedef struct {
@@ -22,9 +21,10 @@ typedef struct {
   Scanner *scanner;
   Values *values;
   Item method;
-  bool has_this;
+  bool has_this, may_have_missed;
   RecordedSite **recorded; // by instruction
   uint32_t site_count;
+  uint32_t stretch, walked;             // blocks; see stretch_of
   Trail *trails;                        // by variable
   uint32_t holders[ARRAY_HOLDER_LIMIT]; // the variables that have held an array
   uint32_t holder_count;
@@ -37,6 +37,7 @@ void scanner_record(ScannerRun *run, SiteKind kind, const Possibility *place, co
 Value scanner_initial(Dataflow *flow, uint32_t variable);
 Value scanner_on_load(Dataflow *flow, uint32_t variable, Value value);
 Value scanner_on_store(Dataflow *flow, uint32_t variable, Value value);
+Value scanner_load_variable(ScannerRun *run, uint32_t variable);
 Value scanner_variable_address(ScannerRun *run, uint32_t variable);
 Value scanner_load_field(ScannerRun *run, Token field, bool as_address);
 void scanner_store_field(ScannerRun *run, Token field, Value value);
