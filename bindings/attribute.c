@@ -74,10 +74,10 @@ int attributes_of_item(lua_State *L) {
 
 // Most modules never name the attribute, and have far fewer types than attributes.
 static bool mentions(const Module *module, const char *space, const char *name) {
-  static const Table tables[] = {TABLE_TYPEREF, TABLE_TYPEDEF};
-  for (size_t i = 0; i < COUNT_OF(tables); i++)
-    FOR_EACH_ROW (type, module_rows(module, tables[i]))
-      if (module_type_is(module, type, space, name)) return true;
+  FOR_EACH_ROW (type, module_rows(module, TABLE_TYPEREF))
+    if (module_text(module, TYPEREF_NAME, type)[0] == name[0] && module_type_is(module, type, space, name)) return true;
+  FOR_EACH_ROW (type, module_rows(module, TABLE_TYPEDEF))
+    if (module_text(module, TYPEDEF_NAME, type)[0] == name[0] && module_type_is(module, type, space, name)) return true;
   return false;
 }
 

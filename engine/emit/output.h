@@ -11,7 +11,7 @@ typedef struct {
   const char *pdb_source, *pdb_target;
   bool drop_symbols; // write no PDB, embedded or not, and no debug directory
 
-  size_t size, pdb_size; // as written; `pdb_size` is 0 when no PDB file was
+  size_t size, pdb_size; // as written; `pdb_size` is 0 when no PDB file was, or would be
   size_t native_size;    // the ReadyToRun code and data of the source, which the new file lacks
   Error warning;         // why symbols were dropped. The caller clears it
 } Output;

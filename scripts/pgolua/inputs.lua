@@ -105,17 +105,17 @@ end
 ---@private
 ---@return table<pgolua.File, integer> numbers
 function Inputs:list_assemblies()
-  local names, counts, numbers = {}, {}, {}
+  local names, counts, has_versions, numbers = {}, {}, {}, {}
   for _, file in ipairs(self.files) do
     if file.is_code and (file.is_named or not file.target:find "%.resources%.dll$") then
       names[file] = references.name_of(paths.name(file.target)) or paths.stem(file.target)
       local key = names[file]:lower()
-      counts[key] = (counts[key] or 0) + ((not counts[key] or file.target:find "^runtimes/") and 1 or 0)
+      counts[key], has_versions[key] = (counts[key] or 0) + 1, has_versions[key] or file.target:find "^runtimes/"
     end
   end
   for _, file in ipairs(self.files) do
     local name = names[file]
-    if name and counts[name:lower()] > 1 and not self.program:has(name) then
+    if name and has_versions[name:lower()] and counts[name:lower()] > 1 and not self.program:has(name) then
       self.program:add(file.source, name, false)
     end
     numbers[file] = file.is_code and self.program:add(file.source, name, true) or nil

@@ -32,9 +32,8 @@ end
 local function leave_out_unused(job, marking, all)
   local inputs, marker, needs_satellites = job.inputs, marking.marker, marking:needs_satellites()
   for _, file in ipairs(inputs.files) do
-    local owner = file.satellite_of and file.satellite_of.module
-    local is_used = not file.module or marker:is_kept(owner or file.module) and (not owner or needs_satellites)
-    if not is_used then
+    local module = (file.satellite_of or file).module
+    if module and not (marker:is_kept(module) and (needs_satellites or not file.satellite_of)) then
       leave_out_assembly(inputs, file, all)
     end
   end

@@ -128,11 +128,14 @@ return function(report)
   local folded = choose(report.switches, function(switch)
     return switch.folded and not switch.set_by_pgolua
   end)
+  local causes = choose(report.causes, function(cause)
+    return cause.kind ~= "xml" or cause.blocks_removed > 0 or report.methods
+  end)
   local function has_cost(entry)
     return entry.cost
   end
   section("Files:", files, file_line)
-  section("Removed by:", report.causes, cause_line, true)
+  section("Removed by:", causes, cause_line, true)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)
   section("What it cost:", choose(report.files, has_cost, choose(report.switches, has_cost)), cost_line, true)

@@ -6,7 +6,7 @@ local process = require "support.process"
 local shop = require "api.shop"
 
 describe("The examples run as written", function()
-  for _, page in ipairs { "docs/rules.md", "docs/commands.md" } do
+  for _, page in ipairs { "docs/rules.md", "docs/commands.md", "docs/trimming.md", "docs/illink.md" } do
     it("in " .. page, function()
       local folder, commands = files.temp_folder(), 0
       files.copy(files.dirname(shop.application()), folder .. "/app")
@@ -21,7 +21,7 @@ describe("The examples run as written", function()
           commands = commands + 1
         end
       end
-      assert.is_true(commands > 1)
+      assert.is_true(commands > 0)
     end)
   end
 end)

@@ -45,7 +45,8 @@ end
 ---Folds, unless the flags name another mode, which must succeed. Returns the output's path and the JSON summary.
 function shop.trim(flags, application)
   local folder = files.temp_folder()
-  return folder .. "/shop.dll", cli.json { "trim", application or shop.application(), "-o", folder, "--mode", "fold", flags or {} }
+  local arguments = { "trim", application or shop.application(), "-o", folder, "--mode", "fold", flags or {} }
+  return folder .. "/shop.dll", cli.json(arguments)
 end
 
 ---Trims, which must fail cleanly. Returns the message.

@@ -12,7 +12,7 @@ Descriptors.__index = Descriptors
 
 local PRESERVED = { all = "all", fields = "fields", methods = "methods" }
 local NOTHING_TO_PRESERVE = { fields = { 2001, "field" }, methods = { 2002, "method" } }
-local ACCESSORS = { { "get", "getter", 2018 }, { "set", "setter", 2019 } }
+local ACCESSORS = { { word = "get", field = "getter", code = 2018 }, { word = "set", field = "setter", code = 2019 } }
 
 ---@param marking pgolua.Marking
 ---@param switches pgolua.Switches
@@ -56,11 +56,11 @@ function Descriptors:chosen_accessors(element, property)
   end
   local chosen = {}
   for _, accessor in ipairs(ACCESSORS) do
-    local word, field, code = table.unpack(accessor)
-    if property[field] then
-      chosen[#chosen + 1] = wanted:find(";" .. word .. ";") and property[field] or nil
-    elseif wanted:find(";" .. word .. ";") then
-      self.reader:warn(element, code, "%s has no %s accessor", property, word)
+    local is_wanted = wanted:find(";" .. accessor.word .. ";")
+    if is_wanted and property[accessor.field] then
+      chosen[#chosen + 1] = property[accessor.field]
+    elseif is_wanted then
+      self.reader:warn(element, accessor.code, "%s has no %s accessor", property, accessor.word)
     end
   end
   return chosen

@@ -174,7 +174,11 @@ end
 
 -- XML
 
-for kind, option in pairs { descriptors = "-x", substitutions = "--substitutions", link_attributes = "--link-attributes" } do
+for kind, option in pairs {
+  descriptors = "-x",
+  substitutions = "--substitutions",
+  link_attributes = "--link-attributes",
+} do
   local spelled = kind:gsub("_", "-")
   READERS[option] = function(into, words)
     table.insert(into.files[kind], words:value())

@@ -137,7 +137,8 @@ function READERS.field(folding, element, scope)
     local subject = ("%s::%s"):format(scope.type.full_name, name)
     problem = select(2, folding:substitute(field, how, value, cause_of(element, scope, subject)))
   end
-  return problem and ("cannot substitute %s: %s"):format(field, problem), field.is_static and not field.is_const and 2015 or 2013
+  return problem and ("cannot substitute %s: %s"):format(field, problem),
+    field.is_static and not field.is_const and 2015 or 2013
 end
 
 function READERS.resource(folding, element, scope)

@@ -1,0 +1,59 @@
+local cli = require "support.cli"
+local files = require "support.files"
+local process = require "support.process"
+local programs = require "trim.programs"
+
+local function ask(...)
+  local folder = files.temp_folder() .. "/out"
+  local printed = process.check(cli.run { "trim", programs.build "Garden", "-o", folder, ... }).stdout
+  assert.is_false(files.exists(folder))
+  return printed
+end
+
+describe("--why", function()
+  it("prints the chain from the entry point to a method", function()
+    local chain =
+      "  Garden.Program::Main() (the entry point)\n  calls Garden.Bed::Dig()\n  calls Garden.Spade::Lift()\n"
+    assert.equal("Garden.Spade::Lift() is kept:\n" .. chain, ask("--why", "Garden.Spade::Lift"))
+  end)
+
+  it("names the line of the rule or the descriptor that is the root", function()
+    assert.matches("release%.lua:3%)", ask("--why", "Garden.Shed::Pots", programs.rules 'rules.keep "Garden.Shed"'))
+    local descriptor = programs.xml("--descriptor", '<assembly fullname="garden" />')
+    assert.matches("given%.xml:2%)", ask("--why", "Garden.Shed::Pots", descriptor))
+  end)
+
+  it("says that an unused item is removed", function()
+    assert.matches("^Garden.Shed is removed in full mode", ask("--why", "Garden.Shed"))
+  end)
+
+  it("explains an assembly, in JSON too", function()
+    local item = cli.json({ "trim", programs.with_tools "Tools.Hose.Coil();", "--why", "tools" }).items[1]
+    assert.same({ true, "the entry point" }, { item.kept, item.root })
+    assert.same({ "app", "tools" }, { item.chain[1].assembly, item.chain[#item.chain].assembly })
+  end)
+
+  it("refuses a selector that matches nothing, and the mode fold", function()
+    local result = cli.run { "trim", programs.build "Garden", "--why", "Garden.Spade::Lfit" }
+    assert.equal(1, result.code)
+    assert.matches('did you mean "Garden.Spade::Lift()"', result.stderr, 1, true)
+    assert.equal(2, cli.run({ "trim", programs.build "Garden", "--why", "Garden.Bed", "--mode", "fold" }).code)
+  end)
+end)
+
+describe("--what-if", function()
+  it("ranks every switch by the bytes that flipping it really saves", function()
+    local application = programs.build "Garden"
+    local pond, gnome = table.unpack(cli.json({ "trim", application, "--what-if" }).switches)
+    assert.same({ "Garden.Pond.IsSupported", false }, { pond.name, pond.value })
+    assert.same({ "Garden.Gnome.IsSupported", 0 }, { gnome.name, gnome.bytes_saved })
+    local without = programs.trim(application, "--feature", "Garden.Pond.IsSupported=false")
+    assert.is_true(pond.bytes_saved > 0)
+    assert.equal(files.size((programs.trim(application))) - files.size(without), pond.bytes_saved)
+  end)
+
+  it("shows the cost of a switch that is already at its best", function()
+    local printed = ask("--what-if", "--feature", "Garden.Pond.IsSupported=false")
+    assert.matches("%-[%d,]+  Garden.Pond.IsSupported=true %(now false%)\n$", printed)
+  end)
+end)
