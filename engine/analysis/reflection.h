@@ -47,7 +47,8 @@ void reflection_free(Reflection *reflection);
 void reflection_add_attribute(Reflection *reflection, Item target, int32_t parameter, const char *space,
                               const char *name, const AttributeArguments *arguments);
 
-// A kept method's body, as the plan has it. Most bodies touch nothing of interest, and cost one look at each token.
+// A kept method's body, as the plan has it; a sketch will do. Most bodies touch nothing of interest, and cost one look
+// at each token.
 void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, Arena *scratch,
                              ReflectionFindings *findings);
 // A kept type, field, method, property, event, InterfaceImpl or Assembly row, apart from any body: its

@@ -151,6 +151,27 @@ bool il_flowgraph_build(Item method, const IlBody *body, Arena *arena, IlFlowgra
   return true;
 }
 
+bool il_flowgraph_sketch(Item method, const IlBody *body, Arena *arena, IlFlowgraph *sketch, Error *error) {
+  Bytes code = body->code;
+  uint32_t *ends = ARENA_UNSET(arena, uint32_t, code.size / sizeof(Token) + 1), count = 0;
+  IlInstruction *instructions = ARENA_UNSET(arena, IlInstruction, code.size / sizeof(Token) + 1);
+  *sketch = (IlFlowgraph){.method = method, .body = *body, .instructions = instructions, .token_users = ends};
+  Builder builder = {.graph = sketch, .error = error};
+  for (uint32_t offset = 0; offset < code.size;
+       offset = ends[count], count += opcode_has_token(instructions[count].opcode)) {
+    Opcode opcode;
+    ends[count] = il_skip(code, offset, &opcode);
+    if (!ends[count]) return invalid(&builder, offset, "no valid instruction is here");
+    instructions[count] = (IlInstruction){.offset = offset, .opcode = opcode, .written = opcode};
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    instructions[i].operand = load_u32(code.data + ends[i] - sizeof(Token));
+    ends[i] = i;
+  }
+  sketch->instruction_count = sketch->token_count = count;
+  return check_tokens(&builder);
+}
+
 bool il_flowgraph_read(Item method, Arena *arena, IlFlowgraph *graph, Error *error) {
   IlBody body;
   return il_body_read(method.module, method.token, arena, &body, error) &&

@@ -27,6 +27,8 @@ typedef struct {
 bool il_flowgraph_build(Item method, const IlBody *body, Arena *arena, IlFlowgraph *graph, Error *error);
 // The same, for a method's own body, which it must have.
 bool il_flowgraph_read(Item method, Arena *arena, IlFlowgraph *graph, Error *error);
+// A sketch has no blocks, and of the instructions only those whose operand is a token. It costs a fifth as much.
+bool il_flowgraph_sketch(Item method, const IlBody *body, Arena *arena, IlFlowgraph *sketch, Error *error);
 // The index of the block that holds an offset, or block_count.
 uint32_t il_flowgraph_block_at(const IlFlowgraph *graph, uint32_t offset);
 

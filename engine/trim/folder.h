@@ -25,7 +25,14 @@ typedef struct {
   IlOp store[2]; // what a static constructor runs to give it the value
 } KnownField;
 
-enum { METHOD_WANTED = 1, METHOD_QUEUED = 2, METHOD_CHANGES = 4, METHOD_LARGE = 8 };
+enum {
+  METHOD_WANTED = 1,
+  METHOD_QUEUED = 2,
+  METHOD_CHANGES = 4,
+  METHOD_LARGE = 8,
+  METHOD_SENSITIVE = 16,
+  /* to constant arguments, which may make it constant */
+};
 
 typedef struct {
   uint32_t known;        // index + 1 in the folder's `known`
@@ -47,10 +54,12 @@ typedef struct {
 typedef struct {
   uint64_t method;
   uint32_t next;
+  bool passes_constants;
 } Waiter;
 
 typedef struct {
   uint64_t method, callee;
+  bool passes_constants;
 } Dependency;
 
 // What one worker gathered.
@@ -119,14 +128,17 @@ typedef struct {
   Findings *findings;
   Arena *arena;
   Item root;
-  bool records;    // notes dependencies and requests
-  bool is_blocked; // it needs something from the script
+  bool records;     // notes dependencies and requests
+  bool is_blocked;  // it needs something from the script
+  bool is_estimate; // a sensitive callee is taken at its word, not run
   uint32_t depth, budget;
 } Inquiry;
 
 Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records);
 // Whether a method's body may stand for its calls.
 bool infer_is_candidate(const Folder *folder, Item method);
+// Whether some constant arguments might make a small candidate constant.
+bool infer_is_sensitive(Inquiry *inquiry, const IlBody *body);
 bool infer_is_intrinsic(Item method);
 // The map's key for a question: the one that holds it, or else a free one.
 uint64_t infer_question_key(const Folder *folder, const Question *question);

@@ -108,15 +108,39 @@ static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Con
   return no_fact.value;
 }
 
-// Counts against the call's budget, and reads the callee's body if it is small enough to run.
+static bool depends_on(Inquiry *inquiry, Item callee, bool passes_constants) {
+  if (!infer_is_candidate(inquiry->folder, callee)) return false;
+  if (inquiry->records)
+    VECTOR_PUSH(inquiry->findings->dependencies,
+                (Dependency){item_key(inquiry->root), item_key(callee), passes_constants});
+  return true;
+}
+
+bool infer_is_sensitive(Inquiry *inquiry, const IlBody *body) {
+  Item method = inquiry->root;
+  if (body->code.size > SMALL_BODY || !signature_shape(method.module, method.token).parameter_count ||
+      !infer_is_candidate(inquiry->folder, method))
+    return false;
+  uint64_t arguments =
+      module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - 1;
+  inquiry->is_estimate = true;
+  bool is_sensitive = screen_body(method, body, arguments, &inquiry->oracle) & SCREEN_RESULT;
+  inquiry->is_estimate = false;
+  return is_sensitive;
+}
+
+// Counts against the call's budget, and reads the callee's body if these arguments may make it constant.
 static bool may_run(Inquiry *inquiry, Item callee, uint64_t constant_arguments, IlBody *body) {
   if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
-  if (!constant_arguments || inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return false;
+  if (!constant_arguments ||
+      !(state_of(inquiry->folder, callee.module)->methods[token_row(callee.token)].flags & METHOD_SENSITIVE))
+    return false;
+  if (inquiry->is_estimate) return true;
+  if (inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return false;
   Error ignored = {0}; // the callee's own analysis reports it
-  bool is_small =
-      il_body_read(callee.module, callee.token, inquiry->arena, body, &ignored) && body->code.size <= SMALL_BODY;
+  bool is_read = il_body_read(callee.module, callee.token, inquiry->arena, body, &ignored);
   error_clear(&ignored);
-  if (!is_small) return false;
+  if (!is_read) return false;
   inquiry->budget--;
   inquiry->depth++;
   bool may_be_constant =
@@ -134,7 +158,7 @@ static Fact run_with_arguments(Inquiry *inquiry, Item callee, const Constant *op
     if (!cause) cause = operands[i].cause;
   }
   IlBody body;
-  if (!may_run(inquiry, callee, constants, &body)) return no_fact;
+  if (!depends_on(inquiry, callee, constants) || !may_run(inquiry, callee, constants, &body)) return no_fact;
   ArenaMark mark = arena_mark(inquiry->arena);
   IlFlowgraph graph;
   ConstantFacts facts;
@@ -175,13 +199,6 @@ static Item callee_of(Inquiry *inquiry, Item caller, const IlInstruction *call) 
                                                                                                         : (Item){0};
 }
 
-static bool depends_on(Inquiry *inquiry, Item callee) {
-  if (!infer_is_candidate(inquiry->folder, callee)) return false;
-  if (inquiry->records)
-    VECTOR_PUSH(inquiry->findings->dependencies, (Dependency){item_key(inquiry->root), item_key(callee)});
-  return true;
-}
-
 static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, const Constant *operands,
                      uint32_t count) {
   Folder *folder = inquiry->folder;
@@ -194,7 +211,7 @@ static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, c
     // Without inference a sweep keeps what the source calls, as ILLink's does.
     if (folder->options.inline_constants && !state_of(folder, caller.module)->lends_constants && !fact.must_change)
       fact.is_pure = false;
-  } else if (!fact.is_pure && depends_on(inquiry, callee)) {
+  } else if (!fact.is_pure) {
     Fact special = run_with_arguments(inquiry, callee, operands, count);
     if (special.value.kind) fact = special;
   }
@@ -257,7 +274,7 @@ static bool may_know(Oracle *oracle, Item method, const IlInstruction *instructi
   if (!callee.module) return false;
   IlBody body;
   return folder_known_method(inquiry->folder, callee) ||
-         (has_certain_target(instruction, callee) && depends_on(inquiry, callee) &&
+         (has_certain_target(instruction, callee) && depends_on(inquiry, callee, constant_operands) &&
           may_run(inquiry, callee, constant_operands, &body));
 }
 

@@ -60,7 +60,7 @@ void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gather
   Error error = {0};
   folder_rewrite(marker->folder, method, worker);
   if (!il_planned_body(plan_of(marker->plan, method.module), method.token, &worker->scratch, &body, &error) ||
-      !il_flowgraph_build(method, &body, &worker->scratch, &graph, &error)) {
+      !il_flowgraph_sketch(method, &body, &worker->scratch, &graph, &error)) {
     folder_note_error(marker->folder, method, worker, &error);
     return;
   }

@@ -113,22 +113,24 @@ Module *references_bypass_facades(Marker *marker, Module *scope, TypeName name) 
   return scope;
 }
 
-// The row that a reference or forwarder meets in the assembly that it names: a definition, or a forwarder.
-static Item first_hop(Item type, uint32_t depth) {
+// The row that a reference or forwarder meets in the assembly that it will name: a definition, or a forwarder.
+static Item first_hop(Marker *marker, Item type, uint32_t depth) {
   Token enclosing = module_enclosing(type.module, type.token);
   Item outer = {0};
   if (enclosing && depth < TYPE_NESTING_LIMIT) {
-    outer = first_hop(beside(type, enclosing), depth + 1);
+    outer = first_hop(marker, beside(type, enclosing), depth + 1);
   } else if (!enclosing) {
     Column scope = token_table(type.token) == TABLE_TYPEREF ? TYPEREF_SCOPE : EXPORTEDTYPE_IMPLEMENTATION;
     outer.module = resolve_scope(type.module, module_token(type.module, scope, type.token));
+    if (is_linked(marker, type.module))
+      outer.module = references_bypass_facades(marker, outer.module, module_type_name(type.module, type.token));
   }
   Token row = outer.module ? module_find_type(outer.module, outer.token, module_type_name(type.module, type.token)) : 0;
   return row ? beside(outer, row) : (Item){0};
 }
 
 static void mark_next_forwarder(Marker *marker, Item type) {
-  Item next = first_hop(type, 0);
+  Item next = first_hop(marker, type, 0);
   if (token_table(next.token) == TABLE_EXPORTEDTYPE) mark(marker, next, KEPT, "is forwarded by");
 }
 

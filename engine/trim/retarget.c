@@ -61,21 +61,30 @@ static void rename_in_attribute(Marker *marker, ModulePlan *plan, Token attribut
   buffer_free(&renamed);
 }
 
+static void retarget_row(Marker *marker, ModulePlan *plan, Column column, Token row, TypeName name) {
+  Token named = plan_cell(plan, column, row);
+  Module *scope = token_table(named) == TABLE_ASSEMBLYREF ? resolve_scope(plan->module, named) : NULL;
+  Module *target = references_bypass_facades(marker, scope, name);
+  if (target == scope) return;
+  if (target != plan->module)
+    plan_set_cell(plan, column, row, plan_import_assembly(plan, target));
+  else if (column == TYPEREF_SCOPE)
+    plan_set_cell(plan, column, row, token_make(TABLE_MODULE, 1));
+}
+
 void retarget_module(Marker *marker, const ModuleMarks *marks, ModulePlan *plan, Arena *scratch) {
   Module *module = plan->module;
   for (uint32_t row = 1; row <= plan_row_count(plan, TABLE_TYPEREF); row++) {
-    Token type = token_make(TABLE_TYPEREF, row), named = plan_cell(plan, TYPEREF_SCOPE, type);
-    // A stub may have taken up a reference that nothing else kept.
-    bool may_be_used = !module_has(module, type) || marks->bits[TABLE_TYPEREF][row] & KEPT ||
-                       module_type_is(module, type, "System", "NotSupportedException");
-    Module *scope = may_be_used && token_table(named) == TABLE_ASSEMBLYREF ? resolve_scope(module, named) : NULL;
-    if (!scope) continue;
+    Token type = token_make(TABLE_TYPEREF, row);
     TypeName name = {plan_string(plan, plan_cell(plan, TYPEREF_NAMESPACE, type)),
                      plan_string(plan, plan_cell(plan, TYPEREF_NAME, type))};
-    Module *target = references_bypass_facades(marker, scope, name);
-    if (target != scope)
-      plan_set_cell(plan, TYPEREF_SCOPE, type,
-                    target == module ? token_make(TABLE_MODULE, 1) : plan_import_assembly(plan, target));
+    // A stub may have added a reference, or taken up one that nothing else kept.
+    if (!module_has(module, type) || marks->bits[TABLE_TYPEREF][row] & KEPT ||
+        strcmp(name.name, "NotSupportedException") == 0)
+      retarget_row(marker, plan, TYPEREF_SCOPE, type, name);
   }
+  FOR_EACH_ROW (forwarder, module_rows(module, TABLE_EXPORTEDTYPE))
+    if (marks->bits[TABLE_EXPORTEDTYPE][token_row(forwarder)] & KEPT)
+      retarget_row(marker, plan, EXPORTEDTYPE_IMPLEMENTATION, forwarder, module_type_name(module, forwarder));
   FOR_EACH (attribute, marks->renamed_attributes) rename_in_attribute(marker, plan, *attribute, scratch);
 }

@@ -12,7 +12,7 @@ enum { LARGE_BODY = 1024, METHODS_PER_CLAIM = 16 };
 
 typedef struct {
   Constant result;
-  bool is_pure, changes, is_blocked, is_large;
+  bool is_pure, changes, is_blocked, is_large, is_sensitive;
 } Outcome;
 
 typedef struct {
@@ -80,6 +80,7 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
   outcome->is_large = body.code.size > LARGE_BODY;
   outcome->changes =
       substitutions_prologue(&inquiry->folder->modules[method.module->index], method.token, inquiry->arena, &prologue);
+  outcome->is_sensitive = infer_is_sensitive(inquiry, &body);
   uint32_t dependencies = inquiry->findings->dependencies.count,
            findings = screen_body(method, &body, 0, &inquiry->oracle);
   if (!findings || inquiry->is_blocked || (findings == SCREEN_RESULT && !infer_is_candidate(inquiry->folder, method)))
@@ -102,8 +103,12 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
 static void record_dependencies(Folder *folder, Findings *findings) {
   FOR_EACH (dependency, findings->dependencies) {
     MethodState *callee = method_state(folder, dependency->callee);
-    if (callee->first_waiter && folder->waiters.items[callee->first_waiter - 1].method == dependency->method) continue;
-    VECTOR_PUSH(folder->waiters, (Waiter){dependency->method, callee->first_waiter});
+    Waiter *last = callee->first_waiter ? &folder->waiters.items[callee->first_waiter - 1] : NULL;
+    if (last && last->method == dependency->method) {
+      last->passes_constants |= dependency->passes_constants;
+      continue;
+    }
+    VECTOR_PUSH(folder->waiters, (Waiter){dependency->method, callee->first_waiter, dependency->passes_constants});
     callee->first_waiter = folder->waiters.count;
     if (!(callee->flags & METHOD_WANTED)) enqueue(folder, dependency->callee);
   }
@@ -122,11 +127,19 @@ static void record_requests(Folder *folder, Findings *findings) {
   findings->modules.count = findings->questions.count = 0;
 }
 
+static void wake_waiters(Folder *folder, const MethodState *state, bool only_with_constants) {
+  for (uint32_t next = state->first_waiter; next; next = folder->waiters.items[next - 1].next)
+    if (!only_with_constants || folder->waiters.items[next - 1].passes_constants)
+      enqueue(folder, folder->waiters.items[next - 1].method);
+}
+
 static void record_outcome(Folder *folder, uint64_t key, const Outcome *outcome) {
   MethodState *state = method_state(folder, key);
   state->flags = (state->flags & ~METHOD_CHANGES) | (outcome->changes ? METHOD_CHANGES : 0) |
                  (outcome->is_large ? METHOD_LARGE : 0);
   if (outcome->is_blocked) VECTOR_PUSH(folder->blocked, key);
+  if (outcome->is_sensitive && !(state->flags & METHOD_SENSITIVE)) wake_waiters(folder, state, true);
+  if (outcome->is_sensitive) state->flags |= METHOD_SENSITIVE;
   if (!outcome->result.kind || outcome->is_blocked) return;
   if (!state->known) {
     VECTOR_PUSH(folder->known, (KnownMethod){.kind = KNOWN_INFERRED});
@@ -136,8 +149,7 @@ static void record_outcome(Folder *folder, uint64_t key, const Outcome *outcome)
   if (known->kind != KNOWN_INFERRED || (known->value.kind && known->is_pure >= outcome->is_pure)) return;
   known->value = outcome->result;
   known->is_pure = outcome->is_pure;
-  for (uint32_t next = state->first_waiter; next; next = folder->waiters.items[next - 1].next)
-    enqueue(folder, folder->waiters.items[next - 1].method);
+  wake_waiters(folder, state, false);
   state->first_waiter = 0;
 }
 
