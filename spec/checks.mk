@@ -6,8 +6,7 @@ PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEF
 SPEC_LUA = LUA_PATH='spec/?.lua;;' lua5.4
 STYLUA = NODE_PATH=build/lint/node_modules node .ci/stylua.cjs
 LUA_FILES = $(shell find $(wildcard scripts rules spec docs examples) -name '*.lua' | sort)
-# The compiler's own headers supply the sanitizer interface, which clang-tidy comes without.
-TIDY_FLAGS = $(CPPFLAGS) $(filter -std=%,$(CFLAGS)) -idirafter $(shell $(CC) -print-file-name=include)
+TIDY_FLAGS = $(CPPFLAGS) $(filter -std=%,$(CFLAGS))
 TIDY_STAMPS = $(C_SOURCES:%=build/lint/%.tidy)
 
 demo:

@@ -3,12 +3,13 @@
 
 #include "base/bytes.h"
 
-#include <sanitizer/asan_interface.h>
-
 // Under AddressSanitizer a gap follows each block, so that an overflow inside a chunk is caught too.
 #ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
 enum { ARENA_GAP = 16 };
 #else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 enum { ARENA_GAP = 0 };
 #endif
 

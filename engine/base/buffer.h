@@ -33,7 +33,7 @@ static inline void buffer_u64(Buffer *buffer, uint64_t value) { store_u64(buffer
 static inline void buffer_zeros(Buffer *buffer, size_t size) { memset(buffer_extend(buffer, size), 0, size); }
 
 static inline void buffer_append(Buffer *buffer, Bytes bytes) {
-  if (bytes.size) memcpy(buffer_extend(buffer, bytes.size), bytes.data, bytes.size);
+  if (bytes.data && bytes.size) memcpy(buffer_extend(buffer, bytes.size), bytes.data, bytes.size);
 }
 
 static inline void buffer_append_text(Buffer *buffer, const char *text) { buffer_append(buffer, bytes_of_text(text)); }

@@ -24,7 +24,8 @@ static inline Bytes bytes_slice(Bytes bytes, size_t offset, size_t size) {
 static inline Bytes bytes_from(Bytes bytes, size_t offset) { return bytes_slice(bytes, offset, bytes.size - offset); }
 
 static inline bool bytes_equal(Bytes left, Bytes right) {
-  return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
+  return left.size == right.size &&
+         (left.size == 0 || (left.data && right.data && memcmp(left.data, right.data, left.size) == 0));
 }
 
 static inline bool bytes_are(Bytes bytes, const char *text) { return bytes_equal(bytes, bytes_of_text(text)); }

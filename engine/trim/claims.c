@@ -73,7 +73,8 @@ static uint32_t *list_to_wait_on(Marker *marker, const Rule *rule) {
 static void fire(Marker *marker, const Rule *rule) {
   uint64_t interrupted = marker->current;
   for (size_t i = COUNT_OF(rule->needs); i--;)
-    if (rule->needs[i] && claim_item(marker, rule->needs[i]).module->ships) marker->current = claim_key(rule->needs[i]);
+    if (rule->needs[i] && marker->program->files.items[(claim_key(rule->needs[i]) >> 32) - 1]->ships)
+      marker->current = claim_key(rule->needs[i]);
   if (rule->action)
     rule->action(marker, rule);
   else

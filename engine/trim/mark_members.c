@@ -78,6 +78,18 @@ static void mark_asynchronous_pair(Marker *marker, Item method) {
          KEPT, "is paired with");
 }
 
+// COM calls a method by its position, which those before it decide.
+static void mark_earlier_slot(Marker *marker, Item method) {
+  enum { COM_INTERFACE = TYPE_IMPORT | TYPE_INTERFACE };
+  Token type = module_owner(method.module, method.token);
+  if ((module_cell(method.module, TYPEDEF_FLAGS, type) & COM_INTERFACE) != COM_INTERFACE) return;
+  Token earlier = 0;
+  FOR_EACH_ROW (slot, module_members(method.module, TYPEDEF_METHODS, type)) {
+    if (slot == method.token) mark(marker, beside(method, earlier), KEPT, "has its COM slot after");
+    earlier = slot;
+  }
+}
+
 static void follow_kept_method(Marker *marker, Item method) {
   Module *module = method.module;
   uint32_t flags = module_cell(module, METHOD_FLAGS, method.token),
@@ -95,6 +107,7 @@ static void follow_kept_method(Marker *marker, Item method) {
   }
   mark(marker, beside(method, module_association(module, method.token)), KEPT, "is an accessor of");
   if (flags & METHOD_PINVOKE || implementation & IMPL_INTERNAL_CALL) interop_mark_signature(marker, method);
+  if (flags & METHOD_ABSTRACT) mark_earlier_slot(marker, method);
   if (implementation & IMPL_CODE_TYPE) mark_asynchronous_pair(marker, method);
   if (il_has_body(module, method.token))
     schedule_body(marker, method, flags);

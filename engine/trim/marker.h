@@ -134,9 +134,9 @@ struct Marker {
 ModuleMarks *marks_of(Marker *marker, Module *module);
 void marks_free(ModuleMarks *marks);
 
-// Any thread may ask while no wave's results are being marked. All is true of a module that does not ship.
+// Any thread may ask while no wave's results are being marked. All is true of what is unknown or does not ship.
 static inline uint32_t marked_bits(const Marker *marker, Item item) {
-  if (!item.module->ships) return IMPLIES_KEPT | TYPE_CHECKED | EXTERNAL_MAP_GROUP | PROXY_MAP_GROUP;
+  if (!item.module || !item.module->ships) return IMPLIES_KEPT | TYPE_CHECKED | EXTERNAL_MAP_GROUP | PROXY_MAP_GROUP;
   const uint16_t *bits =
       module_has(item.module, item.token) ? marker->modules[item.module->index].bits[token_table(item.token)] : NULL;
   return bits ? bits[token_row(item.token)] : 0;

@@ -157,6 +157,7 @@ static void run_round(Folder *folder, MethodQueue *queue) {
   Pool *pool = folder->plan->program->pool;
   MethodQueue batch = *queue;
   *queue = (MethodQueue){0};
+  if (!batch.items) return;
   sort_numbers(batch.items, batch.count, UINT64_MAX);
   Round round = {folder, batch.items, memory_resize(NULL, batch.count, sizeof(Outcome))};
   pool_run(pool, batch.count, METHODS_PER_CLAIM, analyse, &round);

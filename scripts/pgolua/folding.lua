@@ -14,6 +14,7 @@
 ---@field causes table<integer, pgolua.Cause> by the engine's number
 ---@field removed_resources {module: pgolua.Module, name: string, cause: pgolua.Cause}[]
 ---@field may_edit fun(module: pgolua.Module): boolean told before a rule first changes a module
+---@field has_library? boolean some output is still to be compiled against
 ---@field private numbers table<pgolua.Cause, integer>
 ---@field private removed table<pgolua.Module, table<integer, true>>
 local Folding = {}

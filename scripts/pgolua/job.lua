@@ -38,6 +38,7 @@ end
 ---@private
 ---@param folding pgolua.Folding
 function Job:give_rules(folding)
+  folding.has_library = Roots.new(self.inputs, false).has_library
   rule_substitutions.apply(self.rules, folding)
   rule_marking.remove_resources(self.rules, folding)
   if self.options.target then

@@ -147,6 +147,8 @@ function READERS.resource(folding, element, scope)
     return "<resource> needs a name", 2038
   elseif element.attributes.action ~= "remove" then
     return '<resource> needs action="remove"', 2039
+  elseif scope.owner and folding.has_library and #scope.switches == 0 then
+    return -- It speaks of a finished application: F# drops what its compiler reads from a library this way.
   end
   for _, resource in ipairs(scope.module.resources) do
     if resource.name == name then
