@@ -102,12 +102,13 @@ static int native_imports(lua_State *L) {
   lua_createtable(L, (int)count, 0);
   for (uint32_t i = 0; i < count; i++) {
     Item import = program_item(handle->program->program, all[i]);
+    if (!import.module) continue;
     lua_createtable(L, 0, 2);
     module_push(L, handle->program, import.module);
     set_field(L, "module");
     push_text(L, module_text(import.module, MODULEREF_NAME, import.token));
     set_field(L, "name");
-    lua_rawseti(L, -2, i + 1);
+    list_append(L);
   }
   return 1;
 }

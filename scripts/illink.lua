@@ -13,8 +13,6 @@ local EXIT_FAILURE, EXIT_USAGE = 1, 2
 local NOT_HONOURED, SYMBOLS_DROPPED = 6001, 6002
 
 local stopwatch = Stopwatch.new()
--- A whole run makes a few megabytes of garbage, which is not worth looking for.
-collectgarbage "stop"
 
 ---@param diagnostic pgolua.Diagnostic
 local function report(diagnostic)

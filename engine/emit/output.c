@@ -29,8 +29,9 @@ static bool write_module(Plan *plan, Output *output, Arena *scratch, Error *erro
   output->pdb_size = output->pdb_target || !output->target ? emitted.pdb.size : 0;
   output->native_size = emitted.native_size;
   error_move(&output->warning, &emitted.warning);
-  written = (!output->target || file_write(output->target, buffer_view(&emitted.image), error)) &&
-            (!output->pdb_size || !output->pdb_target || file_write(output->pdb_target, buffer_view(&emitted.pdb), error));
+  written =
+      (!output->target || file_write(output->target, buffer_view(&emitted.image), error)) &&
+      (!output->pdb_size || !output->pdb_target || file_write(output->pdb_target, buffer_view(&emitted.pdb), error));
   emitted_free(&emitted);
   return written;
 }

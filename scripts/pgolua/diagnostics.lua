@@ -74,7 +74,11 @@ end
 function diagnostics.of_marker(marker)
   local warnings = marker:warnings() --[[@as table[] ]]
   for _, warning in ipairs(warnings) do
-    warning.member = warning.origin_name
+    if warning.origin == warning.module then
+      warning.file = warning.module.path
+    else
+      warning.member = warning.origin_name
+    end
   end
   return warnings
 end

@@ -44,9 +44,9 @@ function linking.run(program, settings)
     settings.give_rules(marking)
   end
   readers.substitutions:apply_files(files.substitutions)
-  readers.link_attributes:apply_files(files.link_attributes)
   settings.give_roots(marking)
   readers.descriptors:apply_files(files.descriptors)
+  readers.link_attributes:apply_files(files.link_attributes)
 
   local prepared = {}
   ---@param module pgolua.Module

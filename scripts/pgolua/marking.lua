@@ -12,6 +12,7 @@
 ---@field folding pgolua.Folding
 ---@field marker pgolua.Marker
 ---@field reached pgolua.Module[] the shipping modules that the pass asked about, in that order
+---@field described table<string, true> the full names of the types that a descriptor file keeps
 ---@field private treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
 ---@field private treatments table<pgolua.Module, pgolua.Treatment>
 local Marking = {}
@@ -23,7 +24,7 @@ Marking.__index = Marking
 ---@return pgolua.Marking
 function Marking.new(folding, options, treat)
   local self = { folding = folding, marker = folding.folder:marker(options), reached = {}, treatments = {} }
-  self.treat = treat
+  self.treat, self.described = treat, {}
   self = setmetatable(self, Marking)
   function folding.may_edit(module)
     local treatment = self:settle(module, true)

@@ -36,6 +36,12 @@ describe("Link attributes", function()
     assert.same({ "bed", "border" }, programs.labels(trim("*", removal(boxed:format(3)))))
   end)
 
+  it("leave the uses of an attribute whose type a descriptor file keeps", function()
+    local descriptor = '<assembly fullname="garden"><type fullname="Garden.LabelAttribute" /></assembly>'
+    local given = { flags("*", removal ""), programs.xml("--descriptor", descriptor) }
+    assert.same({ "bed", "border" }, programs.labels((programs.trim(programs.build "Garden", given))))
+  end)
+
   it("take effect from an assembly's own resource, which then goes", function()
     local resources = { ["ILLink.LinkAttributes.xml"] = ("<linker>%s</linker>"):format(removal "") }
     local output = programs.trim(programs.build("Garden", { resources = resources }), "--mode", "full")
@@ -58,7 +64,8 @@ describe("Link attributes", function()
       class Crate { public int Apples, Pears; }]]
     local text = [[<type fullname="Lister"><method name="Count"><parameter name="type">
       <attribute fullname="%sDynamicallyAccessedMembersAttribute" assembly="System.Runtime">
-      <argument type="%sDynamicallyAccessedMemberTypes">PublicFields</argument></attribute></parameter></method></type>]]
+      <argument type="%sDynamicallyAccessedMemberTypes">PublicFields</argument></attribute>
+      </parameter></method></type>]]
     local output, _, stderr =
       programs.trim(csharp.compile { source = source }, flags("app", text:format(ANALYSIS, ANALYSIS)))
     assert.equal("", stderr)

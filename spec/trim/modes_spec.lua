@@ -3,6 +3,7 @@ local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
+local fixtures = require "support.fixtures"
 local process = require "support.process"
 local programs = require "trim.programs"
 
@@ -63,6 +64,16 @@ describe("The mode auto", function()
     assert.equal("fold", summary.mode)
     assert.matches("from tools, which is missing", summary.fallback.obstacles[1])
     assert.matches("from tools, which is missing", select(3, trim(application, "--mode", "full")))
+  end)
+
+  it("falls back where ASP.NET Core may serialize by reflection, or a start-up hook is named", function()
+    local web = programs.build("Tools", { library = true, name = "Microsoft.AspNetCore.Http.Abstractions" })
+    local application = fixtures.writable(csharp.compile { source = "Tools.Hose.Coil();", references = { web } })
+    assert.matches("ASP.NET Core serializes by reflection", select(2, trim(application)).fallback.obstacles[1])
+    dotnet.write_runtimeconfig(application, { [REFLECTION] = false })
+    assert.equal("full", select(2, trim(application)).mode)
+    dotnet.write_runtimeconfig(application, { [REFLECTION] = false, STARTUP_HOOKS = '"hook"' })
+    assert.matches("start%-up hooks", select(2, trim(application)).fallback.obstacles[1])
   end)
 
   it("does not fall back for a warning that --nowarn hides", function()

@@ -154,6 +154,10 @@ function Assemblies:treat(module)
     disabled[name] = true
   end
   local action = self:action_of(module)
+  if module.obstacle and action ~= "copy" and self.options.actions[key] then
+    local message = ("%s is copied whole, whatever its action, since %s"):format(module.name, module.obstacle)
+    table.insert(self.problems, { code = 2106, file = module.path, message = message })
+  end
   return { action = action == "skip" and "copy" or action, disabled = disabled }
 end
 

@@ -78,6 +78,9 @@ function Descriptors:keep_type(element, type)
     reader:warn(element, lack[1], "%s has no %s to preserve", type.full_name, members)
   end
   self.marking:keep(type, members, when, cause)
+  if not when then
+    self.marking.described[type.full_name] = true
+  end
   for _, child in ipairs(element) do
     local is_wanted = Reader.is_member(child) and reader:applies(child)
     for _, member in ipairs(is_wanted and reader:find_members(child, type, find_method) or {}) do

@@ -92,6 +92,18 @@ function LinkAttributes:add(element, target, parameter)
   self.marker:add_attribute(target, parameter, attribute.namespace, attribute.name, fixed, named)
 end
 
+---As in ILLink, a descriptor file that keeps an attribute's type also keeps its uses.
+---@private
+---@param definer pgolua.Module?
+---@param full_name string
+---@param values pgolua.Argument[]
+function LinkAttributes:remove(definer, full_name, values)
+  if not self.reader.marking.described[full_name] then
+    local namespace, name = full_name:match("[^/]*$"):match "^(.-)%.?([^.]*)$"
+    self.marker:remove_attribute(definer, namespace, name, values)
+  end
+end
+
 ---@private
 ---@param element pgolua.Element whose <attribute> children are meant
 ---@param target pgolua.Item
@@ -110,7 +122,7 @@ function LinkAttributes:annotate(element, target, parameter)
       local fixed = arguments.fixed(child, target.module)
       -- The values may stand alone, or in the one array that ILLink's own constructor takes.
       local values = #fixed == 1 and type(fixed[1]) == "table" and not fixed[1].type and fixed[1] or fixed
-      self.marker:remove_attribute(target.module, target.namespace, target.name, values --[[@as table]])
+      self:remove(target.module, target.full_name, values --[[@as table]])
     end
   end
 end
@@ -196,8 +208,7 @@ function LinkAttributes:annotate_everywhere(element)
     if not only_removes(child) then
       others[#others + 1] = child
     elseif reader:children(child, "attribute")[1] then
-      local namespace, name = child.attributes.fullname:match "^(.-)%.?([^.]*)$"
-      self.marker:remove_attribute(nil, namespace, name, {})
+      self:remove(nil, child.attributes.fullname, {})
     end
   end
   if others[1] or reader:children(element, "attribute")[1] then

@@ -15,6 +15,7 @@ Reader.__index = Reader
 
 -- ILLink's code for a member of each kind that is not found.
 local MISSING = { method = 2009, field = 2012, event = 2016, property = 2017 }
+local HINT_LIMIT = 10
 
 ---@param marking pgolua.Marking
 ---@param switches pgolua.Switches
@@ -32,6 +33,17 @@ end
 ---@param ... any
 function Reader:warn(element, code, format, ...)
   self.problems[#self.problems + 1] = xml.problem(element, code, format:format(...), self.owner)
+end
+
+---Finding the nearest names means spelling them all, so a document with many misses gets hints for the first only.
+---@private
+---@param wanted string
+---@param owner pgolua.Module|pgolua.Type
+---@param kind pgolua.Kind
+---@param spell fun(candidate: any): string
+---@return string
+function Reader:hint(wanted, owner, kind, spell)
+  return #self.problems < HINT_LIMIT and names.hint(wanted, owner:search(kind), spell) or ""
 end
 
 ---Whether an element's feature condition holds.
@@ -119,7 +131,7 @@ function Reader:find_types(element, module, may_miss)
     end
   end
   if pattern == name and not types[1] and not may_miss then
-    local near = names.hint(name, module:search "type", function(type)
+    local near = self:hint(name, module, "type", function(type)
       return type.full_name
     end)
     self:warn(element, 2008, '%s has no type "%s"%s', module.name, name, near)
@@ -157,7 +169,7 @@ function Reader:find_members(element, type, find_method)
   end
   local wanted = signature ~= "" and signature or name
   if not found[1] and wanted ~= "" then
-    local near = names.hint(wanted, type:search(kind), spell)
+    local near = self:hint(wanted, type, kind, spell)
     self:warn(element, MISSING[kind], '%s has no %s "%s"%s', type.full_name, kind, wanted, near)
   end
   return found
