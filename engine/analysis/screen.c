@@ -6,12 +6,18 @@
 
 enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, TRACKED = 64 };
 
+// A bit for each argument, or each local.
 typedef struct {
-  uint64_t stack;                 // a bit for each value that may be constant, the top one lowest
-  uint64_t stored[2], assumed[2]; // arguments, then locals: may hold a constant; was loaded as if it did not
+  uint64_t now, ever; // may hold a constant: on the path that falls through to here, and on any
+  uint64_t is_set, read_unset;
+} Variables;
+
+typedef struct {
+  uint64_t stack; // a bit for each value that may be constant, the top one lowest
+  Variables variables[2];
   uint32_t findings;
-  bool some_return_varies, has_literal_return;
-  int64_t literal_return;
+  bool some_return_varies;
+  IlInstruction returned; // the last literal that was
 } Screen;
 
 static uint64_t take(Screen *screen, uint32_t count) {
@@ -23,27 +29,28 @@ static uint64_t take(Screen *screen, uint32_t count) {
 static void push(Screen *screen, bool maybe) { screen->stack = screen->stack << 1 | maybe; }
 
 static void use_variable(Screen *screen, const IlInstruction *instruction) {
-  bool is_local = instruction->opcode >= OP_LDLOC;
+  Variables *variables = &screen->variables[instruction->opcode >= OP_LDLOC];
   uint64_t bit = instruction->operand < TRACKED ? UINT64_C(1) << instruction->operand : 0;
   if (instruction->opcode == OP_STLOC || instruction->opcode == OP_STARG) {
-    screen->stored[is_local] |= take(screen, 1) ? bit : 0;
-    return;
+    variables->now = (variables->now & ~bit) | (take(screen, 1) ? bit : 0);
+    variables->ever |= variables->now;
+    variables->is_set |= bit;
+  } else {
+    variables->read_unset |= bit & ~variables->is_set;
+    push(screen, !bit || variables->now & bit);
   }
-  bool maybe = !bit || screen->stored[is_local] & bit;
-  screen->assumed[is_local] |= maybe ? 0 : bit;
-  push(screen, maybe);
 }
 
-static void note_return(Screen *screen, const IlInstruction *previous) {
+static void note_return(Screen *screen, IlInstruction previous) {
   bool maybe = take(screen, 1);
   screen->findings |= maybe ? SCREEN_RESULT : 0;
   screen->some_return_varies |= !maybe;
-  if (previous->opcode != OP_LDC_I4) return;
-  // Values that differ only above the lowest byte may still be one once returned.
-  screen->some_return_varies |=
-      screen->has_literal_return && (uint8_t)screen->literal_return != (uint8_t)previous->operand;
-  screen->has_literal_return = true;
-  screen->literal_return = previous->operand;
+  if (previous.opcode != OP_LDC_I4 && previous.opcode != OP_LDSTR && previous.opcode != OP_LDNULL) return;
+  // Numbers that differ only above the lowest byte may still be one once returned.
+  if (previous.opcode == OP_LDC_I4) previous.operand &= UINT8_MAX;
+  screen->some_return_varies |= screen->returned.opcode && (screen->returned.opcode != previous.opcode ||
+                                                            screen->returned.operand != previous.operand);
+  screen->returned = previous;
 }
 
 // The stack has the last argument lowest, and a callee wants the first there.
@@ -83,9 +90,9 @@ static void step(Screen *screen, Opcode opcode) {
 }
 
 uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_arguments, Oracle *oracle) {
-  Screen screen = {.stored = {constant_arguments, 0}};
+  Screen screen = {.variables = {{constant_arguments, constant_arguments, UINT64_MAX, 0}}};
   IlInstruction instruction = {0}, previous;
-  bool loops = body->region_count != 0; // a handler may stand before its try
+
   for (uint32_t offset = 0; offset < body->code.size;) {
     previous = instruction;
     offset = il_decode(body->code, offset, &instruction);
@@ -104,16 +111,15 @@ uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_argument
     case OP_SIZEOF:
       if (!ask(&screen, method, &instruction, oracle)) return ALL_FINDINGS;
       continue;
-    case OP_RET: note_return(&screen, &previous); break;
-    default:
-      step(&screen, instruction.opcode);
-      loops |=
-          instruction.opcode == OP_SWITCH || (opcode_has_target(instruction.opcode) && instruction.operand < offset);
+    case OP_RET: note_return(&screen, previous); break;
+    default: step(&screen, instruction.opcode);
     }
-    if (!opcode_falls_through(instruction.opcode)) screen.stack = UINT64_MAX;
+    if (opcode_falls_through(instruction.opcode)) continue;
+    screen.stack = UINT64_MAX;
+    for (size_t i = 0; i < COUNT_OF(screen.variables); i++) screen.variables[i].now = screen.variables[i].ever;
   }
   // A constant stored after a load in the text may still come before it, by a branch backward.
-  if (loops && (screen.stored[0] & screen.assumed[0] || screen.stored[1] & screen.assumed[1])) return ALL_FINDINGS;
+  if (screen.variables[1].ever & screen.variables[1].read_unset) return ALL_FINDINGS;
   return screen.some_return_varies && !(screen.findings & SCREEN_BRANCH) ? screen.findings & ~(uint32_t)SCREEN_RESULT
                                                                          : screen.findings;
 }

@@ -1,5 +1,6 @@
 // One quick pass over a body, which tells most methods apart as having nothing constant worth solving for. It builds
-// no graph and allocates nothing. It can only err toward "maybe".
+// no graph and allocates nothing. It errs toward "maybe"; where hand-made code misleads it, a fold is missed and
+// nothing worse.
 #pragma once
 
 #include "analysis/constants.h"

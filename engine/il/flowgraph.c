@@ -153,20 +153,22 @@ bool il_flowgraph_build(Item method, const IlBody *body, Arena *arena, IlFlowgra
 
 bool il_flowgraph_sketch(Item method, const IlBody *body, Arena *arena, IlFlowgraph *sketch, Error *error) {
   Bytes code = body->code;
-  uint32_t *ends = ARENA_UNSET(arena, uint32_t, code.size / sizeof(Token) + 1), count = 0;
+  uint32_t *users = ARENA_UNSET(arena, uint32_t, code.size / sizeof(Token) + 1), count = 0;
   IlInstruction *instructions = ARENA_UNSET(arena, IlInstruction, code.size / sizeof(Token) + 1);
-  *sketch = (IlFlowgraph){.method = method, .body = *body, .instructions = instructions, .token_users = ends};
+  *sketch = (IlFlowgraph){.method = method, .body = *body, .instructions = instructions, .token_users = users};
   Builder builder = {.graph = sketch, .error = error};
-  for (uint32_t offset = 0; offset < code.size;
-       offset = ends[count], count += opcode_has_token(instructions[count].opcode)) {
+  for (uint32_t offset = 0, next; offset < code.size; offset = next) {
     Opcode opcode;
-    ends[count] = il_skip(code, offset, &opcode);
-    if (!ends[count]) return invalid(&builder, offset, "no valid instruction is here");
-    instructions[count] = (IlInstruction){.offset = offset, .opcode = opcode, .written = opcode};
+    next = il_skip(code, offset, &opcode);
+    if (!next) return invalid(&builder, offset, "no valid instruction is here");
+    users[count] = offset;
+    count += opcode_has_token(opcode);
   }
   for (uint32_t i = 0; i < count; i++) {
-    instructions[i].operand = load_u32(code.data + ends[i] - sizeof(Token));
-    ends[i] = i;
+    const uint8_t *at = code.data + users[i];
+    uint16_t opcode = *at == OPCODE_ESCAPE ? OPCODE_TWO_BYTES | *++at : *at;
+    instructions[i] = (IlInstruction){users[i], opcode, opcode, load_u32(at + 1)};
+    users[i] = i;
   }
   sketch->instruction_count = sketch->token_count = count;
   return check_tokens(&builder);

@@ -10,10 +10,8 @@ static void flag_parents(ModuleMarks *marks, Column column, uint32_t bit) {
   }
 }
 
-ModuleMarks *marks_of(Marker *marker, Module *module) {
+void marks_init(ModuleMarks *marks, Module *module) {
   static const Table awaited[] = {TABLE_MODULE, TABLE_TYPEDEF, TABLE_METHOD};
-  ModuleMarks *marks = &marker->modules[module->index];
-  if (marks->module) return marks;
   marks->module = module;
   if (plan_obstacle(module)) marks->action = ACTION_COPY;
   size_t rows = TABLE_COUNT;
@@ -26,7 +24,6 @@ ModuleMarks *marks_of(Marker *marker, Module *module) {
   marks->marked_signatures = NEW(uint64_t, BITSET_WORDS(module->blobs.size));
   flag_parents(marks, ATTRIBUTE_PARENT, HAS_ATTRIBUTES);
   flag_parents(marks, GENERICPARAM_OWNER, HAS_GENERICS);
-  return marks;
 }
 
 void marks_free(ModuleMarks *marks) {

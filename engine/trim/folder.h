@@ -26,18 +26,19 @@ typedef struct {
 } KnownField;
 
 enum {
-  METHOD_WANTED = 1,
-  METHOD_QUEUED = 2,
-  METHOD_CHANGES = 4,
-  METHOD_LARGE = 8,
-  METHOD_SENSITIVE = 16,
-  /* to constant arguments, which may make it constant */
+  METHOD_WANTED = 0x01,
+  METHOD_QUEUED = 0x02,
+  METHOD_CHANGES = 0x04,
+  METHOD_LARGE = 0x08,
+  METHOD_SENSITIVE = 0x10, // constant arguments may make it constant
+  METHOD_SETTLED = 0x20,   // it waits on no other, so what is known of it now is all there will be
 };
 
 typedef struct {
   uint32_t known;        // index + 1 in the folder's `known`
   uint32_t first_waiter; // index + 1 in the folder's `waiters`
   uint8_t flags;
+  _Atomic(uint8_t) traits; // infer.c's, worked out by whichever worker first calls the method
 } MethodState;
 
 typedef struct {

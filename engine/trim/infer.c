@@ -38,13 +38,37 @@ static bool is_ready(Inquiry *inquiry, Module *module) {
   return false;
 }
 
-static bool has_certain_target(const IlInstruction *call, Item callee) {
-  uint32_t flags = module_cell(callee.module, METHOD_FLAGS, callee.token);
-  if (!(flags & METHOD_VIRTUAL)) return true;
-  if (flags & MEMBER_STATIC) return false;
-  uint32_t type_flags = module_cell(callee.module, TYPEDEF_FLAGS, module_owner(callee.module, callee.token));
-  return call->opcode == OP_CALL ||
-         (!(type_flags & TYPE_INTERFACE) && (flags & METHOD_FINAL || type_flags & TYPE_SEALED));
+enum { TRAITS_KNOWN = 1, IS_CANDIDATE = 2, CERTAIN_BY_CALL = 4, CERTAIN_BY_CALLVIRT = 8 };
+
+static uint8_t work_out_traits(const Folder *folder, Item method) {
+  uint32_t flags = module_cell(method.module, METHOD_FLAGS, method.token);
+  uint8_t traits = TRAITS_KNOWN | (infer_is_candidate(folder, method) ? IS_CANDIDATE : 0);
+  if (!(flags & METHOD_VIRTUAL)) return traits | CERTAIN_BY_CALL | CERTAIN_BY_CALLVIRT;
+  if (flags & MEMBER_STATIC) return traits;
+  uint32_t type_flags = module_cell(method.module, TYPEDEF_FLAGS, module_owner(method.module, method.token));
+  bool is_last = !(type_flags & TYPE_INTERFACE) && (flags & METHOD_FINAL || type_flags & TYPE_SEALED);
+  return traits | CERTAIN_BY_CALL | (is_last ? CERTAIN_BY_CALLVIRT : 0);
+}
+
+// The method that a call is certain to reach. Its `state` is null where nothing can be said of it, or not yet.
+typedef struct {
+  Item method;
+  const MethodState *state;
+  bool is_candidate, is_certain;
+} Callee;
+
+static Callee callee_of(Inquiry *inquiry, Item caller, const IlInstruction *call) {
+  Item method = {caller.module, (Token)call->operand};
+  if (token_table(method.token) != TABLE_METHOD) method = resolve_member(caller.module, method.token);
+  if (!method.module || token_table(method.token) != TABLE_METHOD || !is_ready(inquiry, method.module))
+    return (Callee){0};
+  MethodState *state = &state_of(inquiry->folder, method.module)->methods[token_row(method.token)];
+  uint8_t traits = atomic_load_explicit(&state->traits, memory_order_relaxed);
+  if (!traits)
+    atomic_store_explicit(&state->traits, traits = work_out_traits(inquiry->folder, method), memory_order_relaxed);
+  bool is_certain = traits & (call->opcode == OP_CALL ? CERTAIN_BY_CALL : CERTAIN_BY_CALLVIRT);
+  // A function rule reports the calls that it leaves, so those are worth a look too.
+  return (Callee){method, is_certain || state->known ? state : NULL, is_certain && traits & IS_CANDIDATE, is_certain};
 }
 
 // Whether using a member from `caller` may be what starts its type's or its module's constructor. A call starts only
@@ -108,12 +132,13 @@ static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Con
   return no_fact.value;
 }
 
-static bool depends_on(Inquiry *inquiry, Item callee, bool passes_constants) {
-  if (!infer_is_candidate(inquiry->folder, callee)) return false;
-  if (inquiry->records)
+// Notes that the result may change with the callee's, and gives whether running it with constants may tell more.
+static bool depends_on(Inquiry *inquiry, Callee callee, bool passes_constants) {
+  if (!callee.is_candidate) return false;
+  if (inquiry->records && !(callee.state->flags & METHOD_SETTLED))
     VECTOR_PUSH(inquiry->findings->dependencies,
-                (Dependency){item_key(inquiry->root), item_key(callee), passes_constants});
-  return true;
+                (Dependency){item_key(inquiry->root), item_key(callee.method), passes_constants});
+  return passes_constants && callee.state->flags & METHOD_SENSITIVE;
 }
 
 bool infer_is_sensitive(Inquiry *inquiry, const IlBody *body) {
@@ -132,9 +157,6 @@ bool infer_is_sensitive(Inquiry *inquiry, const IlBody *body) {
 // Counts against the call's budget, and reads the callee's body if these arguments may make it constant.
 static bool may_run(Inquiry *inquiry, Item callee, uint64_t constant_arguments, IlBody *body) {
   if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
-  if (!constant_arguments ||
-      !(state_of(inquiry->folder, callee.module)->methods[token_row(callee.token)].flags & METHOD_SENSITIVE))
-    return false;
   if (inquiry->is_estimate) return true;
   if (inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return false;
   Error ignored = {0}; // the callee's own analysis reports it
@@ -150,7 +172,8 @@ static bool may_run(Inquiry *inquiry, Item callee, uint64_t constant_arguments, 
   return may_be_constant;
 }
 
-static Fact run_with_arguments(Inquiry *inquiry, Item callee, const Constant *operands, uint32_t count) {
+static Fact run_with_arguments(Inquiry *inquiry, Callee target, const Constant *operands, uint32_t count) {
+  Item callee = target.method;
   Cause cause = 0;
   uint64_t constants = 0;
   for (uint32_t i = 0; i < count && i < 64; i++) {
@@ -158,7 +181,7 @@ static Fact run_with_arguments(Inquiry *inquiry, Item callee, const Constant *op
     if (!cause) cause = operands[i].cause;
   }
   IlBody body;
-  if (!depends_on(inquiry, callee, constants) || !may_run(inquiry, callee, constants, &body)) return no_fact;
+  if (!depends_on(inquiry, target, constants) || !may_run(inquiry, callee, constants, &body)) return no_fact;
   ArenaMark mark = arena_mark(inquiry->arena);
   IlFlowgraph graph;
   ConstantFacts facts;
@@ -192,18 +215,12 @@ static Fact ruled_call(Inquiry *inquiry, Item callee, const KnownMethod *known, 
   return fact;
 }
 
-// Unknown where nothing can be said of the callee, or not yet.
-static Item callee_of(Inquiry *inquiry, Item caller, const IlInstruction *call) {
-  Item callee = resolve_member(caller.module, (Token)call->operand);
-  return callee.module && token_table(callee.token) == TABLE_METHOD && is_ready(inquiry, callee.module) ? callee
-                                                                                                        : (Item){0};
-}
-
 static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, const Constant *operands,
                      uint32_t count) {
   Folder *folder = inquiry->folder;
-  Item callee = callee_of(inquiry, caller, call);
-  if (!callee.module || !has_certain_target(call, callee)) return no_fact;
+  Callee target = callee_of(inquiry, caller, call);
+  Item callee = target.method;
+  if (!target.is_certain) return no_fact;
   const KnownMethod *known = folder_known_method(folder, callee);
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
@@ -212,7 +229,7 @@ static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, c
     if (folder->options.inline_constants && !state_of(folder, caller.module)->lends_constants && !fact.must_change)
       fact.is_pure = false;
   } else if (!fact.is_pure) {
-    Fact special = run_with_arguments(inquiry, callee, operands, count);
+    Fact special = run_with_arguments(inquiry, target, operands, count);
     if (special.value.kind) fact = special;
   }
   fact.is_pure = fact.is_pure && call_is_pure(inquiry, caller, call, callee);
@@ -270,12 +287,10 @@ static bool may_know(Oracle *oracle, Item method, const IlInstruction *instructi
   Inquiry *inquiry = (Inquiry *)oracle;
   if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD)
     return ask(oracle, method, instruction, NULL, 0).value.kind;
-  Item callee = callee_of(inquiry, method, instruction);
-  if (!callee.module) return false;
+  Callee callee = callee_of(inquiry, method, instruction);
   IlBody body;
-  return folder_known_method(inquiry->folder, callee) ||
-         (has_certain_target(instruction, callee) && depends_on(inquiry, callee, constant_operands) &&
-          may_run(inquiry, callee, constant_operands, &body));
+  return callee.state && (callee.state->known || (depends_on(inquiry, callee, constant_operands) &&
+                                                  may_run(inquiry, callee.method, constant_operands, &body)));
 }
 
 Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records) {

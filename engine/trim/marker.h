@@ -131,7 +131,14 @@ struct Marker {
 
 // ---- claims.c
 
-ModuleMarks *marks_of(Marker *marker, Module *module);
+void marks_init(ModuleMarks *marks, Module *module);
+
+static inline ModuleMarks *marks_of(Marker *marker, Module *module) {
+  ModuleMarks *marks = &marker->modules[module->index];
+  if (!marks->module) marks_init(marks, module);
+  return marks;
+}
+
 void marks_free(ModuleMarks *marks);
 
 // Any thread may ask while no wave's results are being marked. All is true of what is unknown or does not ship.

@@ -12,7 +12,7 @@ enum { LARGE_BODY = 1024, METHODS_PER_CLAIM = 16 };
 
 typedef struct {
   Constant result;
-  bool is_pure, changes, is_blocked, is_large, is_sensitive;
+  bool is_pure, changes, is_blocked, is_large, is_sensitive, is_settled;
 } Outcome;
 
 typedef struct {
@@ -95,8 +95,10 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
   Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
   Outcome outcome = {0};
   Error error = {0};
+  uint32_t dependencies = inquiry.findings->dependencies.count;
   if (!screen_and_solve(&inquiry, &outcome, &error)) folder_note_error(round->folder, method, worker, &error);
   outcome.is_blocked = inquiry.is_blocked;
+  outcome.is_settled = !inquiry.is_blocked && inquiry.findings->dependencies.count == dependencies;
   round->outcomes[index] = outcome;
 }
 
@@ -139,7 +141,7 @@ static void record_outcome(Folder *folder, uint64_t key, const Outcome *outcome)
                  (outcome->is_large ? METHOD_LARGE : 0);
   if (outcome->is_blocked) VECTOR_PUSH(folder->blocked, key);
   if (outcome->is_sensitive && !(state->flags & METHOD_SENSITIVE)) wake_waiters(folder, state, true);
-  if (outcome->is_sensitive) state->flags |= METHOD_SENSITIVE;
+  state->flags |= (outcome->is_sensitive ? METHOD_SENSITIVE : 0) | (outcome->is_settled ? METHOD_SETTLED : 0);
   if (!outcome->result.kind || outcome->is_blocked) return;
   if (!state->known) {
     VECTOR_PUSH(folder->known, (KnownMethod){.kind = KNOWN_INFERRED});
