@@ -20,6 +20,7 @@ void bind_signature(lua_State *L);
 void bind_body(lua_State *L);
 void bind_block(lua_State *L);
 void bind_instruction(lua_State *L);
+void bind_scanner(lua_State *L);
 void bind_plan(lua_State *L);
 void bind_folder(lua_State *L);
 void bind_marker(lua_State *L);

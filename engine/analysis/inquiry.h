@@ -14,8 +14,11 @@ typedef struct {
   Scanner scanner;
 } SharedLocals;
 
+enum { HARMLESS_CACHE_SIZE = 128 };
+
 typedef struct {
   Annotations annotations;
+  _Atomic(Token) harmless_constructors[HARMLESS_CACHE_SIZE]; // of attributes
   _Atomic(uint16_t) *interests[TABLE_COUNT]; // by MemberRef, TypeSpec and MethodSpec row; 0 until it is worked out
   pthread_mutex_t lock;                      // for the rest
   Map generated_by_type, locals_by_method;   // indexes + 1

@@ -30,29 +30,45 @@ static void examine_call(const Inquiry *around, Item method, uint32_t interest) 
                  inquiry_name(inquiry, method));
 }
 
-// True when the values of the instruction's operands matter.
-static bool examine_instruction(const Inquiry *inquiry, const IlInstruction *instruction, uint32_t interest) {
+// Why a body's values may matter.
+enum {
+  USE_OF_VALUES = 0x1,
+  USE_OF_GET_TYPE = 0x2,
+  USE_OF_REFLECTION = 0x4, // with the last: the object's type may be handed to code that can't be followed
+};
+
+static uint32_t use_by_call(const Inquiry *inquiry, Item method, uint32_t interest) {
+  if (interest & (interest & TRAIT_INTRINSIC ? TRAIT_DEMANDING : TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT))
+    return USE_OF_VALUES;
+  if (!(interest & TRAIT_INTRINSIC)) return interest & TRAIT_REQUIRES ? USE_OF_REFLECTION : 0;
+  Intrinsic intrinsic = slot_of_item(inquiry->reflection, method, SLOT_INTRINSIC);
+  if (intrinsic == INTRINSIC_OBJECT_GET_TYPE) return USE_OF_GET_TYPE;
+  return intrinsic > INTRINSIC_OBJECT_GET_TYPE ? USE_OF_REFLECTION : 0;
+}
+
+static uint32_t use_by_field(Item field, Opcode opcode) {
+  Cursor type = cursor_over(signature_result(signature_of(field.module, field.token)));
+  bool only_reads = (opcode == OP_LDFLD || opcode == OP_LDSFLD) && signature_peek(&type) != ELEMENT_BYREF;
+  return only_reads ? 0 : USE_OF_VALUES;
+}
+
+static uint32_t examine_instruction(const Inquiry *inquiry, const IlInstruction *instruction, uint32_t interest) {
   Token token = (Token)instruction->operand;
   if (interest & INTEREST_INSTANTIATES) inquiry_instantiate_token(inquiry, inquiry->origin, token);
   Item member = resolve_member(inquiry->origin.module, token);
-  if (!member.module) return false;
+  if (!member.module) return 0;
   switch (instruction->opcode) {
   case OP_JMP:
   case OP_CALL:
   case OP_CALLVIRT:
-  case OP_NEWOBJ:
-    examine_call(inquiry, member, interest);
-    return interest & (interest & TRAIT_INTRINSIC ? TRAIT_DEMANDING : TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
+  case OP_NEWOBJ: examine_call(inquiry, member, interest); return use_by_call(inquiry, member, interest);
   case OP_LDFTN:
   case OP_LDVIRTFTN:
-  case OP_LDTOKEN: inquiry_warn_of_access(inquiry, member, true); return false;
-  default: break;
+  case OP_LDTOKEN: inquiry_warn_of_access(inquiry, member, true); return 0;
+  default:
+    inquiry_warn_of_requirement(inquiry, member, requirement_for_users(inquiry, member));
+    return interest & TRAIT_ANNOTATED ? use_by_field(member, instruction->opcode) : 0;
   }
-  inquiry_warn_of_requirement(inquiry, member, requirement_for_users(inquiry, member));
-  if (!(interest & TRAIT_ANNOTATED)) return false;
-  Cursor type = cursor_over(signature_result(signature_of(member.module, member.token)));
-  return (instruction->opcode != OP_LDFLD && instruction->opcode != OP_LDSFLD) ||
-         signature_peek(&type) == ELEMENT_BYREF;
 }
 
 static Value value_of_call(Scanner *scanner, Item method, const Site *site, Value result) {
@@ -185,19 +201,13 @@ static void follow_values(Inquiry *inquiry, const IlFlowgraph *graph) {
   pthread_mutex_unlock(&locals->lock);
 }
 
-static bool worth_a_graph(Reflection *reflection, const Knowledge *knowledge, const IlFlowgraph *sketch,
-                          bool needs_values) {
-  for (uint32_t i = 0; !needs_values && i < sketch->token_count; i++)
-    needs_values = interest_in(reflection, knowledge, (Token)sketch->instructions[sketch->token_users[i]].operand);
-  return needs_values;
-}
-
-// Null for a body whose branches are not valid, which can never run.
-static const IlFlowgraph *with_blocks(const IlFlowgraph *sketch, Arena *scratch, IlFlowgraph *whole) {
+// A body whose branches are not valid can never run.
+static void follow_values_in_sketch(Inquiry *inquiry, const IlFlowgraph *sketch) {
+  IlFlowgraph graph;
   Error error = {0};
-  bool is_valid = il_flowgraph_build(sketch->method, &sketch->body, scratch, whole, &error);
+  if (il_flowgraph_build(sketch->method, &sketch->body, inquiry->scratch, &graph, &error))
+    follow_values(inquiry, &graph);
   error_clear(&error);
-  return is_valid ? whole : NULL;
 }
 
 void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, Arena *scratch,
@@ -209,20 +219,18 @@ void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, A
   for (uint32_t i = 0; i < graph->body.region_count; i++)
     if (graph->body.regions[i].kind == REGION_CATCH)
       inquiry_instantiate_token(&inquiry, method, graph->body.regions[i].catch_type);
-  bool needs_values = interest_in(reflection, knowledge, method.token) & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
-  IlFlowgraph whole;
-  graph = worth_a_graph(reflection, knowledge, graph, needs_values) ? with_blocks(graph, scratch, &whole) : NULL;
-  if (!graph) return;
-  for (uint32_t i = 0; i < graph->instruction_count; i++) {
-    const IlInstruction *instruction = &graph->instructions[i];
-    if (!opcode_has_token(instruction->opcode)) continue;
+  bool is_annotated = interest_in(reflection, knowledge, method.token) & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
+  uint32_t uses = is_annotated ? USE_OF_VALUES : 0;
+  for (uint32_t i = 0; i < graph->token_count; i++) {
+    const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
     uint32_t interest = interest_in(reflection, knowledge, (Token)instruction->operand);
-    if (!interest) continue;
+    if (!interest || token_table((Token)instruction->operand) == TABLE_TYPEDEF) continue;
     inquiry.offset = original_offset(&graph->body, instruction->offset);
-    needs_values |= examine_instruction(&inquiry, instruction, interest);
+    uses |= examine_instruction(&inquiry, instruction, interest);
   }
   inquiry.offset = NO_IL_OFFSET;
   inquiry.needs_caller = true;
   bool is_stub = !graph->body.stored_size && !graph->body.offsets;
-  if (needs_values && !is_stub) follow_values(&inquiry, graph);
+  if (!is_stub && (uses & USE_OF_VALUES || uses == (USE_OF_GET_TYPE | USE_OF_REFLECTION)))
+    follow_values_in_sketch(&inquiry, graph);
 }

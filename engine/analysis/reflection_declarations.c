@@ -155,16 +155,25 @@ static bool has_sensitive_members(Reflection *reflection, Item type) {
   return false;
 }
 
+// Nearly every attribute has one of a few constructors, so each that proves harmless is remembered.
+static bool is_harmless(Reflection *reflection, Module *module, Token reference) {
+  Knowledge *knowledge = knowledge_of(reflection, module);
+  _Atomic(Token) *remembered = &knowledge->harmless_constructors[hash_mix(reference) % HARMLESS_CACHE_SIZE];
+  if (atomic_load_explicit(remembered, memory_order_relaxed) == reference) return true;
+  Item constructor = resolve_member(module, reference);
+  if (constructor.module &&
+      (interest_in(reflection, knowledge, reference) || has_sensitive_members(reflection, item_owner(constructor))))
+    return false;
+  atomic_store_explicit(remembered, reference, memory_order_relaxed);
+  return true;
+}
+
 void reflection_examine_attribute(Reflection *reflection, Item attribute, Arena *scratch,
                                   ReflectionFindings *findings) {
   Module *module = attribute.module;
   Token reference = module_token(module, ATTRIBUTE_CONSTRUCTOR, attribute.token);
-  uint32_t interest = interest_in(reflection, knowledge_of(reflection, module), reference);
-  Bytes blob = module_blob(module, ATTRIBUTE_VALUE, attribute.token);
-  enum { EMPTY_SIZE = 4 }; // a prolog, and a count of no named arguments
-  if (!interest && blob.size <= EMPTY_SIZE) return;
+  if (is_harmless(reflection, module, reference)) return;
   Item constructor = resolve_member(module, reference);
-  if (!constructor.module || (!interest && !has_sensitive_members(reflection, item_owner(constructor)))) return;
   Inquiry inquiry = {
       reflection, findings, scratch, {module, attribute_origin(module, attribute.token)}, .offset = NO_IL_OFFSET};
   inquiry_instantiate_token(&inquiry, inquiry.origin, reference);

@@ -4,28 +4,26 @@
 #include "metadata/resolve.h"
 
 typedef struct {
-  Reflection *reflection;
-  const Inquiry *inquiry; // null when the question is only whether there is such an argument
+  const Inquiry *inquiry;
   Item context;
-  bool found;
 } Walk;
 
 static void walk_type(Walk *walk, Cursor *cursor, uint32_t depth);
 
+static void flow_argument(const Walk *walk, Item parameter, Bytes type) {
+  Possibility place = {.kind = POSSIBLY_GENERIC_PARAMETER, .item = parameter};
+  Possibility argument = possible_type(walk->context, type);
+  inquiry_require(walk->inquiry, &argument, &place, slot_of_item(walk->inquiry->reflection, parameter, SLOT_ITSELF));
+  if (argument.kind == POSSIBLY_TYPE &&
+      module_cell(parameter.module, GENERICPARAM_FLAGS, parameter.token) & GENERIC_DEFAULT_CONSTRUCTOR)
+    inquiry_warn_of_construction(walk->inquiry, argument.item);
+}
+
 static void walk_arguments(Walk *walk, Item generic, Cursor *cursor, uint32_t depth) {
-  bool is_annotated = traits_of_item(walk->reflection, generic) & TRAIT_ANNOTATED_GENERICS;
-  walk->found |= is_annotated;
+  bool is_annotated = traits_of_item(walk->inquiry->reflection, generic) & TRAIT_ANNOTATED_GENERICS;
   for (uint32_t i = 0, count = cursor_compressed(cursor); i < count && !cursor->failed; i++) {
-    if (is_annotated && walk->inquiry) {
-      Possibility place = {.kind = POSSIBLY_GENERIC_PARAMETER,
-                           .item = {generic.module, generic_parameter_at(generic, i)}};
-      uint32_t members = place.item.token ? slot_of_item(walk->reflection, place.item, SLOT_ITSELF) : 0;
-      Possibility argument = possible_type(walk->context, cursor_rest(cursor));
-      inquiry_require(walk->inquiry, &argument, &place, members);
-      if (argument.kind == POSSIBLY_TYPE &&
-          module_cell(generic.module, GENERICPARAM_FLAGS, place.item.token) & GENERIC_DEFAULT_CONSTRUCTOR)
-        inquiry_warn_of_construction(walk->inquiry, argument.item);
-    }
+    Token parameter = is_annotated ? generic_parameter_at(generic, i) : 0;
+    if (parameter) flow_argument(walk, (Item){generic.module, parameter}, cursor_rest(cursor));
     walk_type(walk, cursor, depth + 1);
   }
 }
@@ -51,40 +49,52 @@ static void walk_type(Walk *walk, Cursor *cursor, uint32_t depth) {
   }
 }
 
-static void walk_token(Walk *walk, Token token) {
-  Module *module = walk->context.module;
-  if (token_table(token) == TABLE_METHODSPEC) {
-    Cursor cursor = cursor_over(bytes_from(module_blob(module, METHODSPEC_INSTANTIATION, token), 1));
-    walk_arguments(walk, resolve_member(module, token), &cursor, 0);
+// Looks at each byte that could start a generic instance, which is far quicker than parsing. It may say yes wrongly.
+static bool may_instantiate(Reflection *reflection, Module *module, Bytes signature) {
+  for (size_t i = 0; i + 2 < signature.size; i++) {
+    if (signature.data[i] != ELEMENT_GENERICINST) continue;
+    Cursor cursor = cursor_over(bytes_from(signature, i + 2));
+    if (traits_of_item(reflection, resolve_type(module, signature_token(&cursor))) & TRAIT_ANNOTATED_GENERICS)
+      return true;
   }
-  Token type = token_table(token) == TABLE_TYPESPEC ? token : member_parent(module, token);
-  if (token_table(type) != TABLE_TYPESPEC) return;
-  if (type != token && !walk->inquiry) {
-    walk->found |= interest_in(walk->reflection, knowledge_of(walk->reflection, module), type) != 0;
-    return;
-  }
-  Cursor cursor = cursor_over(module_blob(module, TYPESPEC_SIGNATURE, type));
-  walk_type(walk, &cursor, 0);
+  return false;
 }
 
 uint32_t interest_work_out(Reflection *reflection, Module *module, Token token) {
-  Walk walk = {.reflection = reflection, .context = {module, 0}};
-  walk_token(&walk, token);
-  uint32_t interest = INTEREST_KNOWN | (walk.found ? INTEREST_INSTANTIATES : 0);
-  if (token_table(token) != TABLE_TYPESPEC) interest |= traits_of_item(reflection, resolve_member(module, token));
-  atomic_store_explicit(&knowledge_of(reflection, module)->interests[token_table(token)][token_row(token)],
-                        (uint16_t)interest, memory_order_relaxed);
+  Knowledge *knowledge = knowledge_of(reflection, module);
+  uint32_t table = token_table(token), interest = INTEREST_KNOWN;
+  if (table == TABLE_MEMBERREF) {
+    Token parent = module_token(module, MEMBERREF_PARENT, token);
+    interest |= traits_of_item(reflection, resolve_member(module, token));
+    if (token_table(parent) == TABLE_TYPESPEC) interest |= interest_in(reflection, knowledge, parent);
+  } else {
+    if (table == TABLE_METHODSPEC)
+      interest |= interest_in(reflection, knowledge, module_token(module, METHODSPEC_METHOD, token));
+    Bytes types = module_blob(module, table == TABLE_METHODSPEC ? METHODSPEC_INSTANTIATION : TYPESPEC_SIGNATURE, token);
+    if (interest & TRAIT_ANNOTATED_GENERICS || may_instantiate(reflection, module, types))
+      interest |= INTEREST_INSTANTIATES;
+  }
+  atomic_store_explicit(&knowledge->interests[table][token_row(token)], (uint16_t)interest, memory_order_relaxed);
   return interest;
 }
 
 void inquiry_instantiate_token(const Inquiry *inquiry, Item context, Token token) {
-  Reflection *reflection = inquiry->reflection;
-  if (interest_in(reflection, knowledge_of(reflection, context.module), token) & INTEREST_INSTANTIATES)
-    walk_token(&(Walk){reflection, inquiry, context, false}, token);
+  Module *module = context.module;
+  if (!(interest_in(inquiry->reflection, knowledge_of(inquiry->reflection, module), token) & INTEREST_INSTANTIATES))
+    return;
+  Walk walk = {inquiry, context};
+  if (token_table(token) == TABLE_METHODSPEC) {
+    Cursor cursor = cursor_over(bytes_from(module_blob(module, METHODSPEC_INSTANTIATION, token), 1));
+    walk_arguments(&walk, resolve_member(module, token), &cursor, 0);
+  }
+  Token type = token_table(token) == TABLE_TYPESPEC ? token : member_parent(module, token);
+  if (token_table(type) != TABLE_TYPESPEC) return;
+  Cursor cursor = cursor_over(module_blob(module, TYPESPEC_SIGNATURE, type));
+  walk_type(&walk, &cursor, 0);
 }
 
 void inquiry_instantiate_signature(const Inquiry *inquiry, Item context, Bytes signature) {
-  if (!signature.size || !memchr(signature.data, ELEMENT_GENERICINST, signature.size)) return;
+  if (!may_instantiate(inquiry->reflection, context.module, signature)) return;
   Cursor cursor = cursor_over(signature);
   uint32_t kind = cursor_peek(&cursor) & SIGNATURE_KIND, count = 1;
   if (kind == SIGNATURE_FIELD || kind == SIGNATURE_LOCALS)
@@ -92,6 +102,6 @@ void inquiry_instantiate_signature(const Inquiry *inquiry, Item context, Bytes s
   else
     count += signature_method_header(&cursor).parameter_count;
   if (kind == SIGNATURE_LOCALS) count = cursor_compressed(&cursor);
-  Walk walk = {inquiry->reflection, inquiry, context, false};
+  Walk walk = {inquiry, context};
   for (; count && !cursor.failed; count--) walk_type(&walk, &cursor, 0);
 }

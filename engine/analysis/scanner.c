@@ -119,6 +119,13 @@ static Value cast(ScannerRun *run, Opcode opcode, Value value) {
   return may_fail ? values_join(run->values, value, values_null(run->values)) : value;
 }
 
+// A compiler writes a small `long` as an `int` that it widens.
+static Value widen(ScannerRun *run, Opcode opcode, Value value) {
+  FOR_EACH_POSSIBILITY (it, run->values, value)
+    if (it->kind != POSSIBLY_INTEGER || (opcode == OP_CONV_U8 && it->number < 0)) return VALUE_UNKNOWN;
+  return value;
+}
+
 static Value step_on_memory(ScannerRun *run, Opcode opcode, const Value *operands, uint32_t count) {
   if (opcode >= OP_LDELEM_I1 && (opcode <= OP_LDELEM_REF || opcode == OP_LDELEM)) return load_element(run, operands);
   if ((opcode >= OP_LDIND_I1 && opcode <= OP_LDIND_REF) || opcode == OP_LDOBJ) return load_indirect(run, operands[0]);
@@ -161,6 +168,8 @@ static Value step(Dataflow *flow, const IlInstruction *instruction, const Value 
   case OP_STSFLD: scanner_store_field(run, token, operands[count - 1]); return VALUE_UNKNOWN;
   case OP_CASTCLASS:
   case OP_ISINST: return cast(run, opcode, operands[0]);
+  case OP_CONV_I8:
+  case OP_CONV_U8: scanner_lose_addresses(run, operands[0]); return widen(run, opcode, operands[0]);
   case OP_BOX: return run->scanner->is_coarse ? VALUE_UNKNOWN : operands[0];
   case OP_NEWARR: return scanner_new_array(run, operands[0]);
   case OP_CALL:
