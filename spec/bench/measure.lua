@@ -11,21 +11,33 @@ local measure = {}
 ---@field runs integer
 
 local SECONDS_TO_SPEND, FEWEST_RUNS, MOST_RUNS = 3, 3, 30
+local PATIENCE, TIMED_OUT = 240, 124
 
 ---The cost of a single run, for a command so slow that neither noise nor a cold file cache matters.
----@return Cost
-function measure.once(command)
+---@param patience? number seconds after which the command is stopped
+---@return Cost? cost nil if it was stopped
+function measure.once(command, patience)
   local report = files.temp_folder() .. "/report"
-  process.output { "time", "--format=%e %M", "--output=" .. report, command }
+  -- The limit goes inside `time`, which would not pass a signal on.
+  local result =
+    process.run { "time", "--format=%e %M", "--output=" .. report, "timeout", patience or PATIENCE, command }
+  if patience and result.code == TIMED_OUT then
+    return nil
+  end
+  process.check(result)
   local seconds, kibibytes = files.read(report):match "(%S+) (%d+)"
   return { seconds = tonumber(seconds), mebibytes = kibibytes / 1024, runs = 1 }
 end
 
 ---The median of several runs. The run before them, which measures memory, also warms the file cache.
 ---@param output? string a folder to remove before each run, so that none finds its work done
----@return Cost
-function measure.median(command, output)
-  local first, report = measure.once(command), files.temp_folder() .. "/report"
+---@param patience? number as for `measure.once`
+---@return Cost?
+function measure.median(command, output, patience)
+  local first, report = measure.once(command, patience), files.temp_folder() .. "/report"
+  if not first then
+    return nil
+  end
   local runs = math.floor(math.max(FEWEST_RUNS, math.min(MOST_RUNS, SECONDS_TO_SPEND / first.seconds)))
   local prepare = output and { "--prepare", process.command_line { "rm", "-rf", output } } or {}
   local hyperfine = { "hyperfine", "--shell=none", "--runs", runs, "--export-json", report, prepare }
