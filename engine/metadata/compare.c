@@ -1,5 +1,6 @@
 #include "metadata/compare.h"
 
+#include "base/map.h"
 #include "metadata/lookup.h"
 #include "metadata/resolve.h"
 
@@ -160,4 +161,36 @@ bool signatures_equal(Signature left, Signature right, CompareMode mode) {
 bool types_equal(Signature left, Signature right, CompareMode mode) {
   Side a = side_of(left), b = side_of(right);
   return same_type(&(Comparison){.mode = mode}, &a, &b, 0);
+}
+
+// Only the outer levels of a type count, which bounds the work.
+static uint64_t hash_type(Side *side, uint64_t hash, uint32_t levels, bool *is_open) {
+  Side argument;
+  Element element = signature_peek(&side->cursor);
+  if (substitute(side, &argument)) return hash_type(&argument, hash, levels, is_open);
+  Cursor inside = cursor_over(bytes_from(signature_type(&side->cursor), 1));
+  Side inner = {side->module, inside, side->generics};
+  *is_open |= element == ELEMENT_VAR;
+  hash = hash_mix(hash + element);
+  if (element == ELEMENT_CLASS || element == ELEMENT_VALUETYPE)
+    return hash_bytes(bytes_of_text(module_type_name(side->module, signature_token(&inside)).name), hash);
+  bool wraps = element == ELEMENT_PTR || element == ELEMENT_BYREF || element == ELEMENT_SZARRAY ||
+               element == ELEMENT_GENERICINST;
+  if (!levels || !wraps) return hash;
+  hash = hash_type(&inner, hash, levels - 1, is_open);
+  for (uint32_t count = element == ELEMENT_GENERICINST ? cursor_compressed(&inner.cursor) : 0;
+       count && !inner.cursor.failed; count--)
+    hash = hash_type(&inner, hash, levels - 1, is_open);
+  return hash;
+}
+
+uint32_t signature_hash(Signature signature, bool *is_open) {
+  enum { LEVELS = 3 };
+  Side side = side_of(signature);
+  MethodHeader header = signature_method_header(&side.cursor);
+  uint64_t hash = header.generic_count;
+  *is_open = false;
+  for (uint32_t count = fixed_parameters(side.cursor, header) + 1; count; count--)
+    hash = hash_type(&side, hash, LEVELS, is_open);
+  return (uint32_t)hash | 1;
 }

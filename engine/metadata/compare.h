@@ -32,3 +32,5 @@ Signature instantiation_argument(const Instantiation *instantiation, uint32_t in
 // For field, method and property signatures. A vararg call's extra arguments do not count.
 bool signatures_equal(Signature left, Signature right, CompareMode mode);
 bool types_equal(Signature left, Signature right, CompareMode mode);
+// The same for any two method signatures that are equal. Sets `*is_open` when type arguments could change it.
+uint32_t signature_hash(Signature signature, bool *is_open);

@@ -2,16 +2,20 @@
 
 #include "base/map.h"
 
-// Below this many members, comparing every name is quicker than building a table.
-enum { SCAN_LIMIT = 24 };
+// Below these many members, and overloads of one name, trying each is quicker than building a table.
+enum { SCAN_LIMIT = 24, OVERLOAD_LIMIT = 24 };
 
-// Open addressing, so rows with one name are met in the order in which they were added.
+typedef struct {
+  uint32_t hash, next; // `next` is an index + 1
+  Token token;
+} NameEntry;
+
+// Chained, since thousands of rows may share a name. They are met in the order in which they were added.
 typedef struct NameTable {
-  uint32_t mask;
-  struct {
-    uint32_t hash;
-    Token token;
-  } slots[];
+  uint32_t mask, count;
+  uint32_t *buckets;
+  NameEntry *entries;
+  _Atomic(struct NameTable *) by_signature;
 } NameTable;
 
 TypeName module_type_name(const Module *module, Token type) {
@@ -58,24 +62,36 @@ static uint32_t type_hash(TypeName name, Token enclosing) {
 
 static NameTable *table_new(Module *module, uint32_t count) {
   uint32_t capacity = 4;
-  while (capacity < count + count / 2 + 1) capacity *= 2;
-  NameTable *table = arena_zeroed(&module->arena, sizeof *table + capacity * sizeof table->slots[0]);
+  while (capacity < count) capacity *= 2;
+  NameTable *table = ARENA_NEW(&module->arena, NameTable, 1);
   table->mask = capacity - 1;
+  table->buckets = ARENA_NEW(&module->arena, uint32_t, capacity);
+  table->entries = ARENA_UNSET(&module->arena, NameEntry, count);
   return table;
 }
 
 static void table_add(NameTable *table, uint32_t hash, Token token) {
-  uint32_t slot = hash & table->mask;
-  while (table->slots[slot].token) slot = (slot + 1) & table->mask;
-  table->slots[slot].hash = hash;
-  table->slots[slot].token = token;
+  table->entries[table->count++] = (NameEntry){hash, 0, token};
 }
 
-static Token table_next(const NameTable *table, uint32_t hash, uint32_t *slot) {
-  for (;;) {
-    uint32_t at = (*slot)++ & table->mask;
-    if (!table->slots[at].token || table->slots[at].hash == hash) return table->slots[at].token;
+static NameTable *table_link(NameTable *table) {
+  for (uint32_t i = table->count; i; i--) {
+    uint32_t *bucket = &table->buckets[table->entries[i - 1].hash & table->mask];
+    table->entries[i - 1].next = *bucket;
+    *bucket = i;
   }
+  return table;
+}
+
+static uint32_t table_first(const NameTable *table, uint32_t hash) { return table->buckets[hash & table->mask]; }
+
+static Token table_next(const NameTable *table, uint32_t hash, uint32_t *slot) {
+  while (*slot) {
+    const NameEntry *entry = &table->entries[*slot - 1];
+    *slot = entry->next;
+    if (entry->hash == hash) return entry->token;
+  }
+  return 0;
 }
 
 static const NameTable *type_names(Module *module) {
@@ -87,7 +103,7 @@ static const NameTable *type_names(Module *module) {
     for (size_t i = 0; i < 2; i++)
       FOR_EACH_ROW (type, module_rows(module, tables[i]))
         table_add(names, type_hash(module_type_name(module, type), module_enclosing(module, type)), type);
-    module->type_names = names;
+    module->type_names = table_link(names);
   }
   pthread_mutex_unlock(&module->lock);
   return module->type_names;
@@ -96,7 +112,7 @@ static const NameTable *type_names(Module *module) {
 Token module_find_type(Module *module, Token enclosing, TypeName name) {
   COUNT_CALL(module->counters, module_find_type);
   const NameTable *names = type_names(module);
-  uint32_t hash = type_hash(name, enclosing), slot = hash;
+  uint32_t hash = type_hash(name, enclosing), slot = table_first(names, hash);
   for (Token type; (type = table_next(names, hash, &slot)) != 0;)
     if (module_type_is(module, type, name.space, name.name) && module_enclosing(module, type) == enclosing) return type;
   return 0;
@@ -112,7 +128,7 @@ static const NameTable *member_names(Module *module, Token type) {
     for (size_t i = 0; i < 2; i++)
       FOR_EACH_ROW (member, lists[i])
         table_add(names, name_hash(module_member_name(module, member), lists[i].table), member);
-    *cached = names;
+    *cached = table_link(names);
   }
   pthread_mutex_unlock(&module->lock);
   return *cached;
@@ -124,8 +140,45 @@ MemberSearch module_find_member(Module *module, Token type, Table table, const c
   search.rows = module_members(module, table == TABLE_FIELD ? TYPEDEF_FIELDS : TYPEDEF_METHODS, type);
   if (rows_count(search.rows) > SCAN_LIMIT) {
     search.names = member_names(module, type);
-    search.hash = search.slot = name_hash(name, table);
+    search.hash = name_hash(name, table);
+    search.slot = table_first(search.names, search.hash);
   }
+  return search;
+}
+
+// A method whose signature names a parameter of its type is also listed under its name alone.
+static const NameTable *signature_table(Module *module, const MemberSearch *search) {
+  NameTable *names = (NameTable *)search->names;
+  if (names->by_signature) return names->by_signature;
+  pthread_mutex_lock(&module->lock);
+  if (!names->by_signature) {
+    NameTable *table = table_new(module, 2 * rows_count(search->rows));
+    FOR_EACH_ROW (method, search->rows) {
+      bool is_open;
+      uint32_t hash = name_hash(module_member_name(module, method), TABLE_METHOD);
+      table_add(table, hash ^ signature_hash((Signature){module, signature_of(module, method), NULL}, &is_open),
+                method);
+      if (is_open) table_add(table, hash, method);
+    }
+    names->by_signature = table_link(table);
+  }
+  pthread_mutex_unlock(&module->lock);
+  return names->by_signature;
+}
+
+MemberSearch module_find_overloads(Module *module, Token type, const char *name, Signature wanted,
+                                   const Instantiation *generics) {
+  MemberSearch search = module_find_member(module, type, TABLE_METHOD, name);
+  uint32_t overloads = 0;
+  for (uint32_t slot = search.slot;
+       search.names && overloads <= OVERLOAD_LIMIT && table_next(search.names, search.hash, &slot);)
+    overloads++;
+  if (overloads <= OVERLOAD_LIMIT) return search;
+  bool is_open;
+  search.names = signature_table(module, &search);
+  search.then_by_name = generics && generics->count;
+  search.hash ^= signature_hash(wanted, &is_open);
+  search.slot = table_first(search.names, search.hash);
   return search;
 }
 
@@ -133,6 +186,12 @@ Token member_search_next(MemberSearch *search) {
   Column column = search->rows.table == TABLE_FIELD ? FIELD_NAME : METHOD_NAME;
   for (;;) {
     Token member = search->names ? table_next(search->names, search->hash, &search->slot) : rows_next(&search->rows);
+    if (!member && search->names && search->then_by_name) {
+      search->then_by_name = false;
+      search->hash = name_hash(search->name, TABLE_METHOD);
+      search->slot = table_first(search->names, search->hash);
+      continue;
+    }
     if (!member) {
       *search = (MemberSearch){.module = search->module};
       return 0;

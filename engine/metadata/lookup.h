@@ -1,7 +1,7 @@
 // Finding a module's types and members by name. The hash tables are built on first use and belong to the module.
 #pragma once
 
-#include "metadata/module.h"
+#include "metadata/compare.h"
 
 typedef struct {
   const char *space, *name;
@@ -25,9 +25,14 @@ typedef struct {
   Rows rows;
   const struct NameTable *names;
   uint32_t hash, slot;
+  bool then_by_name;
 } MemberSearch;
 
 MemberSearch module_find_member(Module *module, Token type, Table table, const char *name);
+// Those of a type's methods that may have a signature, given the type's own arguments: all that do, and few others
+// however many overloads there are.
+MemberSearch module_find_overloads(Module *module, Token type, const char *name, Signature wanted,
+                                   const Instantiation *generics);
 Token member_search_next(MemberSearch *search);
 // The first of them, or 0.
 Token module_first_member(Module *module, Token type, Table table, const char *name);

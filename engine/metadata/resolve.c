@@ -88,7 +88,8 @@ Item resolve_base(Item type) {
 static Token find_declared(Item type, const char *name, Signature wanted, const Instantiation *generics) {
   Table table =
       wanted.bytes.size && (wanted.bytes.data[0] & SIGNATURE_KIND) == SIGNATURE_FIELD ? TABLE_FIELD : TABLE_METHOD;
-  MemberSearch search = module_find_member(type.module, type.token, table, name);
+  MemberSearch search = table == TABLE_FIELD ? module_find_member(type.module, type.token, table, name)
+                                             : module_find_overloads(type.module, type.token, name, wanted, generics);
   Token found = 0;
   for (Token member; (member = member_search_next(&search)) != 0;) {
     if (!signatures_equal(wanted, (Signature){type.module, signature_of(type.module, member), generics}, COMPARE_NAMES))

@@ -35,11 +35,17 @@ void marks_free(ModuleMarks *marks) {
   VECTOR_FREE(marks->renamed_attributes);
 }
 
+static void record_edges(Marker *marker, Item item, uint32_t bits, const char *reason) {
+  if (bits & (KEPT | CONSIDERED) && marker->current != item_key(item))
+    VECTOR_PUSH(marker->edges, (Edge){marker->current, item_key(item), reason});
+  if (bits & INSTANTIATED && token_table(item.token) == TABLE_TYPEDEF)
+    VECTOR_PUSH(marker->edges, (Edge){marker->current, item_key(item) | AS_INSTANTIATED, reason});
+}
+
 void mark(Marker *marker, Item item, uint32_t bits, const char *reason) {
   if (!item.module || !item.module->ships || !module_has(item.module, item.token)) return;
   if (bits & IMPLIES_KEPT) bits |= KEPT;
-  if (marker->options.records_reasons && bits & (KEPT | CONSIDERED) && marker->current != item_key(item))
-    VECTOR_PUSH(marker->edges, (Edge){marker->current, item_key(item), reason});
+  if (marker->options.records_reasons) record_edges(marker, item, bits, marker->wording ? marker->wording : reason);
   uint16_t *known = &marks_of(marker, item.module)->bits[token_table(item.token)][token_row(item.token)];
   uint32_t fresh = bits & ~(uint32_t)*known;
   if (!fresh) return;
@@ -66,17 +72,23 @@ static uint32_t *list_to_wait_on(Marker *marker, const Rule *rule) {
   return NULL;
 }
 
-// The reason is the first need that is part of the program, since no chain leads to one outside it.
+// For marker_why, a rule's reason is the need that was met last, which is the item being followed.
 static void fire(Marker *marker, const Rule *rule) {
-  uint64_t interrupted = marker->current;
-  for (size_t i = COUNT_OF(rule->needs); i--;)
-    if (rule->needs[i] && marker->program->files.items[(claim_key(rule->needs[i]) >> 32) - 1]->ships)
-      marker->current = claim_key(rule->needs[i]);
+  uint64_t followed = marker->current;
+  const char *wording = marker->wording;
+  for (size_t i = 0; marker->options.records_reasons && i < COUNT_OF(rule->needs); i++) {
+    if (!rule->needs[i] || claim_key(rule->needs[i]) != followed) continue;
+    bool by_instance = rule->needs[i] >> 48 & (INSTANTIATED | IMPLEMENTS) &&
+                       marked_bits(marker, claim_item(marker, followed)) & INSTANTIATED;
+    if (by_instance) marker->current |= AS_INSTANTIATED;
+    if (i) marker->wording = by_instance ? "has instances, which need" : "brings in";
+  }
   if (rule->action)
     rule->action(marker, rule);
   else
     mark_claim(marker, rule->then, rule->reason);
-  marker->current = interrupted;
+  marker->current = followed;
+  marker->wording = wording;
 }
 
 void mark_when(Marker *marker, Rule rule) {

@@ -5,7 +5,7 @@ static const char overridden_by[] = "is overridden by";
 
 static Item find_virtual(Item type, const Instantiation *generics, const char *name, Signature wanted, bool *is_unknown,
                          uint32_t depth) {
-  MemberSearch search = module_find_member(type.module, type.token, TABLE_METHOD, name);
+  MemberSearch search = module_find_overloads(type.module, type.token, name, wanted, generics);
   for (Token method; (method = member_search_next(&search)) != 0;)
     if (module_cell(type.module, METHOD_FLAGS, method) & METHOD_VIRTUAL &&
         signatures_equal(wanted, (Signature){type.module, signature_of(type.module, method), generics},
@@ -51,7 +51,7 @@ static void index_implicit(Marker *marker, Item type, Item base, const Instantia
   Item overridden = dispatch_find(base, generics, name, own, &is_unknown);
   if (overridden.module || is_unknown) index_override(marker, type, beside(type, method), overridden);
   if (!overridden.module || !generics->count || !item_equal(item_owner(overridden), base)) return;
-  MemberSearch search = module_find_member(base.module, base.token, TABLE_METHOD, name);
+  MemberSearch search = module_find_overloads(base.module, base.token, name, own, generics);
   for (Token twin; (twin = member_search_next(&search)) != 0;)
     if (twin != overridden.token &&
         signatures_equal(own, (Signature){base.module, signature_of(base.module, twin), generics}, COMPARE_DEFINITIONS))

@@ -86,11 +86,16 @@ static void keep_implementation(Marker *marker, const Rule *rule) {
   add_override_task(marker, found, method);
 }
 
+bool interfaces_is_dynamic(Item type) {
+  return attribute_find(type.module, type.token, "System.Runtime.InteropServices",
+                        "DynamicInterfaceCastableImplementationAttribute");
+}
+
 static void keep_interface(Marker *marker, const Rule *rule) {
   Implemented entry = marker->implemented.items[rule->then];
   Item type = entry.type, interface = entry.interface;
   mark(marker, beside(type, entry.row), KEPT, "is implemented through");
-  if (module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_INTERFACE) return;
+  if (is_interface(type) && !interfaces_is_dynamic(type)) return;
   if (module_type_is(interface.module, interface.token, "System.Runtime.InteropServices", "IDynamicInterfaceCastable"))
     roots_follow_dynamic_casts(marker);
   FOR_EACH_ROW (method, module_members(interface.module, TYPEDEF_METHODS, interface.token)) {

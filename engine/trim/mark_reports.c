@@ -95,8 +95,8 @@ const Link *marker_why(Marker *marker, Item item, uint32_t *count, Cause *cause)
   marker->chain.count = 0;
   for (const char *reason = NULL; edge;) {
     if (!reason) reason = edge->reason;
-    if (is_shown(edge->to)) {
-      VECTOR_PUSH(marker->chain, (Link){program_item(marker->program, edge->to), reason ? reason : "uses"});
+    if (is_shown(edge->to) && claim_key(edge->to) != edge->from) {
+      VECTOR_PUSH(marker->chain, (Link){claim_item(marker, edge->to), reason ? reason : "uses"});
       reason = NULL;
     }
     uint64_t index = map_get(&onward, edge->to);

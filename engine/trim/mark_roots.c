@@ -41,14 +41,9 @@ static void mark_whole_module(Marker *marker, Module *module, const char *reason
 
 // Nothing refers to such an interface: the runtime asks an object for it by way of one that it extends.
 static void index_dynamic_interfaces(Marker *marker, Module *module) {
-  marks_of(marker, module);
   FOR_EACH_ROW (token, module_rows(module, TABLE_TYPEDEF)) {
     Item type = {module, token};
-    if (!(module_cell(module, TYPEDEF_FLAGS, token) & TYPE_INTERFACE) ||
-        !(marked_bits(marker, type) & HAS_ATTRIBUTES) ||
-        !attribute_find(module, token, "System.Runtime.InteropServices",
-                        "DynamicInterfaceCastableImplementationAttribute"))
-      continue;
+    if (!is_interface(type) || !interfaces_is_dynamic(type)) continue;
     FOR_EACH_ROW (row, module_rows_of(module, INTERFACEIMPL_CLASS, token))
       mark_when(marker,
                 (Rule){.needs = {claim(resolve_type(module, module_token(module, INTERFACEIMPL_INTERFACE, row)), KEPT)},

@@ -184,7 +184,9 @@ static void follow_whole(Marker *marker, Item type, uint32_t bits) {
 void types_follow(Marker *marker, Item type, uint32_t bits) {
   uint32_t inherited = bits & (INSTANTIATED | VARIANT | IMPLEMENTS | LAID_OUT);
   if (bits & KEPT) follow_kept(marker, type);
+  if (inherited & INSTANTIATED) marker->current |= AS_INSTANTIATED;
   if (inherited) mark(marker, resolve_base(type), inherited, "extends");
+  marker->current = item_key(type);
   if (bits & VISIBLE) mark(marker, type, VARIANT, NULL);
   if (bits & (INSTANTIATED | VARIANT)) mark(marker, type, IMPLEMENTS | LAID_OUT, NULL);
   if (bits & IMPLEMENTS) interfaces_index_type(marker, type);

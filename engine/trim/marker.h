@@ -47,7 +47,7 @@ typedef struct Rule Rule;
 typedef void RuleAction(Marker *marker, const Rule *rule);
 
 struct Rule {
-  Claim needs[3]; // the first is what marker_why names as the reason
+  Claim needs[3]; // `reason` is worded for the first
   Claim then;
   const char *reason;
   RuleAction *action; // in place of `then`, which is then the action's own
@@ -95,6 +95,9 @@ typedef struct {
   char apart[64];
 } Gathered;
 
+// A type's having instances is a step of its own, with this bit in its key.
+#define AS_INSTANTIATED (UINT64_C(1) << 63)
+
 // `from` is an item's key, or for a root its cause.
 typedef struct {
   uint64_t from, to;
@@ -123,7 +126,8 @@ struct Marker {
   VECTOR(uint64_t) native_imports;
   VECTOR(Edge) edges;
   VECTOR(Link) chain;
-  uint64_t current; // whose consequences are being marked
+  uint64_t current;    // whose consequences are being marked
+  const char *wording; // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
   bool started, needs_throw_stub, has_dynamic_casts, swept;
   Arena arena, scratch;
@@ -207,6 +211,8 @@ void bodies_follow_type_check(Marker *marker, Item method, Item type);
 Item dispatch_find(Item type, const Instantiation *generics, const char *name, Signature wanted, bool *is_unknown);
 void dispatch_index_type(Marker *marker, Item type);
 void dispatch_follow_explicit(Marker *marker, Item row);
+// Whether an interface holds the methods of objects that implement another one dynamically.
+bool interfaces_is_dynamic(Item type);
 void interfaces_index_type(Marker *marker, Item type);
 void interfaces_follow_row(Marker *marker, Item row);
 
