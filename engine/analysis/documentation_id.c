@@ -58,6 +58,7 @@ static void write_type(Buffer *out, const Module *module, Cursor *outer, uint32_
 
 // An id writes the dots and brackets of a member's own name as `#`, `{` and `}`.
 static const char *after_name(const char *text, const char *name) {
+  if (!text) return NULL;
   for (; *name; name++, text++)
     if (*text != *name && *text != (*name == '.' ? '#' : *name == '<' ? '{' : *name == '>' ? '}' : *name)) return NULL;
   return text;
@@ -101,20 +102,23 @@ static void find_members(Item type, const char *text, char prefix, U32Vector *fo
     bool has_signature = lists[i].table == TABLE_METHOD || lists[i].table == TABLE_PROPERTY;
     FOR_EACH_ROW (member, lists[i]) {
       const char *rest = after_name(text, module_member_name(module, member));
-      if (rest && (has_signature ? signature_matches((Item){module, member}, rest, !prefix) : !rest[0]))
+      if (!rest) continue;
+      if (has_signature ? signature_matches((Item){module, member}, rest, !prefix) : !rest[0])
         VECTOR_PUSH(*found, member);
     }
   }
   for (Token nested = 0; (nested = module_next_nested(module, type.token, nested)) != 0;) {
     const char *rest = after_name(text, module_text(module, TYPEDEF_NAME, nested));
-    if (rest && !rest[0] && (!prefix || prefix == 'T')) VECTOR_PUSH(*found, nested);
-    if (rest && rest[0] == '.') find_members((Item){module, nested}, rest + 1, prefix, found);
+    if (!rest) continue;
+    if (!rest[0] && (!prefix || prefix == 'T')) VECTOR_PUSH(*found, nested);
+    if (rest[0] == '.') find_members((Item){module, nested}, rest + 1, prefix, found);
   }
 }
 
 // Nothing marks where a namespace ends, so each dot is tried. `*rest` is left at the end of the type's name.
 static Token find_outermost(Module *module, const char *text, Arena *scratch, const char **rest) {
-  char *copy = strcpy(arena_take(scratch, strlen(text) + 1), text);
+  size_t size = strlen(text) + 1;
+  char *copy = memcpy(arena_take(scratch, size), text, size);
   for (char *name = copy, *end;; name = end + 1) {
     end = name + strcspn(name, ".(");
     char ending = *end;
