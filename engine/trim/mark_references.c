@@ -129,7 +129,7 @@ static Item first_hop(Marker *marker, Item type, uint32_t depth) {
   return row ? beside(outer, row) : (Item){0};
 }
 
-static void mark_next_forwarder(Marker *marker, Item type) {
+void references_mark_forwarder(Marker *marker, Item type) {
   Item next = first_hop(marker, type, 0);
   if (token_table(next.token) == TABLE_EXPORTEDTYPE) mark(marker, next, KEPT, "is forwarded by");
 }
@@ -190,7 +190,7 @@ static void follow_type_reference(Marker *marker, Item reference, uint32_t bits)
   Token enclosing = module_enclosing(reference.module, reference.token);
   mark(marker, beside(reference, enclosing), KEPT, "is nested in");
   if (!type.module) note_unresolved(marker, reference, reference.token);
-  if (!is_linked(marker, reference.module) || !type.module) mark_next_forwarder(marker, reference);
+  if (!is_linked(marker, reference.module) || !type.module) references_mark_forwarder(marker, reference);
 }
 
 static void follow_member_reference(Marker *marker, Item reference, uint32_t bits) {
@@ -227,7 +227,7 @@ void references_follow(Marker *marker, Item reference, uint32_t bits) {
   case TABLE_EXPORTEDTYPE:
     mark(marker, beside(reference, token_make(TABLE_MODULE, 1)), KEPT, "is in");
     mark(marker, beside(reference, module_enclosing(module, reference.token)), KEPT, "is nested in");
-    mark_next_forwarder(marker, reference);
+    references_mark_forwarder(marker, reference);
     break;
   default: break;
   }

@@ -63,7 +63,10 @@ void roots_follow_dynamic_casts(Marker *marker) {
 
 void roots_follow_module(Marker *marker, Module *module) {
   Item assembly = {module, token_make(TABLE_ASSEMBLY, 1)}, globals = {module, token_make(TABLE_TYPEDEF, 1)};
-  if (!is_linked(marker, module)) mark_whole_module(marker, module, "is copied whole, with");
+  if (!is_linked(marker, module)) {
+    mark_whole_module(marker, module, "is copied whole, with");
+    FOR_EACH_ROW (type, module_rows(module, TABLE_TYPEREF)) references_mark_forwarder(marker, (Item){module, type});
+  }
   if (module_first_member(module, globals.token, TABLE_METHOD, ".cctor"))
     types_mark_static_constructor(marker, globals);
   attributes_consider(marker, module_row(module));

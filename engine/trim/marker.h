@@ -192,6 +192,8 @@ void members_follow_association(Marker *marker, Item association, uint32_t bits)
 void members_mark_generic_parameters(Marker *marker, Item owner);
 
 void references_follow(Marker *marker, Item reference, uint32_t bits);
+// Keeps the forwarder, if it is one, that a TypeRef or ExportedType meets first.
+void references_mark_forwarder(Marker *marker, Item type);
 void references_mark_column(Marker *marker, Item row, Column signature, const char *reason);
 // Marks the types of a name, and gives whether the text must change for a facade to go. If it can't change, the
 // facades' forwarders are kept instead.
