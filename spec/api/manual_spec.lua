@@ -6,7 +6,13 @@ local process = require "support.process"
 local shop = require "api.shop"
 
 describe("The examples run as written", function()
-  for _, page in ipairs { "docs/rules.md", "docs/commands.md", "docs/trimming.md", "docs/illink.md", "docs/reflection.md" } do
+  for _, page in ipairs {
+    "docs/rules.md",
+    "docs/commands.md",
+    "docs/trimming.md",
+    "docs/illink.md",
+    "docs/reflection.md",
+  } do
     it("in " .. page, function()
       local folder, commands = files.temp_folder(), 0
       files.copy(files.dirname(shop.application()), folder .. "/app")
