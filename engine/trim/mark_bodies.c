@@ -1,6 +1,8 @@
 // What a method's folded body uses. This runs on the workers, which gather claims and mark nothing themselves.
 #include "trim/marker.h"
 
+#include "base/text.h"
+
 // `isinst` alone need not keep a class: with the class gone, nothing is an instance of it.
 static bool check_may_go(const Marker *marker, Item method, Token token) {
   if (token_table(token) == TABLE_TYPESPEC || !optimizes(marker, method.module, OPTIMIZE_UNUSED_TYPE_CHECKS))
@@ -36,12 +38,32 @@ static Use use_of(const Marker *marker, Item method, const IlInstruction *instru
   }
 }
 
+// `Assembly.Load("Name")` draws no warning, and fails if nothing else keeps that assembly.
+static void gather_loaded_assembly(Marker *marker, Module *module, Token literal, Token call, Gathered *gathered) {
+  const char *name = module_member_name(module, call);
+  if (strcmp(name, "Load") != 0 && strcmp(name, ".ctor") != 0) return;
+  Buffer text = {0};
+  if (module_type_is(module, member_parent(module, call), "System.Reflection",
+                     name[0] == '.' ? "AssemblyName" : "Assembly") &&
+      text_to_utf8(module_user_string(module, literal), &text)) {
+    text.size = strcspn(buffer_text(&text), ",");
+    Module *loaded = program_find_module(marker->program, buffer_view(&text));
+    gather(marker, gathered, (Item){loaded, token_make(TABLE_MODULE, 1)}, KEPT, "loads");
+  }
+  buffer_free(&text);
+}
+
 static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *worker, Gathered *gathered) {
   const IlInstruction *end = graph->instructions + graph->instruction_count;
   int can_rewrite = -1; // not yet asked
   for (uint32_t i = 0; i < graph->token_count; i++) {
     const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
-    if (instruction->opcode == OP_LDSTR) continue;
+    if (instruction->opcode == OP_LDSTR) {
+      if (instruction + 1 < end && token_table((Token)instruction[1].operand) == TABLE_MEMBERREF)
+        gather_loaded_assembly(marker, graph->method.module, (Token)instruction->operand, (Token)instruction[1].operand,
+                               gathered);
+      continue;
+    }
     Use use = use_of(marker, graph->method, instruction, instruction + 1 < end ? instruction + 1 : NULL);
     uint32_t bits = use.claimed >> 48;
     if (bits == TYPE_CHECKED && can_rewrite < 0)

@@ -116,7 +116,8 @@ static void mark_added_stores(Marker *marker, Item type) {
 
 static void inherit_hierarchy(Marker *marker, Item type, Token parent) {
   Item resolved = resolve_type(type.module, parent);
-  if (resolved.module)
+  // Code that does not ship is not read, so it may call GetType() on any type of its own that has an annotation.
+  if (resolved.module && (resolved.module->ships || reflection_annotates_hierarchy(marker->reflection, resolved)))
     mark_when(marker, (Rule){.needs = {claim(type, KEPT), claim(resolved, HIERARCHY)}, .then = claim(type, HIERARCHY)});
 }
 

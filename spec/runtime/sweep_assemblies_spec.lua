@@ -61,6 +61,36 @@ describe("A facade", function()
   end)
 end)
 
+describe("An assembly that only its name reaches", function()
+  it("stays when a literal names it to Assembly.Load or AssemblyName", function()
+    local input = fixtures.writable(csharp.compile {
+      source = [[using System.Reflection;
+        System.Console.WriteLine(Assembly.Load("first, Version=0.0.0.0").GetName().Name);
+        System.Console.WriteLine(Assembly.Load(new AssemblyName("second")).GetName().Name);
+        System.Console.WriteLine("third");]],
+    })
+    for _, name in ipairs { "first", "second", "third" } do
+      files.copy(library(name, "Geometry.cs"), beside(input, name .. ".dll"))
+    end
+    local output = sweeping.trim(input)
+    assert.equal("first\nsecond\nthird\n", dotnet.run(output))
+    assert.is_false(files.exists(beside(output, "third.dll")))
+  end)
+end)
+
+describe("A COM interface", function()
+  it("keeps the methods before a called one, which decide its slot", function()
+    local input = csharp.compile {
+      source = [[using System.Runtime.InteropServices;
+        ((object)args as IDevice)?.Third();
+        [ComImport, Guid("0c733a30-2a1c-11ce-ade5-00aa0044773d")]
+        interface IDevice { void First(); void Second(); void Third(); void DeadFourth(); }]],
+    }
+    local listed = process.check(cli.run { "inspect", (sweeping.trim(input)), "--method", "IDevice::*(...)" })
+    assert.equal("IDevice::First()\nIDevice::Second()\nIDevice::Third()\n", listed.stdout)
+  end)
+end)
+
 describe("Of an application's libraries", function()
   local input, output
 
