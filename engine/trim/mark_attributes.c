@@ -67,6 +67,40 @@ static Role role_of(const Marker *marker, TypeName name, Item type) {
   return is_essential ? ROLE_ESSENTIAL : ROLE_PLAIN;
 }
 
+typedef struct {
+  Marker *marker;
+  Item method;
+  ReflectionFindings *findings;
+} Mentions;
+
+static Token warn_if_removed(void *context, Token token) {
+  const Mentions *mentions = context;
+  Module *module = mentions->method.module;
+  TypeName name = module_type_name(module, token);
+  if (!strstr(name.name, "Attribute")) return token;
+  FOR_EACH (removal, mentions->marker->removals) {
+    if (removal->argument_count || !removal_names(removal, name, resolve_type(module, token))) continue;
+    reflection_warn(mentions->marker->reflection, mentions->findings, 2045, mentions->method,
+                    "The code names '%s%s%s', but a rule removes that attribute's uses, so it will find none.",
+                    name.space, *name.space ? "." : "", name.name);
+    break;
+  }
+  return token;
+}
+
+void attributes_warn_of_removed(Marker *marker, const IlFlowgraph *sketch, ReflectionFindings *findings) {
+  Mentions mentions = {marker, sketch->method, findings};
+  for (uint32_t i = 0; marker->removals.count && i < sketch->token_count; i++) {
+    const IlInstruction *instruction = &sketch->instructions[sketch->token_users[i]];
+    Token token = (Token)instruction->operand;
+    if (instruction->opcode == OP_LDTOKEN || instruction->opcode == OP_ISINST)
+      warn_if_removed(&mentions, token);
+    else if (token_table(token) == TABLE_METHODSPEC)
+      signature_translate(module_blob(sketch->method.module, METHODSPEC_INSTANTIATION, token), false, warn_if_removed,
+                          &mentions, NULL);
+  }
+}
+
 static bool arguments_remove(Marker *marker, Item attribute, TypeName name, Item type) {
   AttributeArguments given;
   if (!attribute_decode(attribute.module, attribute.token, &marker->scratch, &given)) return false;

@@ -92,5 +92,6 @@ void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gather
       gather(marker, gathered, beside(method, body.regions[i].catch_type), KEPT, "catches");
   if (body.locals.data) references_gather_signature(marker, method.module, body.locals, gathered);
   stack_gather_interfaces(marker, &graph, gathered);
+  attributes_warn_of_removed(marker, &graph, &gathered->findings);
   reflection_examine_body(marker->reflection, &graph, &worker->scratch, &gathered->findings);
 }

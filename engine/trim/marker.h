@@ -222,6 +222,8 @@ void attributes_consider(Marker *marker, Item parent);
 // False when it must wait for the rules of the module that defines it.
 bool attributes_decide(Marker *marker, Item attribute);
 void attributes_follow(Marker *marker, Item attribute);
+// Code that looks for a removed attribute behaves differently. This runs on the workers.
+void attributes_warn_of_removed(Marker *marker, const IlFlowgraph *sketch, ReflectionFindings *findings);
 void attributes_mark_security(Marker *marker, Item parent);
 // An accessor of a type's own property, or 0.
 Token named_accessor(Item type, const char *property, uint32_t semantics);

@@ -192,6 +192,19 @@ describe("A rule", function()
     end
   end)
 
+  it("that removes an attribute which the code looks for draws IL2045, so auto only folds", function()
+    local application = require("support.csharp").compile {
+      source = [[using System.Reflection;
+        System.Console.WriteLine(typeof(Seed).GetCustomAttribute<SownAttribute>() != null);
+        [Sown] class Seed;
+        class SownAttribute : System.Attribute;]],
+    }
+    local rules = programs.rules 'rules.remove_attribute "SownAttribute"'
+    local full = cli.run { "trim", application, "-o", files.temp_folder(), "--mode", "full", rules }
+    assert.matches("IL2045: Program.<Main>$(String[]): The code names 'SownAttribute'", full.stderr, 1, true)
+    assert.matches("Only folded.*IL2045", cli.run({ "trim", application, "-o", files.temp_folder(), rules }).stdout)
+  end)
+
   it("that matches nothing is an error, with its line and the nearest name", function()
     local application = programs.build("Garden", { resources = { ["a.png"] = "" } })
     for rule, message in pairs {
