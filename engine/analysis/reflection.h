@@ -65,6 +65,9 @@ void reflection_examine_attribute(Reflection *reflection, Item attribute, Arena 
 // on it, its bases and its interfaces now apply to it.
 void reflection_examine_hierarchy(Reflection *reflection, Item type, Arena *scratch, ReflectionFindings *findings);
 
+// Whether a type, or any of its bases and interfaces, has [DynamicallyAccessedMembers].
+bool reflection_annotates_hierarchy(Reflection *reflection, Item type);
+
 // Adds a warning found elsewhere, unless `origin` suppresses it.
 void reflection_warn(Reflection *reflection, ReflectionFindings *findings, uint16_t code, Item origin,
                      const char *format, ...) __attribute__((format(printf, 5, 6)));

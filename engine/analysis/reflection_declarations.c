@@ -218,3 +218,7 @@ void reflection_examine_hierarchy(Reflection *reflection, Item type, Arena *scra
   }
   lineage_free(&annotated);
 }
+
+bool reflection_annotates_hierarchy(Reflection *reflection, Item type) {
+  return inquiry_hierarchy_members(&(Inquiry){.reflection = reflection}, type) != 0;
+}
