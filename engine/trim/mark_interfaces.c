@@ -71,6 +71,7 @@ static void keep_namesakes(Marker *marker, Item type, const char *name) {
 static void keep_implementation(Marker *marker, const Rule *rule) {
   Implemented entry = marker->implemented.items[rule->then];
   Item method = claim_item(marker, rule->needs[0]), found = {0};
+  if (!method.module) return;
   Signature wanted = {method.module, signature_of(method.module, method.token), entry.generics};
   bool is_unknown;
   // A static one is only ever implemented through a MethodImpl.

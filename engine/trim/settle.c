@@ -105,9 +105,9 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
 static void record_dependencies(Folder *folder, Findings *findings) {
   FOR_EACH (dependency, findings->dependencies) {
     MethodState *callee = method_state(folder, dependency->callee);
-    Waiter *last = callee->first_waiter ? &folder->waiters.items[callee->first_waiter - 1] : NULL;
-    if (last && last->method == dependency->method) {
-      last->passes_constants |= dependency->passes_constants;
+    uint32_t last = callee->first_waiter;
+    if (last && folder->waiters.items[last - 1].method == dependency->method) {
+      folder->waiters.items[last - 1].passes_constants |= dependency->passes_constants;
       continue;
     }
     VECTOR_PUSH(folder->waiters, (Waiter){dependency->method, callee->first_waiter, dependency->passes_constants});

@@ -7,6 +7,7 @@ local shop = require "api.shop"
 
 describe("The examples run as written", function()
   for _, page in ipairs {
+    "README.md",
     "docs/rules.md",
     "docs/commands.md",
     "docs/trimming.md",
