@@ -94,8 +94,10 @@ struct Folder {
   Map question_indexes; // by infer_question_key: index + 1
   Findings *findings;   // by worker
   Arena arena;
+  // Run once, by one worker, beside the next round. It may require modules and read what is known, and no more.
+  void (*alongside)(void *marker);
   NeverInstantiated *never_instantiated;
-  void *sweep;
+  void *marker; // for both
   bool is_waiting, rewrote_all;
 };
 

@@ -276,7 +276,7 @@ static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, c
   case OP_STSFLD: return ask_field(inquiry, method, instruction);
   case OP_ISINST:
     if (inquiry->depth || !folder->never_instantiated ||
-        !folder->never_instantiated(folder->sweep, method.module, (Token)instruction->operand))
+        !folder->never_instantiated(folder->marker, method.module, (Token)instruction->operand))
       return no_fact;
     return (Fact){.value.kind = CONSTANT_NULL, .is_pure = true, .must_change = true, .is_opaque = true};
   default: return ask_call(inquiry, method, instruction, operands, count);

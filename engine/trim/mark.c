@@ -1,16 +1,17 @@
-// The marker's life and its main loop. This thread follows the tables; bodies and reflection wait for the next wave,
+// The marker's life and its main loop. One thread follows the tables; bodies and reflection wait for the next wave,
 // which all cores work on. Marks only accumulate, so the result does not depend on how the work falls into waves.
 #include "trim/marker.h"
 
 #include "base/sort.h"
 
-enum { TASKS_PER_CLAIM = 32 };
+enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128 };
 
 Marker *marker_new(Folder *folder, MarkOptions options) {
   Marker *marker = NEW(Marker, 1);
   Plan *plan = folder->plan;
   *marker = (Marker){.folder = folder, .plan = plan, .program = plan->program, .options = options};
   marker->reflection = reflection_new(plan);
+  folder->marker = marker;
   marker->modules = NEW(ModuleMarks, plan->file_count);
   marker->gathered = NEW(Gathered, pool_size(plan->program->pool));
   for (uint32_t i = 0; i < plan->file_count; i++) marker->modules[i].optimizations = options.optimizations;
@@ -30,6 +31,7 @@ void marker_free(Marker *marker) {
   reflection_free(marker->reflection);
   VECTOR_FREE(marker->queue);
   VECTOR_FREE(marker->stalled);
+  VECTOR_FREE(marker->bodies);
   VECTOR_FREE(marker->rules);
   VECTOR_FREE(marker->tasks);
   VECTOR_FREE(marker->overrides);
@@ -86,7 +88,8 @@ static bool follow(Marker *marker, Item item, uint32_t bits) {
   return true;
 }
 
-static void drain(Marker *marker) {
+static void drain(void *context) {
+  Marker *marker = context;
   Claims batch = {0};
   while (marker->queue.count) {
     Claims emptied = batch;
@@ -180,6 +183,31 @@ static void run_wave(Marker *marker) {
   free(wave.harvests);
 }
 
+// Half of the bodies wait for the next wave, so that there are some to analyse while this one's marks are followed.
+static void admit_bodies(Marker *marker) {
+  uint32_t waiting = marker->bodies.count > SMALL_WAVE ? marker->bodies.count / 2 : 0;
+  sort_numbers(marker->bodies.items, marker->bodies.count, CLAIM_KEY_BITS);
+  while (marker->bodies.count > waiting) {
+    Item method = claim_item(marker, VECTOR_POP(marker->bodies));
+    if (is_linked(marker, method.module)) folder_want(marker->folder, method);
+    add_task(marker, EXAMINE_BODY, method);
+  }
+}
+
+static PassStatus settle_and_drain(Marker *marker, Error *error) {
+  while (marker->stalled.count) VECTOR_PUSH(marker->queue, VECTOR_POP(marker->stalled));
+  marker->folder->alongside = drain;
+  PassStatus status = folder_settle(marker->folder, error);
+  marker->folder->alongside = NULL;
+  if (status == PASS_DONE) drain(marker);
+  return status;
+}
+
+static bool has_work(const Marker *marker) {
+  return marker->queue.count || marker->stalled.count || marker->bodies.count || marker->tasks.count ||
+         marker->overrides.count;
+}
+
 PassStatus mark_program(Marker *marker, Error *error) {
   if (marker->swept) return PASS_DONE;
   if (marker->plan->file_count > CLAIM_FILE_LIMIT) {
@@ -188,17 +216,14 @@ PassStatus mark_program(Marker *marker, Error *error) {
   }
   if (!marker->started) roots_start(marker);
   marker->started = true;
-  for (;;) {
-    PassStatus status = folder_settle(marker->folder, error);
+  do {
+    if (!marker->is_admitted) admit_bodies(marker);
+    marker->is_admitted = true;
+    PassStatus status = settle_and_drain(marker, error);
     if (status != PASS_DONE) return status;
-    if (marker->stalled.count || marker->queue.count) {
-      while (marker->stalled.count) VECTOR_PUSH(marker->queue, VECTOR_POP(marker->stalled));
-    } else if (marker->tasks.count || marker->overrides.count) {
-      run_wave(marker);
-    } else {
-      marker->swept = sweep_program(marker, error);
-      return marker->swept ? PASS_DONE : PASS_FAILED;
-    }
-    drain(marker);
-  }
+    marker->is_admitted = false;
+    run_wave(marker);
+  } while (has_work(marker));
+  marker->swept = folder_collect_errors(marker->folder, error) && sweep_program(marker, error);
+  return marker->swept ? PASS_DONE : PASS_FAILED;
 }

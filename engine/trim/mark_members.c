@@ -124,8 +124,7 @@ void members_follow_method(Marker *marker, Item method, uint32_t bits) {
   // A stubbed constructor calls its base's through a row that only the plan has.
   if (known && known->kind == KNOWN_DEFAULT && strcmp(module_member_name(method.module, method.token), ".ctor") == 0)
     mark(marker, types_default_constructor(resolve_base(item_owner(method))), KEPT, "calls");
-  if (is_linked(marker, method.module)) folder_want(marker->folder, method);
-  add_task(marker, EXAMINE_BODY, method);
+  VECTOR_PUSH(marker->bodies, item_key(method));
 }
 
 void members_follow_association(Marker *marker, Item association, uint32_t bits) {

@@ -56,9 +56,10 @@ static void index_dynamic_interfaces(Marker *marker, Module *module) {
 void roots_follow_dynamic_casts(Marker *marker) {
   if (marker->has_dynamic_casts) return;
   marker->has_dynamic_casts = true;
-  program_open_shipping(marker->program);
-  FOR_EACH (file, marker->program->files)
-    if ((*file)->ships && (*file)->module) index_dynamic_interfaces(marker, (*file)->module);
+  for (uint32_t i = 0; i < marker->plan->file_count; i++) {
+    Module *module = marker->program->files.items[i]->ships ? program_module(marker->program, i) : NULL;
+    if (module) index_dynamic_interfaces(marker, module);
+  }
 }
 
 void roots_follow_module(Marker *marker, Module *module) {

@@ -114,6 +114,7 @@ struct Marker {
   MarkOptions options;
   ModuleMarks *modules; // by file
   Claims queue, stalled;
+  Claims bodies; // methods whose bodies are kept, and not yet given to the folder
   VECTOR(Rule) rules;
   Claims tasks;       // for the next wave: a TaskKind in place of the bits
   Claims overrides;   // for it too: pairs of a method and its base
@@ -129,7 +130,7 @@ struct Marker {
   uint64_t current;    // whose consequences are being marked
   const char *wording; // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
-  bool started, needs_throw_stub, has_dynamic_casts, swept;
+  bool started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
   Arena arena, scratch;
 };
 

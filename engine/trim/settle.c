@@ -91,6 +91,7 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
 
 static void analyse(void *context, uint32_t index, Worker *worker) {
   const Round *round = context;
+  if (index == 0 && round->folder->alongside) round->folder->alongside(round->folder->marker);
   Item method = program_item(round->folder->plan->program, round->methods[index]);
   Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
   Outcome outcome = {0};
@@ -163,6 +164,7 @@ static void run_round(Folder *folder, MethodQueue *queue) {
   sort_numbers(batch.items, batch.count, UINT64_MAX);
   Round round = {folder, batch.items, memory_resize(NULL, batch.count, sizeof(Outcome))};
   pool_run(pool, batch.count, METHODS_PER_CLAIM, analyse, &round);
+  folder->alongside = NULL;
   FOR_EACH (key, batch) method_state(folder, *key)->flags &= ~METHOD_QUEUED;
   for (uint32_t worker = 0; worker < pool_size(pool); worker++) {
     record_dependencies(folder, &folder->findings[worker]);

@@ -26,7 +26,7 @@ static void drop_type_checks(Marker *marker) {
     if (!(marked_bits(marker, claim_item(marker, checks[i + 1])) & KEPT) && (!count || checks[count - 1] != checks[i]))
       checks[count++] = checks[i];
   marker->folder->never_instantiated = is_gone;
-  marker->folder->sweep = marker;
+
   pool_run(marker->program->pool, count, 8, rewrite_checks, marker);
   marker->folder->never_instantiated = NULL;
 }
