@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 // Passes hand over many short runs, and waking a sleeping thread costs more than most of them.
-enum { YIELDS_BEFORE_SLEEP = 2000, CACHE_LINE = 64 };
+enum { SPINS_BEFORE_YIELD = 4000, YIELDS_BEFORE_SLEEP = 2000, CLAIMS_PER_WORKER = 16, CACHE_LINE = 64 };
 
 typedef struct {
   Worker worker;
@@ -41,6 +41,7 @@ static void drain(Pool *pool, Worker *worker) {
 }
 
 static unsigned await_change(Pool *pool, unsigned seen) {
+  for (int i = 0; i < SPINS_BEFORE_YIELD && pool->generation == seen; i++) continue;
   for (int i = 0; i < YIELDS_BEFORE_SLEEP && pool->generation == seen; i++) sched_yield();
   if (pool->generation != seen) return pool->generation;
   pthread_mutex_lock(&pool->lock);
@@ -93,6 +94,11 @@ void pool_free(Pool *pool) {
   free(pool);
 }
 
+uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most) {
+  uint32_t grain = count / (CLAIMS_PER_WORKER * pool->size);
+  return grain < 1 ? 1 : grain > most ? most : grain;
+}
+
 uint32_t pool_size(const Pool *pool) { return pool->size; }
 
 // A thread that can't be started only makes the run slower.
@@ -116,6 +122,7 @@ void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *
   drain(pool, &pool->members[0].worker);
   if (!shared) return;
   pool->generation++;
+  for (int i = 0; i < SPINS_BEFORE_YIELD && pool->inside; i++) continue;
   while (pool->inside) sched_yield();
 }
 

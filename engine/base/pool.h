@@ -18,6 +18,8 @@ typedef void PoolTask(void *context, uint32_t item, Worker *worker);
 Pool *pool_new(uint32_t workers);
 void pool_free(Pool *pool);
 uint32_t pool_size(const Pool *pool);
+// A grain of at most `most` that still lets the workers finish together.
+uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most);
 // Returns when every item is done. Workers claim `grain` items at a time; a range that small stays on this thread.
 void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context);
 // Runs two jobs side by side, or one after the other when the pool is null or has one worker. A task may call it.

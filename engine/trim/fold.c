@@ -124,11 +124,14 @@ static void rewrite_program(Folder *folder) {
 }
 
 PassStatus fold_program(Folder *folder, Error *error) {
+  if (folder->rewrote_all) return PASS_DONE;
   PassStatus status = folder_settle(folder, error);
-  if (status != PASS_DONE || folder->rewrote_all) return status;
+  if (status != PASS_DONE) return status;
   want_program(folder);
   status = folder_settle(folder, error);
   if (status != PASS_DONE) return status;
+  VECTOR_FREE(folder->queue); // writing can use the room
+
   rewrite_program(folder);
   folder->rewrote_all = true;
   return folder_collect_errors(folder, error) ? PASS_DONE : PASS_FAILED;

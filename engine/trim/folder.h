@@ -59,9 +59,10 @@ typedef struct {
 } Waiter;
 
 typedef struct {
-  uint64_t method, callee;
-  bool passes_constants;
+  uint64_t method, callee; // the callee's key may have PASSES_CONSTANTS set
 } Dependency;
+
+#define PASSES_CONSTANTS (UINT64_C(1) << 63)
 
 // What one worker gathered.
 typedef struct {
@@ -94,8 +95,10 @@ struct Folder {
   Map question_indexes; // by infer_question_key: index + 1
   Findings *findings;   // by worker
   Arena arena;
-  // Run once, by one worker, beside the next round. It may require modules and read what is known, and no more.
-  void (*alongside)(void *marker);
+  // One worker runs this beside each round, until `unfinished` is zero or it has done all, which it reports with true.
+  // With null it runs to its end, as it does before settling returns. It may require modules and read what is known,
+  // and no more.
+  bool (*alongside)(void *marker, const atomic_uint *unfinished);
   NeverInstantiated *never_instantiated;
   void *marker; // for both
   bool is_waiting, rewrote_all;

@@ -136,8 +136,9 @@ static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Con
 static bool depends_on(Inquiry *inquiry, Callee callee, bool passes_constants) {
   if (!callee.is_candidate) return false;
   if (inquiry->records && !(callee.state->flags & METHOD_SETTLED))
-    VECTOR_PUSH(inquiry->findings->dependencies,
-                (Dependency){item_key(inquiry->root), item_key(callee.method), passes_constants});
+    VECTOR_PUSH(
+        inquiry->findings->dependencies,
+        (Dependency){item_key(inquiry->root), item_key(callee.method) | (passes_constants ? PASSES_CONSTANTS : 0)});
   return passes_constants && callee.state->flags & METHOD_SENSITIVE;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 
-enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128 };
+enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128, CLAIMS_PER_LOOK = 8 };
 
 Marker *marker_new(Folder *folder, MarkOptions options) {
   Marker *marker = NEW(Marker, 1);
@@ -30,6 +30,7 @@ void marker_free(Marker *marker) {
   }
   reflection_free(marker->reflection);
   VECTOR_FREE(marker->queue);
+  VECTOR_FREE(marker->batch);
   VECTOR_FREE(marker->stalled);
   VECTOR_FREE(marker->bodies);
   VECTOR_FREE(marker->rules);
@@ -88,22 +89,27 @@ static bool follow(Marker *marker, Item item, uint32_t bits) {
   return true;
 }
 
-static void drain(void *context) {
+// Where it pauses makes no difference: the order in which it goes on is fixed.
+static bool drain(void *context, const atomic_uint *unfinished) {
   Marker *marker = context;
-  Claims batch = {0};
-  while (marker->queue.count) {
-    Claims emptied = batch;
-    batch = marker->queue;
-    marker->queue = (Claims){emptied.items, 0, emptied.capacity};
-    sort_numbers(batch.items, batch.count, CLAIM_KEY_BITS);
-    FOR_EACH (next, batch) {
+  while (marker->followed < marker->batch.count || marker->queue.count) {
+    if (unfinished && !atomic_load_explicit(unfinished, memory_order_relaxed)) return false;
+    if (marker->followed == marker->batch.count) {
+      Claims emptied = {marker->batch.items, 0, marker->batch.capacity};
+      marker->batch = marker->queue;
+      marker->queue = emptied;
+      marker->followed = 0;
+      sort_numbers(marker->batch.items, marker->batch.count, CLAIM_KEY_BITS);
+    }
+    for (uint32_t left = CLAIMS_PER_LOOK; left && marker->followed < marker->batch.count; left--) {
+      Claim next = marker->batch.items[marker->followed++];
       ArenaMark before = arena_mark(&marker->scratch);
-      marker->current = claim_key(*next);
-      if (!follow(marker, claim_item(marker, *next), *next >> 48)) VECTOR_PUSH(marker->stalled, *next);
+      marker->current = claim_key(next);
+      if (!follow(marker, claim_item(marker, next), next >> 48)) VECTOR_PUSH(marker->stalled, next);
       arena_release(&marker->scratch, before);
     }
   }
-  VECTOR_FREE(batch);
+  return true;
 }
 
 static Use use_of(const Need *need) {
@@ -165,7 +171,7 @@ static void run_wave(Marker *marker) {
   Wave wave = {marker, marker->tasks, marker->overrides, memory_resize(NULL, count, sizeof(Harvest))};
   marker->tasks = marker->overrides = (Claims){0};
   sort_numbers(wave.tasks.items, wave.tasks.count, CLAIM_KEY_BITS);
-  pool_run(marker->program->pool, count, TASKS_PER_CLAIM, run_task, &wave);
+  pool_run(marker->program->pool, count, pool_grain(marker->program->pool, count, TASKS_PER_CLAIM), run_task, &wave);
   for (uint32_t index = 0; index < count; index++) {
     const Harvest *harvest = &wave.harvests[index];
     marker->current = claim_key(*subject_of(&wave, index));
@@ -197,10 +203,7 @@ static void admit_bodies(Marker *marker) {
 static PassStatus settle_and_drain(Marker *marker, Error *error) {
   while (marker->stalled.count) VECTOR_PUSH(marker->queue, VECTOR_POP(marker->stalled));
   marker->folder->alongside = drain;
-  PassStatus status = folder_settle(marker->folder, error);
-  marker->folder->alongside = NULL;
-  if (status == PASS_DONE) drain(marker);
-  return status;
+  return folder_settle(marker->folder, error);
 }
 
 static bool has_work(const Marker *marker) {

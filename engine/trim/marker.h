@@ -114,6 +114,8 @@ struct Marker {
   MarkOptions options;
   ModuleMarks *modules; // by file
   Claims queue, stalled;
+  Claims batch; // being followed, in order
+  uint32_t followed;
   Claims bodies; // methods whose bodies are kept, and not yet given to the folder
   VECTOR(Rule) rules;
   Claims tasks;       // for the next wave: a TaskKind in place of the bits

@@ -9,6 +9,8 @@
 // A body this large is analysed again only once the small ones have settled, so that a long chain of callees does
 // not have it analysed once for each link.
 enum { LARGE_BODY = 1024, METHODS_PER_CLAIM = 16 };
+// What a round finds is held until it ends, so a huge one would take memory for nothing.
+enum { ROUND_LIMIT = 4096 };
 
 typedef struct {
   Constant result;
@@ -19,6 +21,9 @@ typedef struct {
   Folder *folder;
   const uint64_t *methods;
   Outcome *outcomes;
+  uint32_t skipped; // the first claim is the folder's `alongside`, if it has one
+  char apart[64];
+  atomic_uint unfinished;
 } Round;
 
 static MethodState *method_state(const Folder *folder, uint64_t key) {
@@ -90,8 +95,13 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
 }
 
 static void analyse(void *context, uint32_t index, Worker *worker) {
-  const Round *round = context;
-  if (index == 0 && round->folder->alongside) round->folder->alongside(round->folder->marker);
+  Round *round = context;
+  if (index < round->skipped) {
+    if (index == 0 && round->folder->alongside(round->folder->marker, &round->unfinished))
+      round->folder->alongside = NULL;
+    return;
+  }
+  index -= round->skipped;
   Item method = program_item(round->folder->plan->program, round->methods[index]);
   Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
   Outcome outcome = {0};
@@ -101,17 +111,20 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
   outcome.is_blocked = inquiry.is_blocked;
   outcome.is_settled = !inquiry.is_blocked && inquiry.findings->dependencies.count == dependencies;
   round->outcomes[index] = outcome;
+  if (round->skipped) atomic_fetch_sub_explicit(&round->unfinished, 1, memory_order_relaxed);
 }
 
 static void record_dependencies(Folder *folder, Findings *findings) {
   FOR_EACH (dependency, findings->dependencies) {
+    bool passes_constants = dependency->callee & PASSES_CONSTANTS;
+    dependency->callee &= ~PASSES_CONSTANTS;
     MethodState *callee = method_state(folder, dependency->callee);
     uint32_t last = callee->first_waiter;
     if (last && folder->waiters.items[last - 1].method == dependency->method) {
-      folder->waiters.items[last - 1].passes_constants |= dependency->passes_constants;
+      folder->waiters.items[last - 1].passes_constants |= passes_constants;
       continue;
     }
-    VECTOR_PUSH(folder->waiters, (Waiter){dependency->method, callee->first_waiter, dependency->passes_constants});
+    VECTOR_PUSH(folder->waiters, (Waiter){dependency->method, callee->first_waiter, passes_constants});
     callee->first_waiter = folder->waiters.count;
     if (!(callee->flags & METHOD_WANTED)) enqueue(folder, dependency->callee);
   }
@@ -158,13 +171,18 @@ static void record_outcome(Folder *folder, uint64_t key, const Outcome *outcome)
 
 static void run_round(Folder *folder, MethodQueue *queue) {
   Pool *pool = folder->plan->program->pool;
-  MethodQueue batch = *queue;
-  *queue = (MethodQueue){0};
-  if (!batch.items) return;
-  sort_numbers(batch.items, batch.count, UINT64_MAX);
-  Round round = {folder, batch.items, memory_resize(NULL, batch.count, sizeof(Outcome))};
-  pool_run(pool, batch.count, METHODS_PER_CLAIM, analyse, &round);
-  folder->alongside = NULL;
+  uint32_t count = queue->count < ROUND_LIMIT ? queue->count : ROUND_LIMIT,
+           grain = pool_grain(pool, count, METHODS_PER_CLAIM);
+  MethodQueue batch = {memory_resize(NULL, count, sizeof(uint64_t)), count, count};
+  queue->count -= count;
+  memcpy(batch.items, queue->items + queue->count, count * sizeof(uint64_t));
+  sort_numbers(batch.items, count, UINT64_MAX);
+  Round round = {.folder = folder,
+                 .methods = batch.items,
+                 .outcomes = memory_resize(NULL, count, sizeof(Outcome)),
+                 .skipped = folder->alongside ? grain : 0,
+                 .unfinished = count};
+  pool_run(pool, round.skipped + count, grain, analyse, &round);
   FOR_EACH (key, batch) method_state(folder, *key)->flags &= ~METHOD_QUEUED;
   for (uint32_t worker = 0; worker < pool_size(pool); worker++) {
     record_dependencies(folder, &folder->findings[worker]);
@@ -211,9 +229,14 @@ static int by_call(const void *left, const void *right) {
 }
 
 PassStatus folder_settle(Folder *folder, Error *error) {
-  if (!take_answers(folder, error)) return PASS_FAILED;
+  if (!take_answers(folder, error)) {
+    folder->alongside = NULL;
+    return PASS_FAILED;
+  }
   while (folder->queue.count || folder->large.count)
     run_round(folder, folder->queue.count ? &folder->queue : &folder->large);
+  if (folder->alongside) folder->alongside(folder->marker, NULL);
+  folder->alongside = NULL;
   if (!folder_collect_errors(folder, error)) return PASS_FAILED;
   if (!folder->requested_modules.count && !folder->requested_questions.count) return PASS_DONE;
   VECTOR_SORT(folder->requested_modules, by_file);
