@@ -2,7 +2,8 @@
 # The checks (demo, test, lint, bench) are in spec/checks.mk.
 
 BUILD := build
-OPTIMIZE := -O2 -flto=auto
+# The passes are many small functions over one row each; inlining them freely saves a tenth of a run.
+OPTIMIZE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-growth=150
 ifdef SANITIZE
 BUILD := build/sanitize
 OPTIMIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -64,8 +64,8 @@ static uint64_t in_call_order(uint64_t operands, uint32_t count) {
 static bool ask(Screen *screen, Item method, const IlInstruction *instruction, Oracle *oracle) {
   StackEffect effect = {opcode_infos[instruction->opcode].pops, opcode_infos[instruction->opcode].pushes};
   bool is_call = effect.pops == VARIES;
-  if (!il_token_fits(method.module, instruction->opcode, (Token)instruction->operand) ||
-      (is_call && !il_call_effect(method.module, instruction, &effect)))
+  if (is_call ? !il_call_effect(method.module, instruction, &effect)
+              : !il_token_fits(method.module, instruction->opcode, (Token)instruction->operand))
     return false;
   uint64_t operands = take(screen, effect.pops);
   bool maybe = instruction->opcode != OP_NEWOBJ && instruction->opcode != OP_CALLI &&

@@ -80,6 +80,12 @@ static const char *read_fat(const Module *module, Cursor *cursor, uint32_t rva, 
   return NULL;
 }
 
+void il_body_prefetch(const Module *module, Token method) {
+  Bytes body = pe_bytes_from(&module->image, module_cell(module, METHOD_RVA, method));
+  __builtin_prefetch(body.data);
+  if (body.size > 64) __builtin_prefetch(body.data + 64);
+}
+
 bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {
   COUNT_CALL(module->counters, il_body_read);
   uint32_t rva = module_cell(module, METHOD_RVA, method);

@@ -95,10 +95,10 @@ struct Folder {
   Map question_indexes; // by infer_question_key: index + 1
   Findings *findings;   // by worker
   Arena arena;
-  // One worker runs this beside each round, until `unfinished` is zero or it has done all, which it reports with true.
+  // One worker runs this beside each round, until `is_over` or it has done all, which it reports with true.
   // With null it runs to its end, as it does before settling returns. It may require modules and read what is known,
   // and no more.
-  bool (*alongside)(void *marker, const atomic_uint *unfinished);
+  bool (*alongside)(void *marker, const atomic_bool *is_over);
   NeverInstantiated *never_instantiated;
   void *marker; // for both
   bool is_waiting, rewrote_all;
@@ -143,8 +143,9 @@ typedef struct {
 Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records);
 // Whether a method's body may stand for its calls.
 bool infer_is_candidate(const Folder *folder, Item method);
-// Whether some constant arguments might make a small candidate constant.
-bool infer_is_sensitive(Inquiry *inquiry, const IlBody *body);
+// What screening a small candidate finds if all its arguments are constant; NOT_SCREENED for any other method.
+#define NOT_SCREENED UINT32_MAX
+uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body);
 bool infer_is_intrinsic(Item method);
 // The map's key for a question: the one that holds it, or else a free one.
 uint64_t infer_question_key(const Folder *folder, const Question *question);

@@ -142,17 +142,17 @@ static bool depends_on(Inquiry *inquiry, Callee callee, bool passes_constants) {
   return passes_constants && callee.state->flags & METHOD_SENSITIVE;
 }
 
-bool infer_is_sensitive(Inquiry *inquiry, const IlBody *body) {
+uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body) {
   Item method = inquiry->root;
   if (body->code.size > SMALL_BODY || !signature_shape(method.module, method.token).parameter_count ||
       !infer_is_candidate(inquiry->folder, method))
-    return false;
+    return NOT_SCREENED;
   uint64_t arguments =
       module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - 1;
   inquiry->is_estimate = true;
-  bool is_sensitive = screen_body(method, body, arguments, &inquiry->oracle) & SCREEN_RESULT;
+  uint32_t findings = screen_body(method, body, arguments, &inquiry->oracle);
   inquiry->is_estimate = false;
-  return is_sensitive;
+  return findings;
 }
 
 // Counts against the call's budget, and reads the callee's body if these arguments may make it constant.

@@ -90,10 +90,10 @@ static bool follow(Marker *marker, Item item, uint32_t bits) {
 }
 
 // Where it pauses makes no difference: the order in which it goes on is fixed.
-static bool drain(void *context, const atomic_uint *unfinished) {
+static bool drain(void *context, const atomic_bool *is_over) {
   Marker *marker = context;
   while (marker->followed < marker->batch.count || marker->queue.count) {
-    if (unfinished && !atomic_load_explicit(unfinished, memory_order_relaxed)) return false;
+    if (is_over && *is_over) return false;
     if (marker->followed == marker->batch.count) {
       Claims emptied = {marker->batch.items, 0, marker->batch.capacity};
       marker->batch = marker->queue;
@@ -151,6 +151,8 @@ static void run_task(void *context, uint32_t index, Worker *worker) {
   const Claim *subject = subject_of(wave, index);
   Item item = claim_item(marker, *subject);
   uint32_t first = gathered->uses.count;
+  if (index + 2 < wave->tasks.count && subject[2] >> 48 == EXAMINE_BODY)
+    il_body_prefetch(claim_item(marker, subject[2]).module, (Token)subject[2]);
   if (index >= wave->tasks.count)
     reflection_examine_override(marker->reflection, item, claim_item(marker, subject[1]), &worker->scratch, findings);
   else if (*subject >> 48 == EXAMINE_BODY)

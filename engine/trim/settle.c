@@ -21,9 +21,10 @@ typedef struct {
   Folder *folder;
   const uint64_t *methods;
   Outcome *outcomes;
+  uint32_t count;
   uint32_t skipped; // the first claim is the folder's `alongside`, if it has one
   char apart[64];
-  atomic_uint unfinished;
+  atomic_bool is_over;
 } Round;
 
 static MethodState *method_state(const Folder *folder, uint64_t key) {
@@ -85,7 +86,10 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
   outcome->is_large = body.code.size > LARGE_BODY;
   outcome->changes =
       substitutions_prologue(&inquiry->folder->modules[method.module->index], method.token, inquiry->arena, &prologue);
-  outcome->is_sensitive = infer_is_sensitive(inquiry, &body);
+  // What constant arguments would not show, unknown ones can't.
+  uint32_t at_best = infer_screen_with_constants(inquiry, &body);
+  outcome->is_sensitive = at_best != NOT_SCREENED && at_best & SCREEN_RESULT;
+  if (!at_best) return true;
   uint32_t dependencies = inquiry->findings->dependencies.count,
            findings = screen_body(method, &body, 0, &inquiry->oracle);
   if (!findings || inquiry->is_blocked || (findings == SCREEN_RESULT && !infer_is_candidate(inquiry->folder, method)))
@@ -97,12 +101,15 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
 static void analyse(void *context, uint32_t index, Worker *worker) {
   Round *round = context;
   if (index < round->skipped) {
-    if (index == 0 && round->folder->alongside(round->folder->marker, &round->unfinished))
-      round->folder->alongside = NULL;
+    if (index == 0 && round->folder->alongside(round->folder->marker, &round->is_over)) round->folder->alongside = NULL;
     return;
   }
   index -= round->skipped;
   Item method = program_item(round->folder->plan->program, round->methods[index]);
+  if (index + 1 < round->count) {
+    Item next = program_item(round->folder->plan->program, round->methods[index + 1]);
+    il_body_prefetch(next.module, next.token);
+  }
   Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
   Outcome outcome = {0};
   Error error = {0};
@@ -111,7 +118,8 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
   outcome.is_blocked = inquiry.is_blocked;
   outcome.is_settled = !inquiry.is_blocked && inquiry.findings->dependencies.count == dependencies;
   round->outcomes[index] = outcome;
-  if (round->skipped) atomic_fetch_sub_explicit(&round->unfinished, 1, memory_order_relaxed);
+  // Claims are made in order, so the round is nearly over when its last method is.
+  if (index + 1 == round->count) round->is_over = true;
 }
 
 static void record_dependencies(Folder *folder, Findings *findings) {
@@ -179,9 +187,9 @@ static void run_round(Folder *folder, MethodQueue *queue) {
   sort_numbers(batch.items, count, UINT64_MAX);
   Round round = {.folder = folder,
                  .methods = batch.items,
+                 .count = count,
                  .outcomes = memory_resize(NULL, count, sizeof(Outcome)),
-                 .skipped = folder->alongside ? grain : 0,
-                 .unfinished = count};
+                 .skipped = folder->alongside ? grain : 0};
   pool_run(pool, round.skipped + count, grain, analyse, &round);
   FOR_EACH (key, batch) method_state(folder, *key)->flags &= ~METHOD_QUEUED;
   for (uint32_t worker = 0; worker < pool_size(pool); worker++) {
