@@ -1,19 +1,27 @@
 // It follows the code in the order written. That is enough: until some branch is decided all paths run, so a value is
-// constant only if it is so along the path that falls through. After a jump, whatever the stack holds may be constant.
+// constant only if it is so along every path from above. Where no such path is known, anything may be constant.
 #include "analysis/screen.h"
 
 #include "analysis/strings.h"
 
-enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, TRACKED = 64 };
+enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, TRACKED = 64, JUMP_LIMIT = 16 };
 
 // A bit for each argument, or each local.
 typedef struct {
   uint64_t now, ever; // may hold a constant: on the path that falls through to here, and on any
-  uint64_t is_set, read_unset;
+  uint64_t is_set, read_unset, is_addressed;
 } Variables;
+
+// What may be constant along a branch forward.
+typedef struct {
+  uint32_t target;
+  uint64_t stack, variables[2];
+} Jump;
 
 typedef struct {
   uint64_t stack; // a bit for each value that may be constant, the top one lowest
+  Jump *jumps;    // those not yet arrived, the nearest last
+  uint32_t jump_count, next_target;
   Variables variables[2];
   uint32_t findings;
   bool some_return_varies;
@@ -35,9 +43,12 @@ static void use_variable(Screen *screen, const IlInstruction *instruction) {
     variables->now = (variables->now & ~bit) | (take(screen, 1) ? bit : 0);
     variables->ever |= variables->now;
     variables->is_set |= bit;
+  } else if (instruction->opcode == OP_LDLOCA || instruction->opcode == OP_LDARGA) {
+    variables->is_addressed |= bit;
+    push(screen, false);
   } else {
     variables->read_unset |= bit & ~variables->is_set;
-    push(screen, !bit || variables->now & bit);
+    push(screen, !bit || variables->now & ~variables->is_addressed & bit);
   }
 }
 
@@ -89,16 +100,39 @@ static void step(Screen *screen, Opcode opcode) {
   for (uint32_t i = 0; i < info->pushes; i++) push(screen, maybe);
 }
 
+static void depart(Screen *screen, uint32_t target) {
+  uint32_t at = screen->jump_count;
+  if (at == JUMP_LIMIT) return;
+  for (; at && screen->jumps[at - 1].target < target; at--) screen->jumps[at] = screen->jumps[at - 1];
+  screen->jumps[at] = (Jump){target, screen->stack, {screen->variables[0].now, screen->variables[1].now}};
+  screen->next_target = screen->jumps[screen->jump_count++].target;
+}
+
+static void arrive(Screen *screen, uint32_t offset) {
+  while (screen->next_target <= offset) {
+    const Jump *jump = &screen->jumps[--screen->jump_count];
+    screen->stack &= jump->stack;
+    for (size_t i = 0; i < COUNT_OF(screen->variables); i++) screen->variables[i].now &= jump->variables[i];
+    screen->next_target = screen->jump_count ? jump[-1].target : UINT32_MAX;
+  }
+}
+
 uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_arguments, Oracle *oracle) {
-  Screen screen = {.variables = {{constant_arguments, constant_arguments, UINT64_MAX, 0}}};
+  Jump jumps[JUMP_LIMIT];
+  Screen screen = {.jumps = jumps,
+                   .next_target = UINT32_MAX,
+                   .variables = {{constant_arguments, constant_arguments, UINT64_MAX, 0, 0}}};
   IlInstruction instruction = {0}, previous;
 
   for (uint32_t offset = 0; offset < body->code.size;) {
+    arrive(&screen, offset);
     previous = instruction;
     offset = il_decode(body->code, offset, &instruction);
     if (!offset) return ALL_FINDINGS;
     switch (instruction.opcode) {
     case OP_LDARG:
+    case OP_LDARGA:
+    case OP_LDLOCA:
     case OP_STARG:
     case OP_LDLOC:
     case OP_STLOC: use_variable(&screen, &instruction); continue;
@@ -112,14 +146,20 @@ uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_argument
       if (!ask(&screen, method, &instruction, oracle)) return ALL_FINDINGS;
       continue;
     case OP_RET: note_return(&screen, previous); break;
-    default: step(&screen, instruction.opcode);
+    default:
+      step(&screen, instruction.opcode);
+      // Not `leave`, which runs finally blocks that may store anything.
+      if (instruction.opcode >= OP_BR && instruction.opcode < OP_SWITCH && instruction.operand >= offset &&
+          instruction.operand < UINT32_MAX)
+        depart(&screen, (uint32_t)instruction.operand);
     }
     if (opcode_falls_through(instruction.opcode)) continue;
     screen.stack = UINT64_MAX;
     for (size_t i = 0; i < COUNT_OF(screen.variables); i++) screen.variables[i].now = screen.variables[i].ever;
   }
   // A constant stored after a load in the text may still come before it, by a branch backward.
-  if (screen.variables[1].ever & screen.variables[1].read_unset) return ALL_FINDINGS;
+  if (screen.variables[1].ever & screen.variables[1].read_unset & ~screen.variables[1].is_addressed)
+    return ALL_FINDINGS;
   return screen.some_return_varies && !(screen.findings & SCREEN_BRANCH) ? screen.findings & ~(uint32_t)SCREEN_RESULT
                                                                          : screen.findings;
 }

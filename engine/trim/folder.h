@@ -136,6 +136,7 @@ typedef struct {
   Item root;
   bool records;     // notes dependencies and requests
   bool is_blocked;  // it needs something from the script
+  bool saw_rule;    // screening met a call or a field that a rule speaks of
   bool is_estimate; // a sensitive callee is taken at its word, not run
   uint32_t depth, budget;
 } Inquiry;

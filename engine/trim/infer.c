@@ -286,9 +286,14 @@ static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, c
 
 static bool may_know(Oracle *oracle, Item method, const IlInstruction *instruction, uint64_t constant_operands) {
   Inquiry *inquiry = (Inquiry *)oracle;
-  if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD)
-    return ask(oracle, method, instruction, NULL, 0).value.kind;
+  if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD) {
+    bool is_known = ask(oracle, method, instruction, NULL, 0).value.kind;
+    inquiry->saw_rule |= is_known;
+    return is_known;
+  }
   Callee callee = callee_of(inquiry, method, instruction);
+  if (callee.state && callee.state->known)
+    inquiry->saw_rule |= folder_known_method(inquiry->folder, callee.method)->kind != KNOWN_INFERRED;
   IlBody body;
   return callee.state && (callee.state->known || (depends_on(inquiry, callee, constant_operands) &&
                                                   may_run(inquiry, callee.method, constant_operands, &body)));

@@ -92,7 +92,9 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
   if (!at_best) return true;
   uint32_t dependencies = inquiry->findings->dependencies.count,
            findings = screen_body(method, &body, 0, &inquiry->oracle);
-  if (!findings || inquiry->is_blocked || (findings == SCREEN_RESULT && !infer_is_candidate(inquiry->folder, method)))
+  bool may_change = findings & SCREEN_BRANCH ||
+                    (findings & SCREEN_FACT && (inquiry->saw_rule || inquiry->folder->options.inline_constants));
+  if (inquiry->is_blocked || !(may_change || (findings & SCREEN_RESULT && infer_is_candidate(inquiry->folder, method))))
     return true;
   inquiry->findings->dependencies.count = dependencies; // solving finds those of the code that can run
   return solve(inquiry, &body, outcome, error);
