@@ -109,7 +109,7 @@ static void depart(Screen *screen, uint32_t target) {
 }
 
 static void arrive(Screen *screen, uint32_t offset) {
-  while (screen->next_target <= offset) {
+  while (screen->next_target <= offset && screen->jump_count) {
     const Jump *jump = &screen->jumps[--screen->jump_count];
     screen->stack &= jump->stack;
     for (size_t i = 0; i < COUNT_OF(screen->variables); i++) screen->variables[i].now &= jump->variables[i];

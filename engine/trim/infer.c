@@ -221,8 +221,9 @@ static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, c
   Folder *folder = inquiry->folder;
   Callee target = callee_of(inquiry, caller, call);
   Item callee = target.method;
-  if (!target.is_certain) return no_fact;
-  const KnownMethod *known = folder_known_method(folder, callee);
+  const KnownMethod *known = target.state ? folder_known_method(folder, callee) : NULL;
+  if (!target.is_certain)
+    return known && known->kind == KNOWN_ASK ? (Fact){.is_ruled = true, .is_opaque = true} : no_fact;
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
     fact = ruled_call(inquiry, callee, known, operands, count);

@@ -42,7 +42,8 @@ static void note_call_left(const Folder *folder, Tally *tally, const IlInstructi
   const KnownMethod *known =
       callee.module && token_table(callee.token) == TABLE_METHOD ? folder_known_method(folder, callee) : NULL;
   if (!known || known->kind != KNOWN_ASK || (fact && fact->value.kind)) return;
-  const char *reason = fact ? "the rule gave no value for these arguments" : "the call may reach an override";
+  const char *reason =
+      fact && !fact->is_opaque ? "the rule gave no value for these arguments" : "the call may reach an override";
   VECTOR_PUSH(tally->findings->notes, (FoldNote){NOTE_CALL_LEFT, tally->method, call->offset, known->cause, reason});
 }
 

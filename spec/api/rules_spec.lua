@@ -1,4 +1,5 @@
 local cli = require "support.cli"
+local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local holds_literal = require("support.expectations").holds_literal
@@ -66,6 +67,23 @@ describe("A function rule", function()
       assert.equal(1, #summary.calls_left)
       assert.equal("Shop.Program::Main(string[])", summary.calls_left[1].method)
     end
+  end)
+
+  it("leaves a virtual call alone, and reports it", function()
+    local application = csharp.compile {
+      source = [[Gate gate = args.Length > 5 ? new Gate() : new OpenGate();
+        System.Console.WriteLine(gate.Lets("all"));
+        class Gate { public virtual bool Lets(string who) => who.Length > 9; }
+        class OpenGate : Gate { public override bool Lets(string who) => who.Length > 0; }]],
+    }
+    local output = files.temp_folder()
+    local rules = files.temp_file(
+      "gate.lua",
+      'return { require("pgolua.rules").returns("Gate::Lets", function() return false end) }'
+    )
+    local result = cli.run { "trim", application, "--mode", "fold", "--rules", rules, "-o", output }
+    assert.matches("Calls left by function rules:\n  Program::", result.stdout)
+    assert.equal("True\n", dotnet.run(output .. "/app.dll"))
   end)
 
   it("may answer for an argument that is not constant, if it does not read it", function()

@@ -1,4 +1,5 @@
 local cli = require "support.cli"
+local csharp = require "support.csharp"
 local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
@@ -193,7 +194,7 @@ describe("A rule", function()
   end)
 
   it("that removes an attribute which the code looks for draws IL2045, so auto only folds", function()
-    local application = require("support.csharp").compile {
+    local application = csharp.compile {
       source = [[using System.Reflection;
         System.Console.WriteLine(typeof(Seed).GetCustomAttribute<SownAttribute>() != null);
         [Sown] class Seed;
