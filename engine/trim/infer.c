@@ -134,7 +134,7 @@ static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Con
 
 // Notes that the result may change with the callee's, and gives whether running it with constants may tell more.
 static bool depends_on(Inquiry *inquiry, Callee callee, bool passes_constants) {
-  if (!callee.is_candidate) return false;
+  if (!callee.state || !callee.is_candidate) return false;
   if (inquiry->records && !(callee.state->flags & METHOD_SETTLED))
     VECTOR_PUSH(
         inquiry->findings->dependencies,

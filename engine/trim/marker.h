@@ -174,7 +174,7 @@ static inline bool is_interface(Item type) {
   return module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_INTERFACE;
 }
 static inline bool is_linked(const Marker *marker, const Module *module) {
-  return module->ships && marker->modules[module->index].action == ACTION_LINK;
+  return module && module->ships && marker->modules[module->index].action == ACTION_LINK;
 }
 static inline bool optimizes(const Marker *marker, const Module *module, uint32_t optimization) {
   return is_linked(marker, module) && marker->modules[module->index].optimizations & optimization;

@@ -1,5 +1,4 @@
 local cli = require "support.cli"
-local csharp = require "support.csharp"
 local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
