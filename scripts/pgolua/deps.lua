@@ -1,5 +1,6 @@
 -- NAME.deps.json, which lists an application's files. The host refuses to start if one of them is missing.
 local json = require("pgolua.core").json
+local json_file = require "pgolua.json_file"
 local paths = require "pgolua.paths"
 
 local deps = {}
@@ -7,12 +8,7 @@ local deps = {}
 ---@param path string
 ---@return table
 function deps.read(path)
-  local text = paths.read(path):gsub("^\u{FEFF}", "")
-  local document, problem, position = json.decode(text)
-  if document == nil then
-    local line = select(2, text:sub(1, position - 1):gsub("\n", "")) + 1
-    error(("%s:%d: not valid JSON in UTF-8: %s"):format(path, line, problem), 0)
-  end
+  local document = json_file.read(path)
   return type(document) == "table" and document or error(path .. ": must be a JSON object", 0)
 end
 

@@ -1,5 +1,6 @@
 -- NAME.runtimeconfig.json: the frameworks that an application runs on, and its switches.
 local json = require("pgolua.core").json
+local json_file = require "pgolua.json_file"
 local paths = require "pgolua.paths"
 
 local runtimeconfig = {}
@@ -54,12 +55,7 @@ end
 ---@param path string
 ---@return pgolua.RuntimeConfig
 function runtimeconfig.read(path)
-  local text = paths.read(path):gsub("^\u{FEFF}", "")
-  local document, problem, position = json.decode(text)
-  if document == nil then
-    local line = select(2, text:sub(1, position - 1):gsub("\n", "")) + 1
-    error(("%s:%d: not valid JSON in UTF-8: %s"):format(path, line, problem), 0)
-  end
+  local document, text = json_file.read(path)
   local options = check_object(path, check_object(path, document, "the file").runtimeOptions, '"runtimeOptions"')
   local switches = {}
   for name, value in pairs(check_object(path, options.configProperties, '"configProperties"')) do
