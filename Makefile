@@ -21,7 +21,7 @@ SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*
 OBJECTS := $(C_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
 
 # The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.
-LIBRARIES := -ljson-c -ldeflate -lcrypto
+LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lcrypto
 LUA_LIBRARIES := -llua5.4-lpeg -llua5.4-filesystem -llua5.4-expat -lexpat -llua5.4
 PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libcrypto.a -Wl,-Bstatic $(LUA_LIBRARIES) $(LIBRARIES) -Wl,-Bdynamic
 

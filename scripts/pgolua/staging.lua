@@ -11,7 +11,7 @@ local paths = require "pgolua.paths"
 ---@field private moves {from: string, to: string}[]
 ---@field private created string[] folders
 ---@field private made table<string, true> folders known to exist
----@field private inputs table<string, pgolua.File> by identity
+---@field private inputs table<string, {source: string}> by identity
 ---@field private displaced integer
 local Staging = {}
 Staging.__index = Staging
@@ -27,7 +27,7 @@ function Staging.wrote(folder)
 end
 
 ---@param folder string
----@param inputs pgolua.File[] files that must not be replaced or removed
+---@param inputs {source: string, identity: string}[] files that must not be replaced or removed
 ---@return pgolua.Staging
 function Staging.new(folder, inputs)
   local self = setmetatable(
@@ -177,6 +177,26 @@ function Staging:__close()
   for index = #self.created, 1, -1 do
     lfs.rmdir(self.created[index])
   end
+end
+
+---Writes one file, whole or not at all.
+---@param path string
+---@param contents string|fun(staged_path: string) the bytes, or a function that writes them
+---@param input_paths string[] files that it must not replace
+function Staging.save(path, contents, input_paths)
+  local inputs = {}
+  for _, source in ipairs(input_paths) do
+    local status = lfs.attributes(source)
+    inputs[#inputs + 1] = status and { source = source, identity = status.dev .. ":" .. status.ino } or nil
+  end
+  local staging <close> = Staging.new(paths.folder(path), inputs)
+  local staged_path = staging:path_for(paths.name(path))
+  if type(contents) == "function" then
+    contents(staged_path)
+  else
+    paths.write(staged_path, contents)
+  end
+  staging:commit { folders = {}, manifest = false }
 end
 
 return Staging

@@ -19,10 +19,18 @@ function nuget.restore()
 end
 
 ---The folder of the package whose lower-case name matches a Lua pattern.
-function nuget.package(pattern)
+---@param major? integer picks among several versions; the newest by default
+function nuget.package(pattern, major)
   nuget.restore()
-  local versions = files.list(files.list(PACKAGES, pattern)[1] or error("no package matches " .. pattern))
-  return versions[#versions]
+  local function major_of(folder)
+    return tonumber(folder:match "/(%d+)[^/]*$")
+  end
+  local folder = files.list(PACKAGES, pattern)[1] or error("no package matches " .. pattern)
+  local versions = files.list(folder, major and ("^%d%%."):format(major))
+  table.sort(versions, function(left, right)
+    return major_of(left) < major_of(right)
+  end)
+  return versions[#versions] or error(("%s has no version %d"):format(folder, major))
 end
 
 ---The program of that name in a package, ready to run: packages do not keep file modes.

@@ -1,0 +1,3 @@
+#include "bindings/core.h"
+
+void bind_edit(lua_State *L) { (void)L; }
