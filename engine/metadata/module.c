@@ -33,11 +33,8 @@ static void allocate_caches(Module *module) {
       ARENA_NEW(&module->arena, _Atomic(const struct NameTable *), module->row_counts[TABLE_TYPEDEF] + 1);
 }
 
-static bool read_assembly(Module *module, bool *is_native, Error *error) {
+static bool read_assembly(Module *module, Bytes file, bool *is_native, Error *error) {
   const char *path = module->path;
-  Bytes file;
-  if (!file_map(path, &file, error)) return false;
-  module->owns_mapping = true;
   *is_native = file.size < 2 || load_u16(file.data) != PE_DOS_MAGIC;
   if (!pe_read(&module->image, path, file, error)) return false;
   *is_native = !pe_is_managed(&module->image);
@@ -57,9 +54,19 @@ static bool read_assembly(Module *module, bool *is_native, Error *error) {
 
 Module *module_open(const char *path, bool *is_native, Error *error) {
   Module *module = module_empty(path);
-  bool native = false, opened = read_assembly(module, &native, error);
+  Bytes file;
+  module->owns_mapping = file_map(path, &file, error);
+  bool native = false, opened = module->owns_mapping && read_assembly(module, file, &native, error);
   if (is_native) *is_native = native;
   if (opened) return module;
+  module_close(module);
+  return NULL;
+}
+
+Module *module_open_bytes(const char *path, Bytes file, Error *error) {
+  Module *module = module_empty(path);
+  bool is_native;
+  if (read_assembly(module, file, &is_native, error)) return module;
   module_close(module);
   return NULL;
 }

@@ -66,6 +66,8 @@ typedef struct {
 
 // Sets `*is_native`, if given, when the file is no .NET assembly at all, as opposed to a damaged one.
 Module *module_open(const char *path, bool *is_native, Error *error);
+// An assembly in memory. The bytes must outlive the module.
+Module *module_open_bytes(const char *path, Bytes file, Error *error);
 // Metadata with no PE file around it. The bytes must outlive the module.
 Module *module_open_metadata(const char *path, Bytes metadata, Error *error);
 // No rows and no heaps: a plan on it builds a module from nothing.

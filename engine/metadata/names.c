@@ -9,12 +9,6 @@ typedef struct {
   uint32_t count;
 } Nesting;
 
-// A name such as List`1, split into the length of its stem and its arity.
-typedef struct {
-  size_t size;
-  uint32_t arity;
-} Stem;
-
 enum { RANK_LIMIT = 32 };
 
 const char *names_keyword(Element element) {
@@ -58,7 +52,7 @@ static void print_escaped(Buffer *out, Bytes text) {
   }
 }
 
-static void print_dotted(Buffer *out, Bytes space, Bytes name) {
+void names_dotted(Buffer *out, Bytes space, Bytes name) {
   bool quoted = !is_plain(space) || !is_plain(name) || (!space.size && (!name.size || is_keyword(name)));
   if (quoted) buffer_u8(out, '\'');
   print_escaped(out, space);
@@ -67,14 +61,14 @@ static void print_dotted(Buffer *out, Bytes space, Bytes name) {
   if (quoted) buffer_u8(out, '\'');
 }
 
-static void print_name(Buffer *out, const char *name) { print_dotted(out, (Bytes){0}, bytes_of_text(name)); }
+static void print_name(Buffer *out, const char *name) { names_dotted(out, (Bytes){0}, bytes_of_text(name)); }
 
 static void nesting_read(Nesting *nesting, const Module *module, Token type) {
   for (nesting->count = 0; type && nesting->count < TYPE_NESTING_LIMIT; type = module_enclosing(module, type))
     nesting->levels[nesting->count++] = type;
 }
 
-static Stem stem_of(const char *name) {
+Stem names_stem(const char *name) {
   const char *tick = strrchr(name, '`');
   size_t digits = tick ? strspn(tick + 1, "0123456789") : 0;
   if (!digits || digits > 4 || tick[1] == '0' || tick[digits + 1]) return (Stem){strlen(name), 0};
@@ -84,9 +78,9 @@ static Stem stem_of(const char *name) {
 // Gives the arity that it left out of the name, which it does only if that is at most `available`.
 static uint32_t print_level(Buffer *out, const Module *module, Token type, uint32_t available) {
   TypeName name = module_type_name(module, type);
-  Stem stem = stem_of(name.name);
+  Stem stem = names_stem(name.name);
   if (stem.arity > available) stem = (Stem){strlen(name.name), 0};
-  print_dotted(out, bytes_of_text(name.space), (Bytes){(const uint8_t *)name.name, stem.size});
+  names_dotted(out, bytes_of_text(name.space), (Bytes){(const uint8_t *)name.name, stem.size});
   return stem.arity;
 }
 
@@ -157,7 +151,7 @@ static void print_instance(Buffer *out, Item context, Token type, Cursor *argume
   nesting_read(&nesting, context.module, type);
   uint32_t declared = 0;
   for (uint32_t i = 0; i < nesting.count; i++)
-    declared += stem_of(module_type_name(context.module, nesting.levels[i]).name).arity;
+    declared += names_stem(module_type_name(context.module, nesting.levels[i]).name).arity;
   while (nesting.count--) {
     uint32_t arity = print_level(out, context.module, nesting.levels[nesting.count], declared == count ? count : 0);
     print_arguments(out, context, arguments, arity);
@@ -322,6 +316,12 @@ static void print_member(Buffer *out, Item member) {
   if (token_table(member.token) == TABLE_METHOD || header_of(member).parameter_count) print_own_parameters(out, member);
 }
 
+void names_member(Buffer *out, Item member) {
+  print_member(out, member);
+  uint32_t table = token_table(member.token);
+  if (table == TABLE_METHOD || table == TABLE_FIELD) print_distinction(out, member);
+}
+
 void names_definition(Buffer *out, Item item) {
   uint32_t table = token_table(item.token);
   if (needs_assembly(table == TABLE_TYPEDEF ? item : item_owner(item))) {
@@ -332,8 +332,7 @@ void names_definition(Buffer *out, Item item) {
   if (table == TABLE_TYPEDEF)
     print_declared_type(out, item);
   else
-    print_member(out, item);
-  if (table == TABLE_METHOD || table == TABLE_FIELD) print_distinction(out, item);
+    names_member(out, item);
 }
 
 // A reference's signature speaks of its own target's generic parameters, not those of `context`.

@@ -7,6 +7,8 @@
 
 // Of a TypeDef, Field, MethodDef, Property or Event.
 void names_definition(Buffer *out, Item item);
+// The same for a member, and never with its assembly.
+void names_member(Buffer *out, Item member);
 // A type in a signature. `context` is the type or member whose generic parameters it may use.
 void names_type(Buffer *out, Item context, Bytes type);
 // What an instruction's token refers to, as the module of `context` spells it. Nothing is resolved.
@@ -17,3 +19,13 @@ void names_full(Buffer *out, const Module *module, Token type);
 const char *names_generic_parameter(Item context, Element element, uint32_t number);
 // C#'s word for a primitive, or null.
 const char *names_keyword(Element element);
+// A name with its namespace, if any, in quotes where a selector needs them.
+void names_dotted(Buffer *out, Bytes space, Bytes name);
+
+// A name such as List`1, split into the length of its stem and its arity.
+typedef struct {
+  size_t size;
+  uint32_t arity;
+} Stem;
+
+Stem names_stem(const char *name);

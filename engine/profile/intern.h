@@ -1,0 +1,31 @@
+// From a module's tokens and signatures to a profile's identities. A reference that resolves in the module's program is
+// named after its definition, past any facade; one that does not keeps the name it has. What is malformed gives 0.
+#pragma once
+
+#include "profile/profile.h"
+
+// One module's way into one profile; it remembers each token's answer. Start it as {profile, module}.
+typedef struct {
+  Profile *profile;
+  Module *module;
+  Map known;
+  U32Vector stack;
+  uint32_t depth;
+} Interner;
+
+typedef struct {
+  const Id *items;
+  uint32_t count;
+} IdList;
+
+// A TypeDef, TypeRef or TypeSpec.
+Id intern_type(Interner *interner, Token type);
+// A MethodDef, a MethodSpec, or a MemberRef to a method.
+Id intern_method(Interner *interner, Token method);
+Id intern_signature(Interner *interner, Bytes signature);
+void interner_free(Interner *interner);
+
+// The same for one item. Build other types from these with id_instance, id_wrapped, id_primitive and id_canon.
+Id profile_intern_type(Profile *profile, Item type);
+// A MethodDef with the arguments of its type and its own; either list may be empty. With both empty, any method token.
+Id profile_intern_method(Profile *profile, Item method, IdList type_arguments, IdList method_arguments);

@@ -1,0 +1,125 @@
+#include "profile/locate.h"
+
+#include "metadata/names.h"
+#include "metadata/resolve.h"
+#include "profile/intern.h"
+
+enum { NOT_THERE = 1 }; // no item's key
+
+static Item remember(Locator *locator, Id id, Item item) {
+  *map_at(&locator->known, id) = item.module ? item_key(item) : NOT_THERE;
+  return item;
+}
+
+static Item find_row(const Locator *locator, const Identity *row) {
+  Bytes mvid = id_bytes(&locator->profile->ids, row->parts[0]);
+  for (uint32_t i = 0; i < locator->program->files.count; i++) {
+    Module *module = program_module(locator->program, i);
+    if (module && bytes_equal(module_guid(module, MODULE_MVID, 1), mvid) && module_has(module, row->number))
+      return (Item){module, row->number};
+  }
+  return (Item){0};
+}
+
+static Item find_named(Locator *locator, const Identity *type) {
+  const Identities *ids = &locator->profile->ids;
+  TypeName name = {id_string(ids, type->parts[PART_SPACE]), id_string(ids, type->parts[PART_TYPE_NAME])};
+  Id scope = type->parts[PART_SCOPE];
+  if (id_is(ids, scope, ID_TEXT))
+    return resolve_type_name(program_find_module(locator->program, id_bytes(ids, scope)), name);
+  if (id_is(ids, scope, ID_ROW)) {
+    Item reference = find_row(locator, id_get(ids, scope));
+    return resolve_type_name(reference.module ? resolve_scope(reference.module, reference.token) : NULL, name);
+  }
+  Item outer = locate_type(locator, scope);
+  Token nested = outer.module ? module_find_type(outer.module, outer.token, name) : 0;
+  return nested ? (Item){outer.module, nested} : (Item){0};
+}
+
+static Item find_type(Locator *locator, const Identity *type) {
+  switch (type->kind) {
+  case ID_NAMED: return find_named(locator, type);
+  case ID_INSTANCE: return locate_type(locator, type->parts[0]);
+  case ID_PRIMITIVE:
+    return resolve_type_name(program_core_library(locator->program),
+                             (TypeName){"System", element_type_name(type->number)});
+  case ID_ROW: {
+    Item row = find_row(locator, type);
+    return row.module ? resolve_type(row.module, row.token) : row;
+  }
+  default: return (Item){0};
+  }
+}
+
+Item locate_type(Locator *locator, Id type) {
+  uint64_t known = map_get(&locator->known, type);
+  if (known) return program_item(locator->program, known);
+  return remember(locator, type, find_type(locator, id_get(&locator->profile->ids, type)));
+}
+
+// Equal but for the assemblies that they name.
+static bool alike(const Identities *ids, Id left, Id right) {
+  if (left == right) return true;
+  const Identity *a = id_get(ids, left), *b = id_get(ids, right);
+  if (a->kind == ID_TEXT || a->kind != b->kind || a->number != b->number || a->count != b->count) return false;
+  bool top_level =
+      a->kind == ID_NAMED && !id_is(ids, a->parts[PART_SCOPE], ID_NAMED) && !id_is(ids, b->parts[PART_SCOPE], ID_NAMED);
+  for (uint32_t i = top_level ? PART_SPACE : 0; i < a->count; i++)
+    if (!alike(ids, a->parts[i], b->parts[i])) return false;
+  return true;
+}
+
+static Item find_declared(Locator *locator, const Identity *method) {
+  const Identities *ids = &locator->profile->ids;
+  Item owner = locate_type(locator, method->parts[PART_OWNER]), found = {0};
+  Id name = method->parts[PART_NAME], wanted = method->parts[PART_SIGNATURE];
+  if (!owner.module || !id_is(ids, name, ID_TEXT) || !id_is(ids, wanted, ID_SIGNATURE)) return found;
+  Interner interner = {.profile = locator->profile, .module = owner.module};
+  MemberSearch search = module_find_member(owner.module, owner.token, TABLE_METHOD, id_string(ids, name));
+  for (Token token; (token = member_search_next(&search)) != 0;) {
+    if (signature_shape(owner.module, token).parameter_count != id_get(ids, wanted)->count - 1) continue;
+    Id signature = intern_signature(&interner, signature_of(owner.module, token));
+    if (signature == wanted || (signature && !found.module && alike(ids, signature, wanted)))
+      found = (Item){owner.module, token};
+    if (signature == wanted) break;
+  }
+  interner_free(&interner);
+  return found;
+}
+
+// Every label at once, since each method's name has to be printed.
+static void find_labels(Locator *locator) {
+  const Identities *ids = &locator->profile->ids;
+  Buffer name = {0};
+  for (uint32_t i = 0; i < locator->program->files.count; i++) {
+    Module *module = locator->program->files.items[i]->ships ? program_module(locator->program, i) : NULL;
+    if (!module) continue;
+    FOR_EACH_ROW (method, module_rows(module, TABLE_METHOD)) {
+      name.size = 0;
+      names_member(&name, (Item){module, method});
+      Id label = id_find(ids, ID_LABEL, 0, &(Id){id_find_text(ids, buffer_view(&name))}, 1);
+      if (label && !map_get(&locator->known, label)) remember(locator, label, (Item){module, method});
+    }
+  }
+  buffer_free(&name);
+  locator->labels_tried = true;
+}
+
+Item locate_method(Locator *locator, Id method) {
+  const Identities *ids = &locator->profile->ids;
+  const Identity *identity = id_get(ids, method);
+  if (identity->kind == ID_LABEL && !locator->labels_tried) find_labels(locator);
+  uint64_t known = map_get(&locator->known, method);
+  if (known) return program_item(locator->program, known);
+  if (identity->kind == ID_METHOD && id_is(ids, identity->parts[PART_NAME], ID_ROW))
+    identity = id_get(ids, identity->parts[PART_NAME]);
+  Item found = {0};
+  if (identity->kind == ID_METHOD) found = find_declared(locator, identity);
+  if (identity->kind == ID_ROW) {
+    Item row = find_row(locator, identity);
+    if (row.module) found = resolve_member(row.module, row.token);
+  }
+  return remember(locator, method, token_table(found.token) == TABLE_METHOD ? found : (Item){0});
+}
+
+void locator_free(Locator *locator) { map_free(&locator->known); }

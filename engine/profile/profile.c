@@ -1,0 +1,122 @@
+#include "profile/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+Profile *profile_new(void) { return NEW(Profile, 1); }
+
+static void entry_clear(ProfileEntry *entry) {
+  VECTOR_FREE(entry->callees);
+  VECTOR_FREE(entry->probes);
+}
+
+void profile_free(Profile *profile) {
+  if (!profile) return;
+  FOR_EACH_ENTRY (entry, profile) entry_clear(entry);
+  VECTOR_FREE(profile->entries);
+  VECTOR_FREE(profile->entry_of);
+  VECTOR_FREE(profile->origins);
+  VECTOR_FREE(profile->scenarios);
+  VECTOR_FREE(profile->config);
+  VECTOR_FREE(profile->stubs);
+  VECTOR_FREE(profile->notes);
+  identities_free(&profile->ids);
+  arena_free(&profile->arena);
+  free(profile);
+}
+
+ProfileEntry *profile_find(const Profile *profile, Id method) {
+  uint32_t number = method < profile->entry_of.count ? profile->entry_of.items[method] : 0;
+  return number ? profile->entries.items[number - 1] : NULL;
+}
+
+ProfileEntry *profile_add(Profile *profile, Id method) {
+  ProfileEntry *entry = profile_find(profile, method);
+  if (entry) return entry;
+  entry = ARENA_UNSET(&profile->arena, ProfileEntry, 1);
+  *entry = (ProfileEntry){.method = method, .flags = PROFILE_CODE_READ, .mask = MASK_ALL};
+  VECTOR_PUSH(profile->entries, entry);
+  while (profile->entry_of.count <= method) VECTOR_PUSH(profile->entry_of, 0);
+  profile->entry_of.items[method] = profile->entries.count;
+  profile->entry_count++;
+  return entry;
+}
+
+void profile_remove(Profile *profile, ProfileEntry *entry) {
+  if (entry->removed) return;
+  entry_clear(entry);
+  entry->removed = true;
+  profile->entry_of.items[entry->method] = 0;
+  profile->entry_count--;
+}
+
+uint32_t profile_index_of(const Profile *profile, const ProfileEntry *entry) {
+  return profile->entry_of.items[entry->method] - 1;
+}
+
+void profile_add_callee(ProfileEntry *entry, Id callee, int64_t weight) {
+  FOR_EACH (known, entry->callees) {
+    if (known->method != callee) continue;
+    known->weight = count_add(known->weight, weight);
+    return;
+  }
+  VECTOR_PUSH(entry->callees, (Callee){callee, weight});
+}
+
+int64_t *profile_add_probe(Profile *profile, ProfileEntry *entry, uint32_t kind, int32_t il_offset, int32_t other,
+                           uint32_t count) {
+  int64_t *values = ARENA_NEW(&profile->arena, int64_t, count);
+  VECTOR_PUSH(entry->probes, (Probe){kind, il_offset, other, count, values});
+  return values;
+}
+
+MethodOrigin profile_origin(const Profile *profile, Id method) {
+  const Identity *identity = id_get(&profile->ids, method);
+  if (identity->kind == ID_ROW) return (MethodOrigin){.token = identity->number, .mvid = identity->parts[0]};
+  return method < profile->origins.count ? profile->origins.items[method] : (MethodOrigin){0};
+}
+
+void profile_set_origin(Profile *profile, Id method, MethodOrigin origin) {
+  while (profile->origins.count <= method) VECTOR_PUSH(profile->origins, (MethodOrigin){0});
+  profile->origins.items[method] = origin;
+}
+
+void profile_print_method(Buffer *out, const Profile *profile, Id method) {
+  Id name = profile_origin(profile, method).name;
+  id_print(out, &profile->ids, name ? name : method);
+}
+
+uint32_t profile_scenario(Profile *profile, Bytes name) {
+  Id text = id_text(&profile->ids, name);
+  uint32_t taken = 0;
+  FOR_EACH (scenario, profile->scenarios) {
+    if (scenario->name == text) return scenario->mask;
+    taken |= scenario->mask;
+  }
+  uint32_t mask = text ? ~taken & (taken + 1) : 0;
+  if (mask) VECTOR_PUSH(profile->scenarios, (Scenario){.name = text, .mask = mask});
+  return mask;
+}
+
+bool profile_configure(Profile *profile, Bytes key, Bytes value) {
+  ProfileSetting added = {.key = id_text(&profile->ids, key)};
+  added.value = id_text(&profile->ids, value);
+  if (!added.key || !added.value) return false;
+  FOR_EACH (setting, profile->config) {
+    if (setting->key != added.key) continue;
+    *setting = added;
+    return true;
+  }
+  VECTOR_PUSH(profile->config, added);
+  return true;
+}
+
+void profile_note(Profile *profile, const char *format, ...) {
+  char note[512];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(note, sizeof note, format, arguments);
+  va_end(arguments);
+  const char *kept = (const char *)arena_copy(&profile->arena, bytes_of_text(note)).data;
+  VECTOR_PUSH(profile->notes, kept);
+}
