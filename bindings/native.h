@@ -1,0 +1,23 @@
+// The handle of a code map: compiled bodies, searched by address. It is a child of the program that holds its methods.
+#pragma once
+
+#include "bindings/program.h"
+#include "native/codemap.h"
+
+#define CODE_CLASS "pgolua.code"
+
+typedef struct {
+  Owner owner;
+  ProgramHandle *program;
+  CodeMap *code;
+  const char *kind; // "readytorun" or "jit"
+} CodeHandle;
+
+// Pushes a handle under the program at a stack index. The caller then sets `code`, from codemap_new, before any Lua
+// code can see the handle; if that fails it raises an error.
+CodeHandle *code_new(lua_State *L, int program, const char *kind);
+CodeHandle *code_check(lua_State *L, int index);
+// Pushes the one table that describes a method of the code at a stack index.
+void code_push_method(lua_State *L, int index, uint32_t method);
+
+void bind_native_image(lua_State *L);
