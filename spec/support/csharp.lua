@@ -27,9 +27,10 @@ function csharp.server_pipe()
 end
 
 ---The flags that reference the whole framework.
-function csharp.framework_references()
+---@param folder? string holds another framework's assemblies
+function csharp.framework_references(folder)
   local flags = {}
-  for index, path in ipairs(files.list(dotnet.reference_assemblies, "%.dll$")) do
+  for index, path in ipairs(files.list(folder or dotnet.reference_assemblies, "%.dll$")) do
     flags[index] = "-r:" .. path
   end
   return flags
@@ -80,6 +81,7 @@ end
 ---@field references? string[] paths of assemblies; they are copied beside the output
 ---@field files? table<string, string> more inputs by name, for `flags` to mention
 ---@field flags? string[] more flags for csc
+---@field framework? string a folder of assemblies to compile against, in place of the SDK's
 
 ---Returns the path of the compiled assembly. Its folder is cached: copy it before changing anything in it.
 ---@param options CompileOptions
@@ -87,13 +89,13 @@ function csharp.compile(options)
   local name = options.name or "app"
   local output, inputs = name .. ".dll", inputs_of(options)
   local flags = flags_of(options, inputs, output)
-  local folder = cache.folder(name, { dotnet.sdk, flags, inputs }, function(folder)
+  local folder = cache.folder(name, { dotnet.sdk, flags, inputs, options.framework }, function(folder)
     for _, input in ipairs(inputs) do
       files.write(folder .. "/" .. input[1], input[2])
     end
     local server = { "-shared:" .. csharp.server_pipe(), "-keepalive:" .. SERVER_IDLE_SECONDS }
     local csc = { "dotnet", dotnet.compiler, server, "-pathmap:" .. folder .. "=/src" }
-    process.output({ csc, flags, csharp.framework_references() }, { cwd = folder })
+    process.output({ csc, flags, csharp.framework_references(options.framework) }, { cwd = folder })
     for _, input in ipairs(inputs) do
       if not input[1]:match "%.dll$" then
         os.remove(folder .. "/" .. input[1])

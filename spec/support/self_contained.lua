@@ -6,18 +6,25 @@ local process = require "support.process"
 
 local self_contained = {}
 
-local function runtime_pack()
-  local package = nuget.package "^microsoft%.netcore%.app%.runtime%."
+local function runtime_pack(major)
+  local package = nuget.package("^microsoft%.netcore%.app%.runtime%.", major)
   return files.list(package .. "/runtimes")[1], files.basename(package)
+end
+
+---The folder of a runtime's assemblies.
+---@param major? integer the newest by default
+function self_contained.framework(major)
+  return files.list(runtime_pack(major) .. "/lib")[1]
 end
 
 ---Makes an assembly an application that runs on the assemblies beside it, by adding the runtime's native files.
 ---@param switches? table<string, boolean>
-function self_contained.host(assembly, switches)
-  local pack, version = runtime_pack()
+---@param major? integer
+function self_contained.host(assembly, switches, major)
+  local pack, version = runtime_pack(major)
   process.output { "cp", files.list(pack .. "/native", "%.so$"), files.dirname(assembly) }
   local options = {
-    tfm = "net10.0",
+    tfm = "net" .. version:match "^%d+%.%d+",
     includedFrameworks = { { name = "Microsoft.NETCore.App", version = version } },
     configProperties = { ["System.Globalization.Invariant"] = true },
   }
@@ -29,10 +36,10 @@ function self_contained.host(assembly, switches)
 end
 
 ---Returns an application's counterpart in a new folder that also holds the whole runtime.
-function self_contained.copy(application, switches)
+function self_contained.copy(application, switches, major)
   local folder = files.copy(files.dirname(application), files.temp_folder())
-  files.copy(runtime_pack() .. "/lib/net10.0", folder)
-  return self_contained.host(folder .. "/" .. files.basename(application), switches)
+  files.copy(self_contained.framework(major), folder)
+  return self_contained.host(folder .. "/" .. files.basename(application), switches, major)
 end
 
 return self_contained

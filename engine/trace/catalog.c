@@ -1,0 +1,191 @@
+#include "trace/catalog.h"
+
+static Bytes keep(TraceCatalog *catalog, Bytes bytes) {
+  return bytes.data ? arena_copy(&catalog->arena, bytes) : bytes;
+}
+
+static bool add_module(TraceCatalog *catalog, const TraceEvent *event) {
+  static const uint8_t no_id[GUID_SIZE];
+  ModuleEvent seen;
+  if (!trace_decode_module(event, &seen) || !seen.module) return false;
+  TraceModule module = {
+      .path = trace_text_copy(&catalog->arena, seen.path),
+      .pdb_id = bytes_equal(seen.pdb_id, (Bytes){no_id, sizeof no_id}) ? (Bytes){0} : keep(catalog, seen.pdb_id),
+      .is_dynamic = seen.flags & TRACE_MODULE_DYNAMIC,
+  };
+  uint64_t *number = map_at(&catalog->module_by_id, seen.module);
+  if (*number) {
+    TraceModule *known = &catalog->modules.items[*number - 1];
+    known->reused |= strcmp(known->path, module.path) != 0 || !bytes_equal(known->pdb_id, module.pdb_id);
+    return true;
+  }
+  VECTOR_PUSH(catalog->modules, module);
+  *number = catalog->modules.count;
+  return true;
+}
+
+static void add_type(TraceCatalog *catalog, TypeEvent seen) {
+  uint64_t *number = map_at(&catalog->type_by_id, seen.type);
+  if (*number) {
+    TraceType *known = &catalog->types.items[*number - 1];
+    known->reused |= known->event.module != seen.module || known->event.token != seen.token ||
+                     !bytes_equal(known->event.arguments, seen.arguments);
+    return;
+  }
+  seen.name = keep(catalog, seen.name);
+  seen.arguments = keep(catalog, seen.arguments);
+  VECTOR_PUSH(catalog->types, (TraceType){.event = seen});
+  *number = catalog->types.count;
+}
+
+static bool add_types(TraceCatalog *catalog, const TraceEvent *event) {
+  Cursor types;
+  for (uint32_t count = trace_decode_types(event, &types); count; count--) {
+    TypeEvent seen;
+    if (!trace_decode_type(&types, &seen)) return false;
+    if (seen.type) add_type(catalog, seen);
+  }
+  return !types.failed;
+}
+
+static bool differ(uint64_t known, uint64_t seen) { return known && seen && known != seen; }
+
+static bool is_another_method(const TraceMethod *known, const MethodEvent *seen) {
+  return differ(known->module, seen->module) || differ(known->type, seen->type) ||
+         differ(token_row(known->token), token_row(seen->token)) ||
+         (known->name.data && seen->name.data && !bytes_equal(known->name, seen->name)) ||
+         (known->type && seen->type && !bytes_equal(known->arguments, seen->arguments));
+}
+
+// Gives the method's index.
+static uint32_t learn_method(TraceCatalog *catalog, const MethodEvent *seen) {
+  uint64_t *number = map_at(&catalog->method_by_id, seen->method);
+  bool reused = *number && is_another_method(&catalog->methods.items[*number - 1], seen);
+  if (reused) catalog->methods.items[*number - 1].reused = true;
+  if (reused || !*number) {
+    VECTOR_PUSH(catalog->methods, (TraceMethod){.first_time = TRACE_NEVER, .reused = reused});
+    *number = catalog->methods.count;
+  }
+  TraceMethod *method = &catalog->methods.items[*number - 1];
+  if (seen->module) method->module = seen->module;
+  if (token_row(seen->token)) method->token = seen->token;
+  if (seen->type && !method->type) {
+    method->type = seen->type;
+    method->arguments = keep(catalog, seen->arguments);
+  }
+  if (seen->name.data && !method->name.data) {
+    method->type_name = keep(catalog, seen->type_name);
+    method->name = keep(catalog, seen->name);
+    method->signature = keep(catalog, seen->signature);
+  }
+  return (uint32_t)*number - 1;
+}
+
+static bool add_method(TraceCatalog *catalog, const TraceEvent *event) {
+  MethodEvent seen;
+  if (!trace_decode_method(event, &seen)) return false;
+  // The runtime's own helpers and stubs are reported as methods with no id, or with their address for one.
+  if (!seen.method || seen.flags & TRACE_BODY_HELPER) return true;
+  uint32_t index = learn_method(catalog, &seen);
+  TraceMethod *method = &catalog->methods.items[index];
+  const TraceEventType *type = event->type;
+  if (type->kind == TRACE_METHOD_DETAILS) return true;
+  method->has_code = true;
+  method->is_dynamic |= seen.flags & TRACE_BODY_DYNAMIC;
+  if (!type->is_rundown && event->time < method->first_time) method->first_time = event->time;
+  if (seen.size && seen.address + seen.size > seen.address)
+    VECTOR_PUSH(catalog->bodies, (TraceBody){seen.address, event->time, seen.method, seen.code_version, seen.size,
+                                             seen.flags, index, type->is_rundown});
+  return true;
+}
+
+static bool add_event(TraceCatalog *catalog, const TraceEvent *event) {
+  switch (event->type->kind) {
+  case TRACE_RUNTIME: return trace_decode_runtime(event, &catalog->runtime);
+  case TRACE_MODULE: return add_module(catalog, event);
+  case TRACE_TYPES: return add_types(catalog, event);
+  default: return add_method(catalog, event);
+  }
+}
+
+static int compare_bodies(const void *left, const void *right) {
+  const TraceBody *a = left, *b = right;
+  if (a->address != b->address) return COMPARE(a->address, b->address);
+  return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->method, b->method);
+}
+
+// Rundown repeats the bodies that were seen to load.
+static void sort_bodies(TraceCatalog *catalog) {
+  VECTOR_SORT(catalog->bodies, compare_bodies);
+  uint32_t kept = 0;
+  FOR_EACH (body, catalog->bodies) {
+    const TraceBody *last = kept ? &catalog->bodies.items[kept - 1] : NULL;
+    if (!last || last->address != body->address || last->size != body->size || last->method_id != body->method_id ||
+        (!last->is_rundown && !body->is_rundown))
+      catalog->bodies.items[kept++] = *body;
+  }
+  catalog->bodies.count = kept;
+}
+
+bool trace_catalog_read(TraceCatalog *catalog, TraceReader *reader, Error *error) {
+  const TraceKinds kinds = TRACE_KIND(TRACE_RUNTIME) | TRACE_KIND(TRACE_MODULE) | TRACE_KIND(TRACE_TYPES) |
+                           TRACE_KIND(TRACE_JIT_START) | TRACE_KIND(TRACE_BODY) | TRACE_KIND(TRACE_NAMELESS_BODY) |
+                           TRACE_KIND(TRACE_ENTRY_POINT) | TRACE_KIND(TRACE_METHOD_DETAILS);
+  trace_rewind(reader);
+  for (TraceEvent event; trace_next(reader, kinds, &event, error);)
+    if (!add_event(catalog, &event)) return trace_malformed(reader, &event, error);
+  sort_bodies(catalog);
+  const TraceEventType *type;
+  for (uint32_t i = 0; (type = trace_event_type(reader, i)) != NULL; i++) {
+    catalog->event_counts[type->kind] += type->count;
+    catalog->has_rundown |= type->is_rundown && type->count;
+  }
+  catalog->was_cut = trace_was_cut(reader);
+  catalog->lost_events = trace_lost_events(reader);
+  return !error_failed(error);
+}
+
+void trace_catalog_free(TraceCatalog *catalog) {
+  arena_free(&catalog->arena);
+  VECTOR_FREE(catalog->modules);
+  VECTOR_FREE(catalog->types);
+  VECTOR_FREE(catalog->methods);
+  VECTOR_FREE(catalog->bodies);
+  map_free(&catalog->module_by_id);
+  map_free(&catalog->type_by_id);
+  map_free(&catalog->method_by_id);
+}
+
+const TraceModule *trace_find_module(const TraceCatalog *catalog, uint64_t id) {
+  uint64_t number = map_get(&catalog->module_by_id, id);
+  return number && !catalog->modules.items[number - 1].reused ? &catalog->modules.items[number - 1] : NULL;
+}
+
+const TypeEvent *trace_find_type(const TraceCatalog *catalog, uint64_t id) {
+  uint64_t number = map_get(&catalog->type_by_id, id);
+  return number && !catalog->types.items[number - 1].reused ? &catalog->types.items[number - 1].event : NULL;
+}
+
+const TraceMethod *trace_find_method(const TraceCatalog *catalog, uint64_t id) {
+  uint64_t number = map_get(&catalog->method_by_id, id);
+  return number && !catalog->methods.items[number - 1].reused ? &catalog->methods.items[number - 1] : NULL;
+}
+
+const TraceBody *trace_find_body(const TraceCatalog *catalog, uint64_t address, uint64_t time) {
+  enum { OVERLAPS_TRIED = 8 };
+  uint32_t low = 0, high = catalog->bodies.count;
+  while (low < high) {
+    uint32_t middle = low + (high - low) / 2;
+    if (catalog->bodies.items[middle].address <= address)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  const TraceBody *found = NULL;
+  for (uint32_t back = 1; back <= low && back <= OVERLAPS_TRIED; back++) {
+    const TraceBody *body = &catalog->bodies.items[low - back];
+    if (address - body->address >= body->size) continue;
+    if (!found || (body->time <= time && (found->time > time || body->time > found->time))) found = body;
+  }
+  return found;
+}

@@ -1,0 +1,60 @@
+#include "trace/window.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { WINDOW_SIZE = 256 << 10 };
+
+static bool refused(const Window *window, const char *action, Error *error) {
+  char reason[128];
+  return error_at(error, window->path, NO_OFFSET, "cannot %s: %s", action, strerror_r(errno, reason, sizeof reason));
+}
+
+bool window_open(Window *window, const char *path, Error *error) {
+  struct stat status;
+  *window = (Window){.path = path, .file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  if (window->file < 0 || fstat(window->file, &status) != 0) return refused(window, "open", error);
+  if (!S_ISREG(status.st_mode)) return error_at(error, path, NO_OFFSET, "is not a regular file");
+  window->size = (size_t)status.st_size;
+  return true;
+}
+
+Window window_over(const char *path, Bytes memory) {
+  return (Window){.path = path, .file = -1, .memory = memory, .size = memory.size};
+}
+
+void window_close(Window *window) {
+  if (window->file >= 0) close(window->file);
+  window->file = -1;
+  buffer_free(&window->held);
+}
+
+static void refill(Window *window, size_t size, Error *error) {
+  Buffer *held = &window->held;
+  held->size = 0;
+  window->held_from = window->offset;
+  buffer_reserve(held, size);
+  while (held->size < size) {
+    ssize_t got = pread(window->file, held->data + held->size, size - held->size, (off_t)(window->offset + held->size));
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) refused(window, "read", error);
+    if (got <= 0) return;
+    held->size += (size_t)got;
+  }
+}
+
+Bytes window_take(Window *window, size_t size, Error *error) {
+  if (size > window->size - window->offset) size = window->size - window->offset;
+  Bytes taken = bytes_slice(window->memory, window->offset, size);
+  if (window->file >= 0) {
+    taken = bytes_slice(buffer_view(&window->held), window->offset - window->held_from, size);
+    if (!taken.data) {
+      refill(window, size > WINDOW_SIZE ? size : WINDOW_SIZE, error);
+      taken = (Bytes){window->held.data, size < window->held.size ? size : window->held.size};
+    }
+  }
+  window->offset += taken.size;
+  return taken;
+}
