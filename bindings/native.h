@@ -17,6 +17,8 @@ typedef struct {
 // code can see the handle; if that fails it raises an error.
 CodeHandle *code_new(lua_State *L, int program, const char *kind);
 CodeHandle *code_check(lua_State *L, int index);
+// A body number, from 1, as an index.
+uint32_t code_check_body(lua_State *L, const CodeHandle *handle, int index);
 // Pushes the one table that describes a method of the code at a stack index.
 void code_push_method(lua_State *L, int index, uint32_t method);
 

@@ -77,17 +77,8 @@ McNode mcmap_node(const McMap *map, uint32_t node) {
   return (McNode){words[0], words[1] >> MC_NODE_IL_BITS, mc_il(mc_bits(words[1], 0, MC_NODE_IL_BITS))};
 }
 
-McAnswer mcmap_was_inlined(const McMap *map, uint32_t caller, int32_t il_offset, uint32_t callee) {
-  McAnswer answer = map->facts & MC_RECORDS_INLINING ? MC_NO : MC_UNKNOWN;
-  for (uint32_t i = 1; i < map->node_count; i++) {
-    McNode node = mcmap_node(map, i);
-    if (node.method != callee || mcmap_node(map, node.parent).method != caller) continue;
-    if (node.il_offset < 0)
-      answer = MC_UNKNOWN;
-    else if (node.il_offset == il_offset)
-      return MC_YES;
-  }
-  return answer;
+McAnswer mcnode_was_called_at(McNode node, int32_t il_offset) {
+  return node.il_offset < 0 ? MC_UNKNOWN : node.il_offset == il_offset ? MC_YES : MC_NO;
 }
 
 McAnswer mcmap_gc_map_at(const McMap *map, uint32_t offset, uint32_t *gc_map) {

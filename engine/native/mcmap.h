@@ -90,8 +90,8 @@ bool mcmap_next(McEntries entries, uint32_t *position, McEntry *entry);
 
 // A chain is walked by `parent`, which is always lower, up to MC_ROOT.
 McNode mcmap_node(const McMap *map, uint32_t node);
-// Whether the call to `callee` at an IL offset of `caller` was inlined, at any depth.
-McAnswer mcmap_was_inlined(const McMap *map, uint32_t caller, int32_t il_offset, uint32_t callee);
+// Whether a node is the body of the call at an IL offset of its parent.
+McAnswer mcnode_was_called_at(McNode node, int32_t il_offset);
 
 // MC_NO where the collector cannot stop. Only an entry at this very offset counts, or else an interruptible span.
 McAnswer mcmap_gc_map_at(const McMap *map, uint32_t offset, uint32_t *gc_map);
