@@ -68,6 +68,7 @@ static uint32_t learn_method(TraceCatalog *catalog, const MethodEvent *seen) {
   }
   TraceMethod *method = &catalog->methods.items[*number - 1];
   if (seen->module) method->module = seen->module;
+  if (seen->il_size) method->il_size = seen->il_size;
   if (token_row(seen->token)) method->token = seen->token;
   if (seen->type && !method->type) {
     method->type = seen->type;

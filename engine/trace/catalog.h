@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   uint64_t module, type; // ids, or 0
-  uint32_t token;
+  uint32_t token, il_size;
   Bytes type_name, name, signature; // UTF-16; null for a method that is only mentioned
   Bytes arguments;
   uint64_t first_time; // when it was first compiled or entered; TRACE_NEVER if that was not seen

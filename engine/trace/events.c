@@ -60,7 +60,7 @@ static void read_names(Cursor *cursor, MethodEvent *method) {
 static void read_jit_start(Cursor *cursor, MethodEvent *method) {
   method->module = cursor_u64(cursor);
   method->token = cursor_u32(cursor);
-  cursor_u32(cursor); // the size of the IL
+  method->il_size = cursor_u32(cursor);
   read_names(cursor, method);
 }
 

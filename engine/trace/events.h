@@ -45,7 +45,7 @@ static inline TraceTier trace_tier(uint32_t flags) { return (TraceTier)(flags >>
 // What TRACE_JIT_START, a body, TRACE_ENTRY_POINT or TRACE_METHOD_DETAILS says of a method. The rest is zero.
 typedef struct {
   uint64_t method, module, type;
-  uint32_t token;
+  uint32_t token, il_size;
   Bytes type_name, name, signature;
   Bytes arguments; // 64-bit ids of types
   uint64_t address, code_version;

@@ -1,0 +1,100 @@
+#include "profile/from_trace_names.h"
+
+#include "profile/intern.h"
+
+// Answers are stored plus one, so that "none" is remembered too.
+static Id remember(Map *answers, uint64_t key, Id id) {
+  *map_at(answers, key) = (uint64_t)id + 1;
+  return id;
+}
+
+static Id name_type(TraceNames *names, uint64_t id, uint32_t depth);
+
+// Leaves the types on the stack. False when one does not resolve.
+static bool push_types(TraceNames *names, Bytes ids, uint32_t depth) {
+  for (Cursor cursor = cursor_over(ids); cursor_left(&cursor);) {
+    Id type = name_type(names, cursor_u64(&cursor), depth);
+    if (!type) return false;
+    VECTOR_PUSH(names->stack, type);
+  }
+  return true;
+}
+
+static IdList stacked(const TraceNames *names, uint32_t start, uint32_t end) {
+  return (IdList){start < end ? names->stack.items + start : NULL, end - start};
+}
+
+static uint32_t arity_of(Item definition) {
+  return rows_count(module_rows_of(definition.module, GENERICPARAM_OWNER, definition.token));
+}
+
+static Id build_type(TraceNames *names, const TypeEvent *type, IdList arguments) {
+  Identities *ids = &names->profile->ids;
+  switch (type->element) {
+  case ELEMENT_SZARRAY:
+  case ELEMENT_PTR:
+  case ELEMENT_BYREF: return arguments.count == 1 ? id_wrapped(ids, type->element, arguments.items[0]) : 0;
+  case ELEMENT_ARRAY: return arguments.count == 1 ? id_array(ids, arguments.items[0], trace_array_rank(type->flags)) : 0;
+  case ELEMENT_VAR:
+  case ELEMENT_MVAR:
+  case ELEMENT_FNPTR: return 0;
+  default: break;
+  }
+  // The element does not tell a primitive from an enum, so both go by their tokens.
+  Item definition = trace_type_definition(names->catalog, type);
+  if (!definition.module || arity_of(definition) != arguments.count) return 0;
+  return id_instance(ids, profile_intern_type(names->profile, definition), arguments.items, arguments.count);
+}
+
+static Id name_type(TraceNames *names, uint64_t id, uint32_t depth) {
+  const TypeEvent *type = trace_find_type(names->catalog, id);
+  if (!type || depth > IDENTITY_DEPTH_LIMIT) return 0;
+  uint64_t known = map_get(&names->types, id);
+  if (known) return (Id)(known - 1);
+  remember(&names->types, id, 0); // for a type that holds itself
+  uint32_t start = names->stack.count;
+  bool resolved = push_types(names, type->arguments, depth + 1);
+  Id named = resolved ? build_type(names, type, stacked(names, start, names->stack.count)) : 0;
+  names->stack.count = start;
+  return remember(&names->types, id, named);
+}
+
+Id trace_name_type(TraceNames *names, uint64_t type) { return name_type(names, type, 0); }
+
+// 0 unless the trace gives every argument.
+static Id name_instantiation(TraceNames *names, const TraceMethod *method, Item definition) {
+  const TypeEvent *owner = method->reused ? NULL : trace_find_type(names->catalog, method->type);
+  names->stack.count = 0;
+  if (!owner || !push_types(names, owner->arguments, 0)) return 0;
+  uint32_t middle = names->stack.count;
+  if (!push_types(names, method->arguments, 0)) return 0;
+  Item type = {definition.module, module_owner(definition.module, definition.token)};
+  if (middle != arity_of(type) || names->stack.count - middle != arity_of(definition)) return 0;
+  return profile_intern_method(names->profile, definition, stacked(names, 0, middle),
+                               stacked(names, middle, names->stack.count));
+}
+
+static Id name_method(TraceNames *names, const TraceMethod *method) {
+  if (trace_method_is_dynamic(names->catalog, method)) return 0;
+  Item definition = trace_method_definition(names->catalog, method);
+  if (definition.module) {
+    Id instantiation = name_instantiation(names, method, definition);
+    return instantiation ? instantiation : profile_intern_method(names->profile, definition, (IdList){0}, (IdList){0});
+  }
+  Buffer label = {0};
+  Id id = trace_method_label(&label, method) ? id_label(&names->profile->ids, buffer_view(&label)) : 0;
+  buffer_free(&label);
+  return id;
+}
+
+Id trace_name_method(TraceNames *names, const TraceMethod *method) {
+  if (!method) return 0;
+  uint64_t key = (uint64_t)(method - names->catalog->methods.items) + 1, known = map_get(&names->methods, key);
+  return known ? (Id)(known - 1) : remember(&names->methods, key, name_method(names, method));
+}
+
+void trace_names_free(TraceNames *names) {
+  map_free(&names->types);
+  map_free(&names->methods);
+  VECTOR_FREE(names->stack);
+}
