@@ -3,6 +3,7 @@
 // What is not found is an item with a null module.
 #pragma once
 
+#include "base/buffer.h"
 #include "trace/catalog.h"
 
 // Says which file stands for a traced module, and sets `differs` if its PDB id is not the one in the trace.
