@@ -1,3 +1,155 @@
-#include "bindings/core.h"
+// The handle of a .nettrace file. It is a child of the program in which its modules are opened.
+#include "bindings/trace.h"
 
-void bind_trace(lua_State *L) { (void)L; }
+#include "bindings/core.h"
+#include "bindings/item.h"
+#include "bindings/native.h"
+#include "bindings/profile.h"
+#include "native/jit.h"
+#include "profile/from_trace.h"
+#include "trace/definitions.h"
+
+#define TRACE_CLASS "pgolua.trace"
+
+typedef struct {
+  Owner owner;
+  ProgramHandle *program;
+  char *path;
+  TraceReader *reader;
+  TraceCatalog *catalog;
+} TraceHandle;
+
+static TraceHandle *trace_check(lua_State *L) { return owner_check(L, 1, TRACE_CLASS); }
+
+static void release(Owner *owner) {
+  TraceHandle *trace = (TraceHandle *)owner;
+  trace_close(trace->reader);
+  trace_catalog_release(trace->catalog);
+  free(trace->path);
+}
+
+static int open_trace(lua_State *L) {
+  ProgramHandle *program = program_check(L, 1);
+  const char *path = check_text(L, 2);
+  TraceHandle *trace = owner_new(L, TRACE_CLASS, sizeof *trace, 1, release);
+  Error *error = program_error(program);
+  trace->program = program;
+  trace->path = memory_copy_text(path);
+  trace->reader = trace_open(trace->path, error);
+  trace->catalog = trace->reader ? trace_catalog_read(trace->reader, error) : NULL;
+  if (trace->catalog) return 1;
+  owner_close(L, &trace->owner);
+  return program_raise(L, program);
+}
+
+static int modules(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  lua_newtable(L);
+  for (uint32_t i = 0; i < trace->catalog->modules.count; i++) {
+    TraceModule module = trace->catalog->modules.items[i];
+    lua_createtable(L, 0, 3);
+    push_text(L, module.path);
+    set_field(L, "path");
+    push_boolean(L, module.is_dynamic);
+    set_field(L, "dynamic");
+    push_boolean(L, module.reused);
+    set_field(L, "reused");
+    list_append(L);
+  }
+  return 1;
+}
+
+static int use(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  lua_Integer number = luaL_checkinteger(L, 2);
+  luaL_argcheck(L, number >= 1 && number <= trace->catalog->modules.count, 2, "the trace has no such module");
+  TraceModule *traced = &trace->catalog->modules.items[number - 1];
+  trace_use_module(traced, item_check_in(L, 3, TABLE_MODULE, trace->program).module);
+  return push_boolean(L, !traced->differs);
+}
+
+static int event_counts(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  lua_newtable(L);
+  for (uint32_t i = 0; i < trace->catalog->event_types.count; i++) {
+    TraceEventType type = trace->catalog->event_types.items[i];
+    lua_createtable(L, 0, 4);
+    push_text(L, type.provider);
+    set_field(L, "provider");
+    set_integer(L, "id", type.id);
+    set_integer(L, "version", type.version);
+    set_integer(L, "count", (lua_Integer)type.count);
+    list_append(L);
+  }
+  return 1;
+}
+
+static int push_tally(lua_State *L, const TraceTally *tally) {
+  lua_createtable(L, 0, 9);
+  set_integer(L, "methods", tally->methods);
+  set_integer(L, "labelled", tally->labelled);
+  set_integer(L, "generalized", tally->generalized);
+  set_integer(L, "nameless", tally->nameless);
+  set_integer(L, "dynamic", tally->dynamic);
+  set_integer(L, "counted", tally->counted);
+  set_integer(L, "samples", (lua_Integer)tally->samples);
+  set_integer(L, "idle_samples", (lua_Integer)tally->idle_samples);
+  set_integer(L, "unknown_samples", (lua_Integer)tally->unknown_samples);
+  return 1;
+}
+
+static int to_profile(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  Profile *profile = PUSH_NEW_PROFILE;
+  TraceTally tally = {0};
+  if (!profile_from_trace(profile, trace->reader, trace->catalog, &tally, program_error(trace->program)))
+    return program_raise(L, trace->program);
+  return 1 + push_tally(L, &tally);
+}
+
+static int to_code(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  lua_getiuservalue(L, 1, 1);
+  CodeHandle *code = code_new(L, -1, "jit");
+  uint32_t replaced;
+  code->code = jit_read(trace->reader, trace->catalog, &replaced, program_error(trace->program));
+  if (code->code) return 1 + push_integer(L, replaced);
+  owner_close(L, &code->owner);
+  return program_raise(L, trace->program);
+}
+
+static int get_runtime(lua_State *L) {
+  RuntimeEvent runtime = trace_check(L)->catalog->runtime;
+  return runtime.major ? push_integer(L, runtime.major) : push_text(L, NULL);
+}
+
+static int get_path(lua_State *L) { return push_text(L, trace_check(L)->path); }
+static int get_process(lua_State *L) { return push_integer(L, trace_header(trace_check(L)->reader)->process); }
+static int get_started(lua_State *L) {
+  return push_integer(L, (lua_Integer)trace_header(trace_check(L)->reader)->start_time);
+}
+static int get_cut(lua_State *L) { return push_boolean(L, trace_check(L)->catalog->was_cut); }
+static int get_lost(lua_State *L) { return push_integer(L, (lua_Integer)trace_check(L)->catalog->lost_events); }
+
+static int describe(lua_State *L) {
+  TraceHandle *trace = luaL_checkudata(L, 1, TRACE_CLASS);
+  if (trace->owner.closed) return push_text(L, "trace (closed)");
+  lua_pushfstring(L, "trace %s", trace->path);
+  return 1;
+}
+
+void bind_trace(lua_State *L) {
+  static const luaL_Reg getters[] = {
+      {"path", get_path}, {"process", get_process},  {"started", get_started}, {"runtime", get_runtime},
+      {"cut", get_cut},   {"lost_events", get_lost}, {NULL, NULL},
+  };
+  static const luaL_Reg methods[] = {
+      {"modules", modules}, {"use", use},   {"event_counts", event_counts}, {"profile", to_profile}, {"code", to_code},
+      {"__tostring", describe}, {NULL, NULL},
+  };
+  owner_define(L, TRACE_CLASS);
+  class_extend(L, TRACE_CLASS, getters, methods);
+  lua_pushcfunction(L, open_trace);
+  set_field(L, "trace");
+  bind_spawn(L);
+}

@@ -13,7 +13,8 @@ typedef struct {
 } JitBody;
 
 typedef struct {
-  TraceCatalog catalog;
+  TraceCatalog *catalog;
+  Arena arena;
   TraceNames names;
   const char *path;
   uint32_t pointer_size;
@@ -39,23 +40,23 @@ static CodeBody describe_body(void *state, uint32_t index) {
 static bool fill_map(void *state, uint32_t index, McBuilder *builder, Error *error) {
   Jit *jit = state;
   const JitBody *body = &jit->bodies.items[index];
-  return jit_map_fill(builder, &body->maps, &jit->catalog, jit->pointer_size) ||
+  return jit_map_fill(builder, &body->maps, jit->catalog, jit->pointer_size) ||
          error_at(error, jit->path, NO_OFFSET, "the code at 0x%" PRIX64 ": its inline tree is malformed",
                   body->traced->address);
 }
 
 static CodeMethod describe_method(void *state, uint32_t number, Buffer *name) {
   Jit *jit = state;
-  const TraceMethod *method = number == JIT_UNKNOWN_METHOD ? NULL : &jit->catalog.methods.items[number - 1];
+  const TraceMethod *method = number == JIT_UNKNOWN_METHOD ? NULL : &jit->catalog->methods.items[number - 1];
   Id id = trace_name_method(&jit->names, method);
   if (id)
     profile_print_method(name, jit->names.profile, id);
   else if (!method || !trace_method_label(name, method))
     buffer_u8(name, '?');
-  if (!method || trace_method_is_dynamic(&jit->catalog, method)) return (CodeMethod){0};
-  const TraceModule *home = trace_module_of(&jit->catalog, method);
+  if (!method || trace_method_is_dynamic(jit->catalog, method)) return (CodeMethod){0};
+  const TraceModule *home = trace_module_of(jit->catalog, method);
   // Another build's IL and lines are not those that the offsets mean.
-  Item definition = home && !home->differs ? trace_method_definition(&jit->catalog, method) : (Item){0};
+  Item definition = home && !home->differs ? trace_method_definition(jit->catalog, method) : (Item){0};
   return (CodeMethod){definition, method->token, home && home->opened ? home->opened->name : NULL};
 }
 
@@ -63,7 +64,8 @@ static void free_jit(void *state) {
   Jit *jit = state;
   trace_names_free(&jit->names);
   profile_free(jit->names.profile);
-  trace_catalog_free(&jit->catalog);
+  trace_catalog_release(jit->catalog);
+  arena_free(&jit->arena);
   VECTOR_FREE(jit->bodies);
   free(jit);
 }
@@ -106,8 +108,8 @@ static bool add_il_map(Jit *jit, const TraceEvent *event) {
   body->had_il_map = true;
   // The entries are in order of IL, so a map that was cut short has gaps anywhere in the code.
   if (!map.count || map.count >= TRACE_IL_MAP_LIMIT) return true;
-  body->maps.il_offsets = arena_copy(&jit->catalog.arena, map.il_offsets);
-  body->maps.native_offsets = arena_copy(&jit->catalog.arena, map.native_offsets);
+  body->maps.il_offsets = arena_copy(&jit->arena, map.il_offsets);
+  body->maps.native_offsets = arena_copy(&jit->arena, map.native_offsets);
   return true;
 }
 
@@ -116,7 +118,7 @@ static bool add_rich_map(Jit *jit, TraceChunks *chunks, const TraceEvent *event)
   if (!trace_decode_chunk(event, &chunk)) return false;
   Bytes data = trace_chunks_add(chunks, event->thread, &chunk);
   JitBody *body = data.data ? body_for(jit, event, chunk.method, chunk.code_version) : NULL;
-  if (body && !body->maps.rich.data) body->maps.rich = arena_copy(&jit->catalog.arena, data);
+  if (body && !body->maps.rich.data) body->maps.rich = arena_copy(&jit->arena, data);
   return true;
 }
 
@@ -149,12 +151,11 @@ static uint32_t drop_overwritten(Jit *jit) {
 
 CodeMap *jit_read(TraceReader *reader, TraceCatalog *catalog, uint32_t *replaced, Error *error) {
   Jit *jit = NEW(Jit, 1);
-  jit->catalog = *catalog;
-  *catalog = (TraceCatalog){0};
-  jit->names = (TraceNames){.catalog = &jit->catalog, .profile = profile_new()};
-  jit->path = (const char *)arena_copy(&jit->catalog.arena, bytes_of_text(trace_path(reader))).data;
+  jit->catalog = trace_catalog_hold(catalog);
+  jit->names = (TraceNames){.catalog = jit->catalog, .profile = profile_new()};
+  jit->path = (const char *)arena_copy(&jit->arena, bytes_of_text(trace_path(reader))).data;
   jit->pointer_size = trace_header(reader)->pointer_size;
-  FOR_EACH (body, jit->catalog.bodies) VECTOR_PUSH(jit->bodies, (JitBody){.traced = body});
+  FOR_EACH (body, jit->catalog->bodies) VECTOR_PUSH(jit->bodies, (JitBody){.traced = body});
   if (!read_maps(jit, reader, error)) {
     free_jit(jit);
     return NULL;

@@ -5,6 +5,6 @@
 #include "native/codemap.h"
 #include "trace/catalog.h"
 
-// Takes over the catalog, which must be the reader's own, whether it succeeds or not. Its opened modules must outlive
-// the code map. Where freed code was overwritten the later body stands; `*replaced` counts the earlier ones.
+// The code map holds the catalog, which must be the reader's own, and whose opened modules must outlive it.
+// Where freed code was overwritten the later body stands; `*replaced` counts the earlier ones.
 CodeMap *jit_read(TraceReader *reader, TraceCatalog *catalog, uint32_t *replaced, Error *error);

@@ -2,6 +2,8 @@
 
 #include "profile/from_trace_parts.h"
 
+#define MEASUREMENTS (TRACE_KIND(TRACE_SAMPLE) | TRACE_KIND(TRACE_COUNTS) | TRACE_KIND(TRACE_NAMELESS_COUNTS))
+
 static int compare_first_times(const void *left, const void *right) {
   const TraceMethod *a = *(const TraceMethod *const *)left, *b = *(const TraceMethod *const *)right;
   return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time) : COMPARE(a, b);
@@ -41,8 +43,7 @@ static void add_methods(TraceNames *names, TraceTally *tally) {
 }
 
 static void add_measurements(TraceNames *names, TraceReader *reader, TraceTally *tally, Error *error) {
-  const TraceKinds kinds = TRACE_KIND(TRACE_SEQUENCE_POINT) | TRACE_KIND(TRACE_SAMPLE) | TRACE_KIND(TRACE_COUNTS) |
-                           TRACE_KIND(TRACE_NAMELESS_COUNTS);
+  const TraceKinds kinds = MEASUREMENTS | TRACE_KIND(TRACE_SEQUENCE_POINT);
   TraceCounts counts = {.names = names, .tally = tally};
   TraceSamples samples = {.names = names, .tally = tally};
   trace_rewind(reader);
@@ -62,9 +63,7 @@ bool profile_from_trace(Profile *profile, TraceReader *reader, const TraceCatalo
                         Error *error) {
   TraceNames names = {.catalog = catalog, .profile = profile};
   add_methods(&names, tally);
-  const uint64_t *events = catalog->event_counts;
-  if (events[TRACE_SAMPLE] || events[TRACE_COUNTS] || events[TRACE_NAMELESS_COUNTS])
-    add_measurements(&names, reader, tally, error);
+  if (catalog->kinds & MEASUREMENTS) add_measurements(&names, reader, tally, error);
   trace_names_free(&names);
   return !error_failed(error);
 }

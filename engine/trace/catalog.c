@@ -128,7 +128,7 @@ static void sort_bodies(TraceCatalog *catalog) {
   catalog->bodies.count = kept;
 }
 
-bool trace_catalog_read(TraceCatalog *catalog, TraceReader *reader, Error *error) {
+static bool read_all(TraceCatalog *catalog, TraceReader *reader, Error *error) {
   const TraceKinds kinds = TRACE_KIND(TRACE_RUNTIME) | TRACE_KIND(TRACE_MODULE) | TRACE_KIND(TRACE_TYPES) |
                            TRACE_KIND(TRACE_JIT_START) | TRACE_KIND(TRACE_BODY) | TRACE_KIND(TRACE_NAMELESS_BODY) |
                            TRACE_KIND(TRACE_ENTRY_POINT) | TRACE_KIND(TRACE_METHOD_DETAILS);
@@ -138,15 +138,31 @@ bool trace_catalog_read(TraceCatalog *catalog, TraceReader *reader, Error *error
   sort_bodies(catalog);
   const TraceEventType *type;
   for (uint32_t i = 0; (type = trace_event_type(reader, i)) != NULL; i++) {
-    catalog->event_counts[type->kind] += type->count;
-    catalog->has_rundown |= type->is_rundown && type->count;
+    TraceEventType copy = *type;
+    copy.provider = (const char *)keep(catalog, bytes_of_text(type->provider)).data;
+    VECTOR_PUSH(catalog->event_types, copy);
+    if (type->count) catalog->kinds |= TRACE_KIND(type->kind);
   }
   catalog->was_cut = trace_was_cut(reader);
   catalog->lost_events = trace_lost_events(reader);
   return !error_failed(error);
 }
 
-void trace_catalog_free(TraceCatalog *catalog) {
+TraceCatalog *trace_catalog_read(TraceReader *reader, Error *error) {
+  TraceCatalog *catalog = trace_catalog_hold(NEW(TraceCatalog, 1));
+  if (read_all(catalog, reader, error)) return catalog;
+  trace_catalog_release(catalog);
+  return NULL;
+}
+
+TraceCatalog *trace_catalog_hold(TraceCatalog *catalog) {
+  catalog->holders++;
+  return catalog;
+}
+
+void trace_catalog_release(TraceCatalog *catalog) {
+  if (!catalog || --catalog->holders) return;
+  VECTOR_FREE(catalog->event_types);
   arena_free(&catalog->arena);
   VECTOR_FREE(catalog->modules);
   VECTOR_FREE(catalog->types);
@@ -155,6 +171,7 @@ void trace_catalog_free(TraceCatalog *catalog) {
   map_free(&catalog->module_by_id);
   map_free(&catalog->type_by_id);
   map_free(&catalog->method_by_id);
+  free(catalog);
 }
 
 const TraceModule *trace_find_module(const TraceCatalog *catalog, uint64_t id) {

@@ -1,6 +1,6 @@
 // The modules, types, methods and code that a trace speaks of, gathered in one pass. Events repeat and come in no
 // fixed order, so nothing is linked until all are read. A catalog grows with the code that the process loaded, not
-// with how long it ran. It starts zeroed and owns all but the opened modules until trace_catalog_free.
+// with how long it ran. It owns all but the opened modules until its last holder releases it.
 //
 // The runtime's ids are addresses, which it uses again after it unloads something. An entry is `reused` when its id
 // stood for two different things; references to that id then mean nothing.
@@ -51,14 +51,17 @@ typedef struct {
   VECTOR(TraceBody) bodies; // by address, then by time; each once
   Map module_by_id, type_by_id, method_by_id;
   RuntimeEvent runtime; // zero when the trace does not say
-  uint64_t event_counts[TRACE_KIND_COUNT];
+  VECTOR(TraceEventType) event_types;
+  TraceKinds kinds; // of which there is an event
+  uint32_t holders;
   uint64_t lost_events;
-  bool was_cut, has_rundown;
+  bool was_cut;
 } TraceCatalog;
 
 // Reads a trace from its first event to its last.
-bool trace_catalog_read(TraceCatalog *catalog, TraceReader *reader, Error *error);
-void trace_catalog_free(TraceCatalog *catalog);
+TraceCatalog *trace_catalog_read(TraceReader *reader, Error *error);
+TraceCatalog *trace_catalog_hold(TraceCatalog *catalog);
+void trace_catalog_release(TraceCatalog *catalog);
 
 // Each is null for an id that is unknown or was reused.
 const TraceModule *trace_find_module(const TraceCatalog *catalog, uint64_t id);
