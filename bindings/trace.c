@@ -4,7 +4,6 @@
 #include "bindings/core.h"
 #include "bindings/item.h"
 #include "bindings/native.h"
-#include "bindings/profile.h"
 #include "native/jit.h"
 #include "profile/from_trace.h"
 #include "trace/definitions.h"
@@ -84,29 +83,6 @@ static int event_counts(lua_State *L) {
   return 1;
 }
 
-static int push_tally(lua_State *L, const TraceTally *tally) {
-  lua_createtable(L, 0, 9);
-  set_integer(L, "methods", tally->methods);
-  set_integer(L, "labelled", tally->labelled);
-  set_integer(L, "generalized", tally->generalized);
-  set_integer(L, "nameless", tally->nameless);
-  set_integer(L, "dynamic", tally->dynamic);
-  set_integer(L, "counted", tally->counted);
-  set_integer(L, "samples", (lua_Integer)tally->samples);
-  set_integer(L, "idle_samples", (lua_Integer)tally->idle_samples);
-  set_integer(L, "unknown_samples", (lua_Integer)tally->unknown_samples);
-  return 1;
-}
-
-static int to_profile(lua_State *L) {
-  TraceHandle *trace = trace_check(L);
-  Profile *profile = PUSH_NEW_PROFILE;
-  TraceTally tally = {0};
-  if (!profile_from_trace(profile, trace->reader, trace->catalog, &tally, program_error(trace->program)))
-    return program_raise(L, trace->program);
-  return 1 + push_tally(L, &tally);
-}
-
 static int to_code(lua_State *L) {
   TraceHandle *trace = trace_check(L);
   lua_getiuservalue(L, 1, 1);
@@ -121,6 +97,11 @@ static int to_code(lua_State *L) {
 static int get_runtime(lua_State *L) {
   RuntimeEvent runtime = trace_check(L)->catalog->runtime;
   return runtime.major ? push_integer(L, runtime.major) : push_text(L, NULL);
+}
+
+static int get_program(lua_State *L) {
+  program_push(L, trace_check(L)->program);
+  return 1;
 }
 
 static int get_path(lua_State *L) { return push_text(L, trace_check(L)->path); }
@@ -141,10 +122,10 @@ static int describe(lua_State *L) {
 void bind_trace(lua_State *L) {
   static const luaL_Reg getters[] = {
       {"path", get_path}, {"process", get_process},  {"started", get_started}, {"runtime", get_runtime},
-      {"cut", get_cut},   {"lost_events", get_lost}, {NULL, NULL},
+      {"cut", get_cut},   {"lost_events", get_lost}, {"program", get_program}, {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
-      {"modules", modules}, {"use", use},   {"event_counts", event_counts}, {"profile", to_profile}, {"code", to_code},
+      {"modules", modules},     {"use", use}, {"event_counts", event_counts}, {"code", to_code},
       {"__tostring", describe}, {NULL, NULL},
   };
   owner_define(L, TRACE_CLASS);

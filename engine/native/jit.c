@@ -161,5 +161,6 @@ CodeMap *jit_read(TraceReader *reader, TraceCatalog *catalog, uint32_t *replaced
     return NULL;
   }
   *replaced = drop_overwritten(jit);
-  return codemap_new((CodeSource){jit, jit->path, jit->bodies.count, describe_body, fill_map, describe_method, free_jit});
+  return codemap_new(
+      (CodeSource){jit, jit->path, jit->bodies.count, describe_body, fill_map, describe_method, free_jit});
 }

@@ -39,7 +39,8 @@ static RichNode node_at(const RichMap *rich, uint32_t index) {
 static McNode describe_node(const RichMap *rich, RichNode node, uint32_t parent) {
   const TraceCatalog *catalog = rich->catalog;
   const TraceMethod *method = trace_find_method(catalog, node.method);
-  bool has_site = catalog->runtime.major && catalog->runtime.major <= LAST_RUNTIME_WITH_CALL_SITES && node.il_offset >= 0;
+  bool has_site =
+      catalog->runtime.major && catalog->runtime.major <= LAST_RUNTIME_WITH_CALL_SITES && node.il_offset >= 0;
   return (McNode){.method = method ? (uint32_t)(method - catalog->methods.items) + 1 : JIT_UNKNOWN_METHOD,
                   .parent = parent,
                   .il_offset = has_site ? node.il_offset : MC_IL_UNKNOWN};

@@ -36,8 +36,7 @@ static void add_methods(TraceNames *names, TraceTally *tally) {
   FOR_EACH (method, names->catalog->methods)
     if (method->has_code) VECTOR_PUSH(ran, method);
   VECTOR_SORT(ran, compare_first_times);
-  FOR_EACH (method, ran)
-    add_method(names, *method, tally);
+  FOR_EACH (method, ran) add_method(names, *method, tally);
   VECTOR_FREE(ran);
   names->profile->dropped += tally->nameless;
 }

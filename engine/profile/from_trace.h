@@ -6,13 +6,13 @@
 #include "trace/catalog.h"
 
 typedef struct {
-  uint32_t methods;     // that ran, and have an entry
-  uint32_t labelled;    // of those, the ones that did not resolve and are kept by name
-  uint32_t generalized; // instantiations listed under their definitions, for want of their arguments
-  uint32_t nameless;    // left out: they neither resolve nor have a name
-  uint32_t dynamic;     // left out: no assembly holds them
-  uint32_t counted;     // with instrumentation data
-  uint64_t samples;     // that gave weight
+  uint32_t methods;         // that ran, and have an entry
+  uint32_t labelled;        // of those, the ones that did not resolve and are kept by name
+  uint32_t generalized;     // instantiations listed under their definitions, for want of their arguments
+  uint32_t nameless;        // left out: they neither resolve nor have a name
+  uint32_t dynamic;         // left out: no assembly holds them
+  uint32_t counted;         // with instrumentation data
+  uint64_t samples;         // that gave weight
   uint64_t idle_samples;    // of a thread that was waiting or in native code
   uint64_t unknown_samples; // in code that has no entry
 } TraceTally;

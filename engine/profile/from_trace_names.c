@@ -34,7 +34,8 @@ static Id build_type(TraceNames *names, const TypeEvent *type, IdList arguments)
   case ELEMENT_SZARRAY:
   case ELEMENT_PTR:
   case ELEMENT_BYREF: return arguments.count == 1 ? id_wrapped(ids, type->element, arguments.items[0]) : 0;
-  case ELEMENT_ARRAY: return arguments.count == 1 ? id_array(ids, arguments.items[0], trace_array_rank(type->flags)) : 0;
+  case ELEMENT_ARRAY:
+    return arguments.count == 1 ? id_array(ids, arguments.items[0], trace_array_rank(type->flags)) : 0;
   case ELEMENT_VAR:
   case ELEMENT_MVAR:
   case ELEMENT_FNPTR: return 0;
