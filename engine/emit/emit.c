@@ -99,6 +99,23 @@ static bool write_code_and_rows(Emitter *emitter) {
   return bodies_link(emitter);
 }
 
+static bool read_win32_resources(const ModulePlan *plan, Win32Resources *resources, Error *error) {
+  if (!win32_resources_read(&plan->module->image, resources, error)) return false;
+  if (plan->win32_resource.keys[WIN32_TYPE].name.data) win32_resources_set(resources, &plan->win32_resource);
+  return true;
+}
+
+static void copy_mvid_to_resource(Emitter *emitter, size_t mvid) {
+  PeImage image;
+  Win32Resources resources = {0};
+  if (pe_read(&image, emitter->module->path, buffer_view(&emitter->image), emitter->error))
+    win32_resources_read(&image, &resources, emitter->error);
+  Bytes data = win32_resources_find(&resources, emitter->plan->win32_resource.keys);
+  uint8_t *file = emitter->image.data;
+  if (data.data) memcpy(file + (data.data - file) + emitter->plan->win32_mvid_at, file + mvid, GUID_SIZE);
+  VECTOR_FREE(resources);
+}
+
 static bool write_image(Emitter *emitter, const Pdb *pdb, const Win32Resources *resources, Emitted *emitted) {
   if (!write_code_and_rows(emitter)) return false;
   size_t bodies_end = emitter->image.size;
@@ -121,6 +138,7 @@ static bool write_image(Emitter *emitter, const Pdb *pdb, const Win32Resources *
     return error_at(emitter->error, emitter->module->path, NO_OFFSET, "the new file would pass the limit of 2 GiB");
   uint8_t digest[DIGEST_SIZE];
   content_id(buffer_view(&emitter->image), digest, emitter->image.data + mvid, emitter->image.data + stamp);
+  if (emitter->plan->win32_mvid_at) copy_mvid_to_resource(emitter, mvid);
   emitted->native_size = native_size_of(emitter, field_data_size);
   return true;
 }
@@ -133,8 +151,7 @@ bool emit_module(const ModulePlan *plan, const Pdb *pdb, Arena *scratch, Emitted
   Emitter emitter = {.plan = plan, .module = plan->module, .arena = scratch, .error = error};
   Win32Resources resources = {0};
   start(&emitter);
-  bool written =
-      win32_resources_read(&plan->module->image, &resources, error) && write_image(&emitter, pdb, &resources, emitted);
+  bool written = read_win32_resources(plan, &resources, error) && write_image(&emitter, pdb, &resources, emitted);
   emitted->image = emitter.image;
   VECTOR_FREE(resources);
   layout_free(&emitter.layout);

@@ -52,6 +52,43 @@ bool win32_resources_read(const PeImage *image, Win32Resources *resources, Error
          error_at(error, image->path, pe_offset_of(image, reader.tree.data), "the Win32 resource tree is malformed");
 }
 
+// Names come before numbers.
+static int compare_key(const Win32Key *left, const Win32Key *right) {
+  if (!left->name.data || !right->name.data)
+    return left->name.data ? -1 : right->name.data ? 1 : COMPARE(left->id, right->id);
+  for (size_t at = 0; at < left->name.size && at < right->name.size; at += 2) {
+    int order = COMPARE(load_u16(left->name.data + at), load_u16(right->name.data + at));
+    if (order) return order;
+  }
+  return COMPARE(left->name.size, right->name.size);
+}
+
+static int compare_keys(const Win32Key *left, const Win32Key *right) {
+  int order = 0;
+  for (int level = 0; level < WIN32_LEVELS && !order; level++) order = compare_key(&left[level], &right[level]);
+  return order;
+}
+
+Bytes win32_resources_find(const Win32Resources *resources, const Win32Key *keys) {
+  FOR_EACH (resource, *resources)
+    if (compare_keys(resource->keys, keys) == 0) return resource->data;
+  return (Bytes){0};
+}
+
+void win32_resources_set(Win32Resources *resources, const Win32Resource *resource) {
+  Win32Resources old = *resources;
+  *resources = (Win32Resources){0};
+  bool pending = resource->data.data;
+  FOR_EACH (other, old) {
+    int order = compare_keys(other->keys, resource->keys);
+    if (pending && order >= 0) VECTOR_PUSH(*resources, *resource);
+    pending &= order < 0;
+    if (order) VECTOR_PUSH(*resources, *other);
+  }
+  if (pending) VECTOR_PUSH(*resources, *resource);
+  VECTOR_FREE(old);
+}
+
 // Where the run of resources that share the key of `first` ends.
 static uint32_t group_end(const Win32Resource *all, uint32_t first, uint32_t end, int level) {
   const Win32Key *key = &all[first].keys[level];

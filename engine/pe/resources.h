@@ -21,5 +21,9 @@ typedef struct {
 typedef VECTOR(Win32Resource) Win32Resources;
 
 bool win32_resources_read(const PeImage *image, Win32Resources *resources, Error *error);
+// The data under three keys, or null.
+Bytes win32_resources_find(const Win32Resources *resources, const Win32Key *keys);
+// Adds a resource in its place in the order, or replaces the one with its keys; with null data, removes that one.
+void win32_resources_set(Win32Resources *resources, const Win32Resource *resource);
 // Fills an empty buffer with a section that will be loaded at `rva`.
 void win32_resources_write(const Win32Resources *resources, uint32_t rva, Buffer *section);

@@ -13,7 +13,15 @@ Plan *plan_new(Program *program) {
   return plan;
 }
 
-static void module_plan_free(ModulePlan *plan) {
+ModulePlan *module_plan_new(Module *module) {
+  ModulePlan *plan = NEW(ModulePlan, 1);
+  plan->module = module;
+  plan->bodies = NEW(const struct IlBody *, module->row_counts[TABLE_METHOD] + 1);
+  pthread_mutex_init(&plan->lock, NULL);
+  return plan;
+}
+
+void module_plan_free(ModulePlan *plan) {
   if (!plan) return;
   for (uint32_t table = 0; table < TABLE_COUNT; table++) VECTOR_FREE(plan->added[table]);
   map_free(&plan->cells);
@@ -40,13 +48,7 @@ ModulePlan *plan_of(Plan *plan, Module *module) {
   _Atomic(ModulePlan *) *slot = &plan->modules[module->index];
   if (*slot) return *slot;
   pthread_mutex_lock(&plan->lock);
-  if (!*slot) {
-    ModulePlan *created = NEW(ModulePlan, 1);
-    created->module = module;
-    created->bodies = NEW(const struct IlBody *, module->row_counts[TABLE_METHOD] + 1);
-    pthread_mutex_init(&created->lock, NULL);
-    *slot = created;
-  }
+  if (!*slot) *slot = module_plan_new(module);
   pthread_mutex_unlock(&plan->lock);
   return *slot;
 }

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "metadata/program.h"
+#include "pe/resources.h"
 
 struct IlBody;
 
@@ -28,6 +29,8 @@ typedef struct {
   const struct IlBody **bodies;        // by row, for the module's own methods
   Map added_bodies;
   Map imports;
+  Win32Resource win32_resource; // to set, or with null data to remove, if its type has a name
+  uint32_t win32_mvid_at;       // unless 0, where that data holds the MVID, which is known last
   Arena arena;
   pthread_mutex_t lock;
 } ModulePlan;
@@ -44,6 +47,9 @@ Plan *plan_new(Program *program);
 void plan_free(Plan *plan);
 // Made on first use, from any thread.
 ModulePlan *plan_of(Plan *plan, Module *module);
+// The plan of a module that is in no program, such as an empty one.
+ModulePlan *module_plan_new(Module *module);
+void module_plan_free(ModulePlan *plan);
 // Why a module cannot be rewritten, such as "it is mixed-mode", or null when it can.
 const char *plan_obstacle(const Module *module);
 

@@ -1,7 +1,5 @@
 #include "profile/identity.h"
 
-#include <stddef.h>
-
 // The map's key for an identity: the one that holds it, or else a free one. Those that collide take the next key.
 static uint64_t key_of(const Identities *ids, IdKind kind, uint32_t number, Bytes payload, Id *found) {
   for (uint64_t key = hash_bytes(payload, (uint64_t)kind << 32 | number) | 1;; key += 2) {
@@ -153,4 +151,13 @@ int id_compare(const Identities *ids, Id left, Id right) {
   for (uint32_t i = 0; i < a->count && i < b->count; i++)
     if (a->parts[i] != b->parts[i]) return id_compare(ids, a->parts[i], b->parts[i]);
   return COMPARE(a->count, b->count);
+}
+
+void id_serialize(Buffer *out, const Identities *ids, Id id) {
+  const Identity *identity = id_get(ids, id);
+  buffer_u8(out, identity->kind);
+  buffer_u32(out, identity->number);
+  buffer_compressed(out, identity->count);
+  if (identity->kind == ID_TEXT) buffer_append(out, id_bytes(ids, id));
+  for (uint32_t i = 0; i < identity->count; i++) id_serialize(out, ids, identity->parts[i]);
 }

@@ -90,6 +90,8 @@ Id id_assembly(const Identities *ids, Id id);
 bool id_is_instantiated(const Identities *ids, Id method);
 // A total order that does not depend on the table's history.
 int id_compare(const Identities *ids, Id left, Id right);
+// Bytes that are equal, between any two tables, exactly when the identities are.
+void id_serialize(Buffer *out, const Identities *ids, Id id);
 // A type or method in the style of metadata/names.h, without its assembly. An instantiation keeps its definition's
 // parameters: System.Collections.Generic.List<System.__Canon>::Add(!0)
 void id_print(Buffer *out, const Identities *ids, Id id);

@@ -2,6 +2,7 @@
 // named after its definition, past any facade; one that does not keeps the name it has. What is malformed gives 0.
 #pragma once
 
+#include "profile/decode.h"
 #include "profile/profile.h"
 
 // One module's way into one profile; it remembers each token's answer. Start it as {profile, module}.
@@ -9,14 +10,8 @@ typedef struct {
   Profile *profile;
   Module *module;
   Map known;
-  U32Vector stack;
-  uint32_t depth;
+  SignatureReader signatures;
 } Interner;
-
-typedef struct {
-  const Id *items;
-  uint32_t count;
-} IdList;
 
 // A TypeDef, TypeRef or TypeSpec.
 Id intern_type(Interner *interner, Token type);

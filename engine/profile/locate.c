@@ -11,24 +11,34 @@ static Item remember(Locator *locator, Id id, Item item) {
   return item;
 }
 
-static Item find_row(const Locator *locator, const Identity *row) {
-  Bytes mvid = id_bytes(&locator->profile->ids, row->parts[0]);
-  for (uint32_t i = 0; i < locator->program->files.count; i++) {
-    Module *module = program_module(locator->program, i);
-    if (module && bytes_equal(module_guid(module, MODULE_MVID, 1), mvid) && module_has(module, row->number))
-      return (Item){module, row->number};
+// Remembered under the text of its MVID or its name. A shipping file may have been renamed.
+static Module *find_module(Locator *locator, Id text, bool is_mvid) {
+  Program *program = locator->program;
+  uint64_t known = map_get(&locator->known, text);
+  if (known) return program_item(program, known).module;
+  Bytes wanted = id_bytes(&locator->profile->ids, text);
+  Module *found = NULL;
+  for (uint32_t i = 0; i < program->files.count && !found; i++) {
+    Module *module = is_mvid || program->files.items[i]->ships ? program_module(program, i) : NULL;
+    if (module && bytes_equal(is_mvid ? module_guid(module, MODULE_MVID, 1) : bytes_of_text(module->name), wanted))
+      found = module;
   }
-  return (Item){0};
+  return remember(locator, text, (Item){found || is_mvid ? found : program_find_module(program, wanted), 0}).module;
+}
+
+Item locate_row(Locator *locator, Id row) {
+  const Identity *identity = id_get(&locator->profile->ids, row);
+  Module *module = find_module(locator, identity->parts[0], true);
+  return module && module_has(module, identity->number) ? (Item){module, identity->number} : (Item){0};
 }
 
 static Item find_named(Locator *locator, const Identity *type) {
   const Identities *ids = &locator->profile->ids;
   TypeName name = {id_string(ids, type->parts[PART_SPACE]), id_string(ids, type->parts[PART_TYPE_NAME])};
   Id scope = type->parts[PART_SCOPE];
-  if (id_is(ids, scope, ID_TEXT))
-    return resolve_type_name(program_find_module(locator->program, id_bytes(ids, scope)), name);
+  if (id_is(ids, scope, ID_TEXT)) return resolve_type_name(find_module(locator, scope, false), name);
   if (id_is(ids, scope, ID_ROW)) {
-    Item reference = find_row(locator, id_get(ids, scope));
+    Item reference = locate_row(locator, scope);
     return resolve_type_name(reference.module ? resolve_scope(reference.module, reference.token) : NULL, name);
   }
   Item outer = locate_type(locator, scope);
@@ -36,7 +46,8 @@ static Item find_named(Locator *locator, const Identity *type) {
   return nested ? (Item){outer.module, nested} : (Item){0};
 }
 
-static Item find_type(Locator *locator, const Identity *type) {
+static Item find_type(Locator *locator, Id id) {
+  const Identity *type = id_get(&locator->profile->ids, id);
   switch (type->kind) {
   case ID_NAMED: return find_named(locator, type);
   case ID_INSTANCE: return locate_type(locator, type->parts[0]);
@@ -44,7 +55,7 @@ static Item find_type(Locator *locator, const Identity *type) {
     return resolve_type_name(program_core_library(locator->program),
                              (TypeName){"System", element_type_name(type->number)});
   case ID_ROW: {
-    Item row = find_row(locator, type);
+    Item row = locate_row(locator, id);
     return row.module ? resolve_type(row.module, row.token) : row;
   }
   default: return (Item){0};
@@ -54,7 +65,7 @@ static Item find_type(Locator *locator, const Identity *type) {
 Item locate_type(Locator *locator, Id type) {
   uint64_t known = map_get(&locator->known, type);
   if (known) return program_item(locator->program, known);
-  return remember(locator, type, find_type(locator, id_get(&locator->profile->ids, type)));
+  return remember(locator, type, find_type(locator, type));
 }
 
 // Equal but for the assemblies that they name.
@@ -111,13 +122,13 @@ Item locate_method(Locator *locator, Id method) {
   if (identity->kind == ID_LABEL && !locator->labels_tried) find_labels(locator);
   uint64_t known = map_get(&locator->known, method);
   if (known) return program_item(locator->program, known);
-  if (identity->kind == ID_METHOD && id_is(ids, identity->parts[PART_NAME], ID_ROW))
-    identity = id_get(ids, identity->parts[PART_NAME]);
+  Id name = identity->kind == ID_METHOD ? identity->parts[PART_NAME] : method;
   Item found = {0};
-  if (identity->kind == ID_METHOD) found = find_declared(locator, identity);
-  if (identity->kind == ID_ROW) {
-    Item row = find_row(locator, identity);
+  if (id_is(ids, name, ID_ROW)) {
+    Item row = locate_row(locator, name);
     if (row.module) found = resolve_member(row.module, row.token);
+  } else if (identity->kind == ID_METHOD) {
+    found = find_declared(locator, identity);
   }
   return remember(locator, method, token_table(found.token) == TABLE_METHOD ? found : (Item){0});
 }

@@ -13,6 +13,8 @@ typedef struct {
   bool labels_tried;
 } Locator;
 
+// The row of an ID_ROW, in the module with its MVID.
+Item locate_row(Locator *locator, Id row);
 // The TypeDef of a named type, a primitive or a generic instance.
 Item locate_type(Locator *locator, Id type);
 // The MethodDef of a method or of its instantiation. Signatures compare by their types' names, so facades do no harm.

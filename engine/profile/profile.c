@@ -63,6 +63,23 @@ void profile_add_callee(ProfileEntry *entry, Id callee, int64_t weight) {
   VECTOR_PUSH(entry->callees, (Callee){callee, weight});
 }
 
+static int compare_callees(const void *left, const void *right) {
+  return COMPARE(((const Callee *)left)->method, ((const Callee *)right)->method);
+}
+
+void profile_combine_callees(ProfileEntry *entry) {
+  VECTOR_SORT(entry->callees, compare_callees);
+  Callee *callees = entry->callees.items;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < entry->callees.count; i++) {
+    if (kept && callees[kept - 1].method == callees[i].method)
+      callees[kept - 1].weight = count_add(callees[kept - 1].weight, callees[i].weight);
+    else
+      callees[kept++] = callees[i];
+  }
+  entry->callees.count = kept;
+}
+
 int64_t *profile_add_probe(Profile *profile, ProfileEntry *entry, uint32_t kind, int32_t il_offset, int32_t other,
                            uint32_t count) {
   int64_t *values = ARENA_NEW(&profile->arena, int64_t, count);
@@ -98,6 +115,16 @@ uint32_t profile_scenario(Profile *profile, Bytes name) {
   return mask;
 }
 
+void profile_add_scenario(Profile *profile, Scenario scenario) {
+  bool fits = scenario.name && __builtin_popcount(scenario.mask) == 1;
+  FOR_EACH (other, profile->scenarios) fits &= other->mask != scenario.mask;
+  if (fits)
+    VECTOR_PUSH(profile->scenarios, scenario);
+  else
+    profile_note(profile, "the scenario with the mask 0x%X is left out: each needs a name and a bit of its own",
+                 scenario.mask);
+}
+
 bool profile_configure(Profile *profile, Bytes key, Bytes value) {
   ProfileSetting added = {.key = id_text(&profile->ids, key)};
   added.value = id_text(&profile->ids, value);
@@ -119,4 +146,8 @@ void profile_note(Profile *profile, const char *format, ...) {
   va_end(arguments);
   const char *kept = (const char *)arena_copy(&profile->arena, bytes_of_text(note)).data;
   VECTOR_PUSH(profile->notes, kept);
+}
+
+void profile_note_loss(Profile *profile, uint32_t count, const char *what) {
+  if (count) profile_note(profile, "%s (%u)", what, count);
 }

@@ -51,7 +51,8 @@ typedef struct {
   uint32_t order;   // 1 for the method that ran first; 0 when unknown
   uint32_t il_size; // of the body that was counted; 0 when unknown
   bool removed;
-  double weight; // exclusive
+  bool unresolved; // the last program that it was checked against lacks it
+  double weight;   // exclusive
   VECTOR(Callee) callees;
   VECTOR(Probe) probes;
 } ProfileEntry;
@@ -112,6 +113,8 @@ uint32_t profile_index_of(const Profile *profile, const ProfileEntry *entry);
 
 // Adds to the weight of a callee that is there already.
 void profile_add_callee(ProfileEntry *entry, Id callee, int64_t weight);
+// The same for callees that were pushed, in one pass however many there are. It changes their order.
+void profile_combine_callees(ProfileEntry *entry);
 // Appends a probe, and gives its `count` values, zeroed, to fill. Pass types through id_as_argument.
 int64_t *profile_add_probe(Profile *profile, ProfileEntry *entry, uint32_t kind, int32_t il_offset, int32_t other,
                            uint32_t count);
@@ -124,9 +127,17 @@ void profile_print_method(Buffer *out, const Profile *profile, Id method);
 
 // The mask of the scenario with a name, which takes the lowest free bit if it is new; 0 when no bit is left.
 uint32_t profile_scenario(Profile *profile, Bytes name);
+// For a scenario that a file names. One whose mask is not a single free bit is left out, with a note.
+void profile_add_scenario(Profile *profile, Scenario scenario);
 // Replaces an earlier value. False when either text passes IDENTITY_SIZE_LIMIT.
 bool profile_configure(Profile *profile, Bytes key, Bytes value);
 void profile_note(Profile *profile, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// For a writer: notes what its format has no place for, unless there is none of it.
+void profile_note_loss(Profile *profile, uint32_t count, const char *what);
+
+static inline bool entry_executed(const ProfileEntry *entry) {
+  return (entry->flags & (PROFILE_CODE_READ | PROFILE_RUN_NEVER)) == PROFILE_CODE_READ;
+}
 
 static inline uint32_t probe_family(const Probe *probe) { return probe->kind & (uint32_t)PROBE_FAMILY; }
 

@@ -3,6 +3,8 @@ local core = require "pgolua.core"
 
 local pgo = { version = core.version, null = core.null, json = core.json, program = core.program }
 
+pgo.profile = require "pgolua.profile"
+
 ---Opens one assembly, which resolves against its folder, then `references`, then its installed framework.
 ---Closing the module closes all of those.
 ---@param path string

@@ -179,17 +179,25 @@ function Staging:__close()
   end
 end
 
----Writes one file, whole or not at all.
----@param path string
----@param contents string|fun(staged_path: string) the bytes, or a function that writes them
----@param input_paths string[] files that it must not replace
-function Staging.save(path, contents, input_paths)
+---The same as `new`, for inputs that are known by their paths alone.
+---@param folder string
+---@param input_paths string[]
+---@return pgolua.Staging
+function Staging.guarding(folder, input_paths)
   local inputs = {}
   for _, source in ipairs(input_paths) do
     local status = lfs.attributes(source)
     inputs[#inputs + 1] = status and { source = source, identity = status.dev .. ":" .. status.ino } or nil
   end
-  local staging <close> = Staging.new(paths.folder(path), inputs)
+  return Staging.new(folder, inputs)
+end
+
+---Writes one file, whole or not at all.
+---@param path string
+---@param contents string|fun(staged_path: string) the bytes, or a function that writes them
+---@param input_paths string[] files that it must not replace
+function Staging.save(path, contents, input_paths)
+  local staging <close> = Staging.guarding(paths.folder(path), input_paths)
   local staged_path = staging:path_for(paths.name(path))
   if type(contents) == "function" then
     contents(staged_path)

@@ -1,0 +1,92 @@
+// Profiles from files and to bytes.
+#include "bindings/profile.h"
+
+#include "base/file.h"
+#include "bindings/plan.h"
+#include "profile/ibc.h"
+#include "profile/merge.h"
+#include "profile/mibc.h"
+#include "profile/open.h"
+#include "profile/zip.h"
+
+static int read_profile(lua_State *L) {
+  const char *path = check_text(L, 1);
+  Bytes file = {0};
+  file.data = (const uint8_t *)luaL_optlstring(L, 2, NULL, &file.size);
+  bool maps = !file.data;
+  ProfileHandle *handle = profile_push_new(L);
+  if (maps && !file_map(path, &file, &handle->error)) return profile_raise(L, handle);
+  handle->format = profile_read(handle->profile, path, file, &handle->error);
+  if (maps) file_unmap(&file);
+  return handle->format ? 1 : profile_raise(L, handle);
+}
+
+// Pushes a copy for a writer to sort and to note its losses in.
+static ProfileHandle *push_working_copy(lua_State *L, Program *program) {
+  ProfileHandle *copy = profile_push_new(L);
+  profile_merge(copy->profile, profile_check(L, 1)->profile, (MergeOptions){.program = program});
+  copy->profile->notes.count = 0;
+  return copy;
+}
+
+static int push_written(lua_State *L, ProfileHandle *copy, bool written) {
+  if (!written) return profile_raise(L, copy);
+  push_bytes(L, buffer_view(&copy->text));
+  lua_getfield(L, -2, "notes");
+  owner_close(L, &copy->owner);
+  return 2;
+}
+
+static int to_mibc(lua_State *L) {
+  profile_check(L, 1);
+  const char *path = check_text(L, 2), *member = lua_isnoneornil(L, 3) ? NULL : check_text(L, 3);
+  ProfileHandle *copy = push_working_copy(L, lua_isnoneornil(L, 4) ? NULL : program_check(L, 4)->program);
+  Buffer bare = {0};
+  bool written = mibc_write(copy->profile, path, member ? &bare : &copy->text, &copy->error);
+  if (written && bare.size > ZIP_MEMBER_LIMIT)
+    written = error_at(&copy->error, path, NO_OFFSET, "the zip member would pass the limit of %u MiB",
+                       ZIP_MEMBER_LIMIT >> 20);
+  if (written && member) written = zip_pack(member, buffer_view(&bare), &copy->text, &copy->error);
+  buffer_free(&bare);
+  return push_written(L, copy, written);
+}
+
+static int to_ibc(lua_State *L) {
+  profile_check(L, 1);
+  const char *path = check_text(L, 2);
+  Module *module = lua_isnoneornil(L, 3) ? NULL : item_check(L, 3, TABLE_MODULE)->item.module;
+  ProfileHandle *copy = push_working_copy(L, module ? module->program : NULL);
+  return push_written(L, copy, ibc_write(copy->profile, path, module, &copy->text, &copy->error));
+}
+
+static int set_ibc(lua_State *L) {
+  PlanHandle *handle = plan_check(L, 1);
+  Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
+  Bytes data = {0};
+  data.data = (const uint8_t *)luaL_optlstring(L, 3, NULL, &data.size);
+  luaL_argcheck(L, !data.data || ibc_is(data), 3, "not IBC data");
+  luaL_argcheck(L, !data.data || !module->row_counts[TABLE_METHODPTR], 2,
+                "its methods are stored out of order, and would get other tokens; rewrite it first");
+  ModulePlan *plan = plan_of(handle->plan, module);
+  luaL_argcheck(L, !plan->is_copied, 2, "the module is copied, and cannot be edited");
+  ibc_embed(plan, data);
+  return 0;
+}
+
+static int get_ibc(lua_State *L) {
+  ItemHandle *handle = item_check(L, 1, TABLE_MODULE);
+  Bytes data;
+  if (!ibc_find(handle->item.module, &data, program_error(handle->program))) return program_raise(L, handle->program);
+  return push_bytes(L, data);
+}
+
+void bind_profile_files(lua_State *L) {
+  static const luaL_Reg of_profile[] = {{"to_mibc", to_mibc}, {"to_ibc", to_ibc}, {NULL, NULL}};
+  static const luaL_Reg of_plan[] = {{"set_ibc", set_ibc}, {NULL, NULL}};
+  static const luaL_Reg of_module[] = {{"ibc", get_ibc}, {NULL, NULL}};
+  class_extend(L, PROFILE_CLASS, NULL, of_profile);
+  class_extend(L, PLAN_CLASS, NULL, of_plan);
+  class_extend(L, "pgolua.module", of_module, NULL);
+  lua_pushcfunction(L, read_profile);
+  set_field(L, "read_profile");
+}

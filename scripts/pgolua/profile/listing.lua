@@ -1,0 +1,164 @@
+-- A profile as `profile show` reports it.
+local json = require("pgolua.core").json
+
+local listing = {}
+
+local ALL = 0xFFFFFFFF
+local REPORT_KEYS = { "format", "partial", "runs", "scenarios", "config", "totals", "methods", "notes" }
+local METHOD_KEYS = { "name", "assembly", "token", "mask", "flags", "weight", "order", "unresolved" }
+local DETAILS = { "callees", "blocks", "edges", "histograms" }
+local TOTALS = {
+  { "instrumented", "with counts" },
+  { "unresolved", "unresolved" },
+  { "stubs", "stubs" },
+  { "slots", "slots" },
+  { "dropped", "dropped" },
+}
+
+---Text from a file, with nothing in it that a terminal would act on.
+---@param text string
+---@return string
+function listing.escape(text)
+  local function escape_bytes(bytes)
+    return ("\\x%02X"):rep(#bytes):format(bytes:byte(1, -1))
+  end
+  return (text:gsub("%c", escape_bytes):gsub("\xC2[\x80-\x9F]", escape_bytes))
+end
+
+---@param entry pgolua.Entry
+---@param with_counts? boolean
+---@return table
+function listing.method(entry, with_counts)
+  local method = json.object({
+    name = entry.name,
+    assembly = entry.assembly,
+    token = entry.token,
+    mask = entry.mask,
+    flags = entry.flags,
+    weight = entry.weight,
+    order = entry.order,
+    unresolved = entry.unresolved or nil,
+  }, METHOD_KEYS)
+  for _, detail in ipairs(with_counts and DETAILS or {}) do
+    method[detail] = entry[detail]
+  end
+  for _, callee in ipairs(method.callees or {}) do
+    callee.entry = nil
+  end
+  return method
+end
+
+---@param profile pgolua.Profile
+---@param options {summary?: boolean, counts?: boolean, verbose?: boolean}
+---@return table
+function listing.describe(profile, options)
+  local report = json.object({
+    format = profile.format,
+    partial = profile.partial,
+    runs = profile.runs,
+    scenarios = profile.scenarios,
+    config = json.object(profile.config),
+    totals = profile.totals,
+    notes = options.verbose and profile.notes or nil,
+  }, REPORT_KEYS)
+  if not options.summary then
+    report.methods = {}
+    for entry in profile:entries() do
+      report.methods[#report.methods + 1] = listing.method(entry, options.counts)
+    end
+  end
+  return report
+end
+
+---@param mask integer
+---@return string
+function listing.mask_text(mask)
+  return mask == ALL and "all" or ("0x%X"):format(mask)
+end
+
+---@param weight number
+---@return string
+function listing.weight_text(weight)
+  return (math.type(weight) == "integer" and "%d" or "%.6g"):format(weight)
+end
+
+---The commonest first.
+---@param histogram pgolua.Histogram
+---@return string
+local function samples_text(histogram)
+  local counts, distinct = {}, {}
+  for _, sample in ipairs(histogram.samples) do
+    distinct[#distinct + 1] = not counts[sample] and sample or nil
+    counts[sample] = (counts[sample] or 0) + 1
+  end
+  table.sort(distinct, function(left, right)
+    return counts[left] > counts[right] or counts[left] == counts[right] and left < right
+  end)
+  for index, sample in ipairs(distinct) do
+    distinct[index] = ("%d x %s"):format(counts[sample], sample)
+  end
+  distinct[#distinct + 1] = histogram.unknown > 0 and histogram.unknown .. " unknown" or nil
+  return #distinct > 0 and table.concat(distinct, ", ") or "none"
+end
+
+---@param method table
+---@param add fun(format: string, ...: any)
+local function add_method(method, add)
+  local mask, weight = listing.mask_text(method.mask), listing.weight_text(method.weight)
+  add("%10s  %08X  %10s  %s%s", mask, method.flags, weight, method.name, method.unresolved and "  (unresolved)" or "")
+  for _, callee in ipairs(method.callees or {}) do
+    add("%32d    calls %s", callee.weight, callee.name)
+  end
+  for _, block in ipairs(method.blocks or {}) do
+    add("%32d    block IL_%04X", block.count, block.offset)
+  end
+  for _, edge in ipairs(method.edges or {}) do
+    add("%32d    edge IL_%04X -> IL_%04X", edge.count, edge.offset, edge.target)
+  end
+  for _, histogram in ipairs(method.histograms or {}) do
+    add("%32d    %ss at IL_%04X: %s", histogram.count, histogram.kind, histogram.offset, samples_text(histogram))
+  end
+end
+
+---@param report table
+---@return string
+local function headline(report)
+  local parts = { report.totals.methods .. (report.totals.methods == 1 and " method" or " methods") }
+  for _, total in ipairs(TOTALS) do
+    parts[#parts + 1] = report.totals[total[1]] > 0 and report.totals[total[1]] .. " " .. total[2] or nil
+  end
+  parts[#parts + 1] = report.runs > 0 and report.runs .. (report.runs == 1 and " run" or " runs") or nil
+  parts[#parts + 1] = report.partial and "partial" or nil
+  return (report.output and report.output .. ": " or "") .. table.concat(parts, ", ")
+end
+
+---@param report table
+---@return string[]
+function listing.lines(report)
+  local lines, keys = { headline(report) }, {}
+  local function add(format, ...)
+    lines[#lines + 1] = listing.escape(format:format(...))
+  end
+  for _, scenario in ipairs(report.scenarios) do
+    add("scenario 0x%X: %s", scenario.mask, scenario.name)
+  end
+  for key in pairs(report.config) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  for _, key in ipairs(keys) do
+    add("%s: %s", key, report.config[key])
+  end
+  for _, note in ipairs(report.notes or {}) do
+    add("note: %s", note)
+  end
+  if report.methods and #report.methods > 0 then
+    add("%10s  %-8s  %10s  %s", "mask", "flags", "weight", "method")
+  end
+  for _, method in ipairs(report.methods or {}) do
+    add_method(method, add)
+  end
+  return lines
+end
+
+return listing
