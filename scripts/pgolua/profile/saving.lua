@@ -18,13 +18,13 @@ end
 ---@param inputs string[]
 ---@return string[] losses
 function saving.rewrite(module, data, path, inputs)
-  local pdb = paths.with_extension(module.path, "pdb")
+  local pdb = paths.with_extension(module.path, ".pdb")
   local plan <close> = module.program:plan()
   plan:set_ibc(module, data)
   local staging <close> = Staging.guarding(paths.folder(path), { module.path, pdb, table.unpack(inputs) })
   local output = { module = module, target = staging:path_for(paths.name(path)) }
   if paths.is_file(pdb) then
-    output.pdb_source, output.pdb_target = pdb, staging:path_for(paths.with_extension(paths.name(path), "pdb"))
+    output.pdb_source, output.pdb_target = pdb, staging:path_for(paths.with_extension(paths.name(path), ".pdb"))
   end
   local result, losses = plan:write({ output })[1], {}
   staging:commit { folders = {}, manifest = false }
