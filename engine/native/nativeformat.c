@@ -1,0 +1,97 @@
+#include "native/nativeformat.h"
+
+enum { LOW_CHILD = 1, HIGH_CHILD = 2 };
+
+static Cursor cursor_at(Bytes bytes, size_t offset) {
+  Cursor cursor = cursor_over(bytes);
+  cursor_skip(&cursor, offset);
+  return cursor;
+}
+
+Cursor cursor_behind(Bytes section, const uint8_t *from, uint32_t distance) {
+  return cursor_at(section, (size_t)(from - section.data) - distance);
+}
+
+// From a table of offsets that are 1 << width bytes each.
+static uint32_t read_offset(Bytes table, uint32_t width, size_t index, bool *failed) {
+  Cursor cursor = cursor_at(table, index << width);
+  uint32_t offset = width == 0 ? cursor_u8(&cursor) : width == 1 ? cursor_u16(&cursor) : cursor_u32(&cursor);
+  *failed |= cursor.failed || width > 2;
+  return offset;
+}
+
+SparseArray sparse_open(Bytes section) {
+  if (!section.size) return (SparseArray){0};
+  Cursor cursor = cursor_over(section);
+  uint32_t header = cursor_varint(&cursor);
+  SparseArray array = {cursor_rest(&cursor), header >> 2, header & 3, cursor.failed};
+  if (array.count / SPARSE_BLOCK > array.body.size) return (SparseArray){.failed = true};
+  return array;
+}
+
+static Cursor block_root(SparseArray *array, uint32_t index) {
+  return cursor_at(array->body, read_offset(array->body, array->width, index / SPARSE_BLOCK, &array->failed));
+}
+
+bool sparse_find(SparseArray *array, uint32_t index, Cursor *element) {
+  if (index >= array->count) return false;
+  *element = block_root(array, index);
+  bool found = true;
+  for (uint32_t bit = SPARSE_BLOCK / 2; bit; bit /= 2) {
+    Cursor start = *element;
+    uint32_t node = cursor_varint(element);
+    if (!(node & (index & bit ? HIGH_CHILD : LOW_CHILD))) {
+      found = node == index % SPARSE_BLOCK << 2;
+      break;
+    }
+    if (index & bit) {
+      cursor_skip(&start, node >> 2);
+      *element = start;
+    }
+  }
+  array->failed |= element->failed;
+  return found && !array->failed;
+}
+
+// The subtree for `count` elements from `first`.
+static void walk_block(SparseArray *array, Cursor cursor, uint32_t first, uint32_t count, const uint8_t **elements) {
+  Cursor start = cursor;
+  uint32_t node = count > 1 ? cursor_varint(&cursor) : first << 2;
+  array->failed |= cursor.failed;
+  if (!(node & (LOW_CHILD | HIGH_CHILD)) && (node >> 2) - first < count) elements[node >> 2] = cursor.at;
+  if (node & LOW_CHILD) walk_block(array, cursor, first, count / 2, elements);
+  if (node & HIGH_CHILD) {
+    cursor_skip(&start, node >> 2);
+    walk_block(array, start, first + count / 2, count / 2, elements);
+  }
+}
+
+void sparse_block(SparseArray *array, uint32_t index, const uint8_t *elements[SPARSE_BLOCK]) {
+  memset(elements, 0, SPARSE_BLOCK * sizeof *elements);
+  walk_block(array, block_root(array, index), 0, SPARSE_BLOCK, elements);
+}
+
+HashWalk hash_walk(Bytes section) {
+  HashWalk walk = {section, {0}};
+  if (!section.size) return walk;
+  Bytes body = bytes_from(section, 1);
+  uint32_t width = section.data[0] & 3, bucket_bits = section.data[0] >> 2;
+  bool failed = bucket_bits > 31;
+  uint32_t start = read_offset(body, width, 0, &failed);
+  uint32_t end = failed ? 0 : read_offset(body, width, (size_t)1 << bucket_bits, &failed);
+  walk.items = cursor_over(bytes_slice(body, start, end - start));
+  if (failed || !walk.items.at) cursor_fail(&walk.items);
+  return walk;
+}
+
+bool hash_next(HashWalk *walk, Cursor *entry) {
+  if (!cursor_left(&walk->items)) return false;
+  cursor_u8(&walk->items); // part of the hash
+  const uint8_t *from = walk->items.at;
+  uint32_t value = cursor_varint(&walk->items);
+  if (walk->items.failed) return false;
+  // The distance is signed, with seven bits to a byte.
+  int spare = walk->items.at - from > 4 ? 0 : 32 - 7 * (int)(walk->items.at - from);
+  *entry = cursor_at(walk->section, (size_t)(from - walk->section.data + ((int32_t)(value << spare) >> spare)));
+  return !entry->failed || cursor_fail(&walk->items);
+}

@@ -1,0 +1,130 @@
+// Which method each runtime function belongs to, and where its code lies.
+#include "native/r2r.h"
+#include "native/r2r_names.h"
+
+enum { X64_ROW = 12, ARM64_ROW = 8, HOT_COLD_ROW = 8, PERSONALITY_SIZE = 4 };
+
+static const uint8_t *row_of(const R2rImage *image, uint32_t function) {
+  return image->functions.data + (size_t)function * image->function_size;
+}
+
+static uint32_t start_of(const R2rImage *image, uint32_t function) { return load_u32(row_of(image, function)); }
+
+static uint32_t unwind_of(const R2rImage *image, uint32_t function) {
+  return load_u32(row_of(image, function) + image->function_size - sizeof(uint32_t));
+}
+
+// On arm64 the length is in the unwind data, or in the place of its address when that is packed.
+static uint32_t end_of(const R2rImage *image, uint32_t function) {
+  if (image->function_size == X64_ROW) return load_u32(row_of(image, function) + sizeof(uint32_t));
+  uint32_t unwind = unwind_of(image, function);
+  Cursor data = cursor_over(pe_bytes_from(&image->pe, unwind));
+  return start_of(image, function) + 4 * (unwind & 3 ? unwind >> 2 & 0x7FF : cursor_u32(&data) & 0x3FFFF);
+}
+
+Bytes r2r_gc_info(const R2rImage *image, uint32_t body) {
+  Cursor cursor = cursor_over(pe_bytes_from(&image->pe, unwind_of(image, image->bodies.items[body].function)));
+  uint32_t header = cursor_u32(&cursor);
+  if (image->function_size == X64_ROW) {
+    cursor_skip(&cursor, align_up(2 * (header >> 16 & 0xFF), 4));
+  } else {
+    uint32_t counts = header >> 22 ? (header >> 22 & 0x1F) | (header >> 27) << 16 : cursor_u32(&cursor);
+    uint32_t epilogs = header >> 21 & 1 ? 0 : counts & 0xFFFF, code_words = counts >> 16 & 0xFF;
+    cursor_skip(&cursor, 4 * (epilogs + code_words));
+  }
+  cursor_skip(&cursor, PERSONALITY_SIZE);
+  return cursor_rest(&cursor);
+}
+
+// A row of the hot/cold map is the first cold function of a body, and its first hot one.
+static uint32_t split_count(const R2rImage *image) { return (uint32_t)(image->hot_cold.size / HOT_COLD_ROW); }
+
+static uint32_t cold_row(const R2rImage *image, uint32_t split) {
+  return split < split_count(image) ? load_u32(image->hot_cold.data + split * HOT_COLD_ROW) : image->function_count;
+}
+
+static uint32_t hot_row(const R2rImage *image, uint32_t split) {
+  return load_u32(image->hot_cold.data + split * HOT_COLD_ROW + sizeof(uint32_t));
+}
+
+CodeBody r2r_body(const R2rImage *image, uint32_t index) {
+  uint32_t first = image->bodies.items[index].function;
+  uint32_t end = index + 1 < image->bodies.count ? image->bodies.items[index + 1].function : image->hot_count;
+  CodeBody body = {start_of(image, first), end_of(image, end - 1) - start_of(image, first), .method = index};
+  uint32_t split = 0;
+  for (uint32_t count = split_count(image); count > 1; count -= count / 2)
+    split += hot_row(image, split + count / 2) <= first ? count / 2 : 0;
+  if (split_count(image) && hot_row(image, split) == first) {
+    body.cold_address = start_of(image, cold_row(image, split));
+    body.cold_size = end_of(image, cold_row(image, split + 1) - 1) - (uint32_t)body.cold_address;
+  }
+  return body;
+}
+
+static bool read_functions(R2rImage *image, Error *error) {
+  image->functions = r2r_read_section(image, image->header, R2R_SECTION_FUNCTIONS, error);
+  image->hot_cold = r2r_read_section(image, image->header, R2R_SECTION_HOT_COLD, error);
+  image->function_size = image->target.machine == PE_MACHINE_AMD64 ? X64_ROW : ARM64_ROW;
+  image->function_count = (uint32_t)(image->functions.size / image->function_size);
+  image->hot_count = cold_row(image, 0);
+  for (uint32_t i = 0, previous = 0; i < image->function_count; i++) {
+    uint32_t start = start_of(image, i), end = end_of(image, i);
+    if (start < previous || end <= start || end > MC_MAX_OFFSET)
+      return r2r_malformed(image, row_of(image, i), "runtime function", error);
+    previous = end;
+  }
+  for (uint32_t i = 0; i < split_count(image); i++)
+    if (cold_row(image, i) >= cold_row(image, i + 1) || (i && hot_row(image, i) <= hot_row(image, i - 1)))
+      return r2r_malformed(image, image->hot_cold.data, "hot/cold map", error);
+  return !error_failed(error);
+}
+
+// Until they are all read, `bodies` has a place for each function, and `function` is 1 in those that are taken.
+static bool claim(R2rImage *image, Cursor *entry, uint32_t component, uint32_t method) {
+  uint32_t value = cursor_varint(entry), function = value >> (value & 1 ? 2 : 1);
+  if (entry->failed || function >= image->hot_count) return false;
+  if (!image->bodies.items[function].function) image->bodies.items[function] = (R2rBody){1, component, method};
+  return true;
+}
+
+static bool read_entry_points(R2rImage *image, uint32_t index, Error *error) {
+  const R2rComponent *component = &image->components.items[index];
+  Bytes section = r2r_read_section(image, component->header, R2R_SECTION_ENTRY_POINTS, error);
+  SparseArray array = sparse_open(section);
+  for (uint32_t first = 0; first < array.count && !array.failed; first += SPARSE_BLOCK) {
+    const uint8_t *elements[SPARSE_BLOCK];
+    sparse_block(&array, first, elements);
+    for (uint32_t i = 0; i < SPARSE_BLOCK; i++) {
+      Cursor entry = {elements[i], section.data + section.size, false};
+      if (entry.at && (first + i >= component->module->row_counts[TABLE_METHOD] ||
+                       !claim(image, &entry, index, first + i + 1)))
+        return r2r_malformed(image, elements[i], "entry point", error);
+    }
+  }
+  return array.failed ? r2r_malformed(image, section.data, "table of entry points", error) : !error_failed(error);
+}
+
+static bool read_instances(R2rImage *image, Error *error) {
+  image->instances = r2r_read_section(image, image->header, R2R_SECTION_INSTANCES, error);
+  HashWalk walk = hash_walk(image->instances);
+  for (Cursor entry; hash_next(&walk, &entry);) {
+    const uint8_t *signature = entry.at;
+    r2r_skip_method(&entry);
+    if (!claim(image, &entry, R2R_INSTANCE, (uint32_t)(signature - image->instances.data)))
+      return r2r_malformed(image, signature, "entry point of an instantiation", error);
+  }
+  if (walk.items.failed) return r2r_malformed(image, image->instances.data, "table of instantiations", error);
+  return !error_failed(error);
+}
+
+bool r2r_list_bodies(R2rImage *image, Error *error) {
+  if (!read_functions(image, error)) return false;
+  R2rBody *bodies = image->bodies.items = NEW(R2rBody, image->hot_count);
+  image->bodies.capacity = image->hot_count;
+  for (uint32_t i = 0; i < image->components.count; i++)
+    if (!read_entry_points(image, i, error)) return false;
+  if (!read_instances(image, error)) return false;
+  for (uint32_t i = 0; i < image->hot_count; i++)
+    if (bodies[i].function) bodies[image->bodies.count++] = (R2rBody){i, bodies[i].component, bodies[i].method};
+  return true;
+}

@@ -1,0 +1,79 @@
+// A body's native-to-IL bounds, and their merging with its safe points into a map.
+#include "native/r2r.h"
+
+enum { STORED_IL_BIAS = 3, FLAG_BITS = 2, FIRST_PACKED_VERSION = 16 };
+
+static bool add_bound(R2rImage *image, uint32_t distance, uint32_t stored) {
+  uint64_t offset = (uint64_t)distance + (image->bounds.count ? image->bounds.items[image->bounds.count - 1].offset : 0);
+  if (offset > MC_MAX_OFFSET || stored > MC_MAX_IL) return false;
+  VECTOR_PUSH(image->bounds, (McEntry){.offset = (uint32_t)offset, .il_offset = (int32_t)stored - STORED_IL_BIAS});
+  return true;
+}
+
+static bool read_nibble_bounds(R2rImage *image, Nibbles *nibbles) {
+  for (uint32_t count = nibbles_next(nibbles); count && !nibbles->cursor.failed; count--) {
+    uint32_t distance = nibbles_next(nibbles);
+    if (!add_bound(image, distance, nibbles_next(nibbles))) return false;
+    nibbles_next(nibbles); // flags, of which none marks a call
+  }
+  return !nibbles->cursor.failed;
+}
+
+static bool read_packed_bounds(R2rImage *image, Nibbles *nibbles) {
+  uint32_t count = nibbles_next(nibbles);
+  uint32_t distance_bits = nibbles_next(nibbles) + 1, il_bits = nibbles_next(nibbles) + 1;
+  Bits bits = {cursor_rest(&nibbles->cursor), 0, nibbles->cursor.failed};
+  for (; count && !bits.failed; count--) {
+    bits_read(&bits, FLAG_BITS);
+    uint32_t distance = bits_read(&bits, distance_bits);
+    if (!add_bound(image, distance, bits_read(&bits, il_bits))) return false;
+  }
+  return !bits.failed;
+}
+
+bool r2r_read_bounds(R2rImage *image, uint32_t body, bool *recorded, Error *error) {
+  SparseArray array = image->debug_info;
+  Cursor cursor;
+  image->bounds.count = 0;
+  *recorded = sparse_find(&array, image->bodies.items[body].function, &cursor);
+  if (!*recorded) return !array.failed || r2r_malformed(image, array.body.data, "debug info", error);
+  const uint8_t *element = cursor.at;
+  uint32_t shared = cursor_varint(&cursor);
+  Nibbles sizes = {shared ? cursor_behind(array.body, element, shared) : cursor, 0};
+  uint32_t size = nibbles_next(&sizes);
+  nibbles_next(&sizes); // of the variables' locations
+  Nibbles bounds = {cursor_over(cursor_bytes(&sizes.cursor, size)), 0};
+  *recorded = size != 0;
+  bool is_packed = image->header.major >= FIRST_PACKED_VERSION;
+  if (!sizes.cursor.failed && (!size || (is_packed ? read_packed_bounds : read_nibble_bounds)(image, &bounds)))
+    return true;
+  return r2r_malformed(image, element, "bounds", error);
+}
+
+// A safe point joins the last bound at its offset; where there is none, it carries on the bound before it.
+static void add_entries(const R2rImage *image, McBuilder *builder) {
+  McEntry last = {.il_offset = builder->facts & MC_RECORDS_IL ? MC_NO_MAPPING : MC_IL_UNKNOWN};
+  uint32_t next = 0;
+  FOR_EACH (point, image->gc.safe_points) {
+    for (; next < image->bounds.count && image->bounds.items[next].offset <= point->offset; next++) {
+      last = image->bounds.items[next];
+      bool is_joined = last.offset == point->offset &&
+                       (next + 1 == image->bounds.count || image->bounds.items[next + 1].offset > point->offset);
+      if (!is_joined) mcbuilder_add_entry(builder, last);
+    }
+    mcbuilder_add_entry(builder, (McEntry){point->offset, last.il_offset, .gc_map = point->gc_map});
+  }
+  for (; next < image->bounds.count; next++) mcbuilder_add_entry(builder, image->bounds.items[next]);
+}
+
+bool r2r_fill(R2rImage *image, uint32_t index, McBuilder *builder, Error *error) {
+  bool has_bounds;
+  if (!r2r_read_bounds(image, index, &has_bounds, error)) return false;
+  builder->facts = has_bounds ? MC_RECORDS_IL : 0;
+  CodeBody body = r2r_body(image, index);
+  Bytes info = r2r_gc_info(image, index);
+  if (!gcinfo_read(&image->gc, info, body.size + body.cold_size, builder))
+    return r2r_malformed(image, info.data, "GC info", error);
+  add_entries(image, builder);
+  return true;
+}
