@@ -155,6 +155,8 @@ void bind_native(lua_State *L) {
   set_field(L, "__mode");
   lua_setmetatable(L, -2);
   lua_pop(L, 2);
+  bind_native_image(L);
+  bind_native_lines(L);
   bind_mcmap(L);
   bind_mcmap_builder(L);
 }

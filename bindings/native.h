@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/program.h"
-#include "native/codemap.h"
+#include "native/r2r.h"
 
 #define CODE_CLASS "pgolua.code"
 
@@ -22,4 +22,9 @@ uint32_t code_check_body(lua_State *L, const CodeHandle *handle, int index);
 // Pushes the one table that describes a method of the code at a stack index.
 void code_push_method(lua_State *L, int index, uint32_t method);
 
+// Null for other code; the second raises an error then.
+R2rImage *code_image(const CodeHandle *handle);
+R2rImage *code_check_image(lua_State *L, int index);
+
 void bind_native_image(lua_State *L);
+void bind_native_lines(lua_State *L);

@@ -128,7 +128,8 @@ R2rImage *r2r_open(Module *module, Error *error) {
 R2rImage *r2r_open_composite(Program *program, const char *path, Bytes file, Error *error) {
   R2rImage *image = NEW(R2rImage, 1);
   image->program = program;
-  return finish_opening(image, pe_read(&image->pe, path, file, error), error);
+  image->path = memory_copy_text(path);
+  return finish_opening(image, pe_read(&image->pe, image->path, file, error), error);
 }
 
 void r2r_close(R2rImage *image) {
@@ -143,6 +144,8 @@ void r2r_close(R2rImage *image) {
   VECTOR_FREE(image->components);
   VECTOR_FREE(image->bodies);
   VECTOR_FREE(image->bounds);
+  VECTOR_FREE(image->inlined);
+  free(image->path);
   gcinfo_free(&image->gc);
   free(image);
 }

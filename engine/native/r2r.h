@@ -22,10 +22,30 @@ typedef struct {
   uint32_t method;    // a MethodDef row, or where an instance's signature starts in its section
 } R2rBody;
 
+// The tables name definitions, pair each with the compiled method however deep it sat, and say nothing of where.
+// A side whose assembly is not at hand has a null module.
+typedef struct {
+  Item inlinee, inliner;
+} InlinePair;
+
+typedef VECTOR(InlinePair) InlinePairs;
+
+// One runtime function of a body.
+typedef struct {
+  uint32_t next, address, size;
+  bool is_funclet;
+} R2rPart;
+
+typedef struct {
+  uint32_t instantiations, funclets, code_bytes, bodies_with_bounds;
+  int64_t il_bounds, markers[-MC_IL_UNKNOWN];
+} R2rCensus;
+
 typedef struct R2rImage {
   Program *program;
   PeImage pe;
-  Bytes mapping; // of a composite
+  char *path; // these two are a composite's
+  Bytes mapping;
   ReadyToRun header;
   R2rTarget target;
   Module *module;   // null for a composite
@@ -37,13 +57,13 @@ typedef struct R2rImage {
   VECTOR(R2rBody) bodies;
   GcDecoder gc;
   McEntryVector bounds;
+  InlinePairs inlined;
   struct R2rNames *names;
 } R2rImage;
 
 // An assembly of a program that holds its own code.
 R2rImage *r2r_open(Module *module, Error *error);
-// A composite, whose assemblies the program must list. The bytes must outlive the image, unless `mapping` is then set
-// to them, and so must the path.
+// A composite, whose assemblies the program must list. The bytes must outlive the image, or become its `mapping`.
 R2rImage *r2r_open_composite(Program *program, const char *path, Bytes file, Error *error);
 void r2r_close(R2rImage *image);
 // The code map then owns the image. A method's number is its body's.
@@ -60,9 +80,15 @@ bool r2r_malformed(const R2rImage *image, const void *at, const char *part, Erro
 // Fills `bodies`, and checks that their code is in order.
 bool r2r_list_bodies(R2rImage *image, Error *error);
 CodeBody r2r_body(const R2rImage *image, uint32_t body);
+// Walks a body's parts, from a zeroed one.
+bool r2r_next_part(const R2rImage *image, uint32_t body, R2rPart *part);
 // What follows the unwind data of a body's first row.
 Bytes r2r_gc_info(const R2rImage *image, uint32_t body);
 
 // Fills `bounds` with a body's stored bounds. `*recorded` is false when it has no debug info.
 bool r2r_read_bounds(R2rImage *image, uint32_t body, bool *recorded, Error *error);
 bool r2r_fill(R2rImage *image, uint32_t body, McBuilder *builder, Error *error);
+bool r2r_census(R2rImage *image, R2rCensus *census, Error *error);
+
+// Fills `inlined`, once.
+bool r2r_read_inlining(R2rImage *image, Error *error);

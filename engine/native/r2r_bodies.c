@@ -22,17 +22,20 @@ static uint32_t end_of(const R2rImage *image, uint32_t function) {
   return start_of(image, function) + 4 * (unwind & 3 ? unwind >> 2 & 0x7FF : cursor_u32(&data) & 0x3FFFF);
 }
 
+// Steps over the header and epilogs of arm64 unwind data, and gives how many words of codes follow.
+static uint32_t arm64_code_words(Cursor *cursor) {
+  uint32_t header = cursor_u32(cursor);
+  uint32_t counts = header >> 22 ? (header >> 22 & 0x1F) | (header >> 27) << 16 : cursor_u32(cursor);
+  bool has_packed_epilog = header >> 21 & 1;
+  cursor_skip(cursor, has_packed_epilog ? 0 : 4 * (counts & 0xFFFF));
+  return counts >> 16 & 0xFF;
+}
+
 Bytes r2r_gc_info(const R2rImage *image, uint32_t body) {
   Cursor cursor = cursor_over(pe_bytes_from(&image->pe, unwind_of(image, image->bodies.items[body].function)));
-  uint32_t header = cursor_u32(&cursor);
-  if (image->function_size == X64_ROW) {
-    cursor_skip(&cursor, align_up(2 * (header >> 16 & 0xFF), 4));
-  } else {
-    uint32_t counts = header >> 22 ? (header >> 22 & 0x1F) | (header >> 27) << 16 : cursor_u32(&cursor);
-    uint32_t epilogs = header >> 21 & 1 ? 0 : counts & 0xFFFF, code_words = counts >> 16 & 0xFF;
-    cursor_skip(&cursor, 4 * (epilogs + code_words));
-  }
-  cursor_skip(&cursor, PERSONALITY_SIZE);
+  uint32_t words =
+      image->function_size == X64_ROW ? ((cursor_u32(&cursor) >> 16 & 0xFF) + 1) / 2 : arm64_code_words(&cursor);
+  cursor_skip(&cursor, 4 * words + PERSONALITY_SIZE);
   return cursor_rest(&cursor);
 }
 
@@ -47,18 +50,53 @@ static uint32_t hot_row(const R2rImage *image, uint32_t split) {
   return load_u32(image->hot_cold.data + split * HOT_COLD_ROW + sizeof(uint32_t));
 }
 
-CodeBody r2r_body(const R2rImage *image, uint32_t index) {
-  uint32_t first = image->bodies.items[index].function;
-  uint32_t end = index + 1 < image->bodies.count ? image->bodies.items[index + 1].function : image->hot_count;
-  CodeBody body = {start_of(image, first), end_of(image, end - 1) - start_of(image, first), .method = index};
+// The runtime functions of a body. Each range ends before its `end`.
+typedef struct {
+  uint32_t first, end, cold_first, cold_end;
+} BodyRows;
+
+static BodyRows rows_of(const R2rImage *image, uint32_t body) {
+  BodyRows rows = {.first = image->bodies.items[body].function};
+  rows.end = body + 1 < image->bodies.count ? image->bodies.items[body + 1].function : image->hot_count;
   uint32_t split = 0;
   for (uint32_t count = split_count(image); count > 1; count -= count / 2)
-    split += hot_row(image, split + count / 2) <= first ? count / 2 : 0;
-  if (split_count(image) && hot_row(image, split) == first) {
-    body.cold_address = start_of(image, cold_row(image, split));
-    body.cold_size = end_of(image, cold_row(image, split + 1) - 1) - (uint32_t)body.cold_address;
+    split += hot_row(image, split + count / 2) <= rows.first ? count / 2 : 0;
+  if (split_count(image) && hot_row(image, split) == rows.first) {
+    rows.cold_first = cold_row(image, split);
+    rows.cold_end = cold_row(image, split + 1);
+  }
+  return rows;
+}
+
+CodeBody r2r_body(const R2rImage *image, uint32_t index) {
+  BodyRows rows = rows_of(image, index);
+  uint32_t start = start_of(image, rows.first);
+  CodeBody body = {start, end_of(image, rows.end - 1) - start, .method = index};
+  if (rows.cold_end) {
+    body.cold_address = start_of(image, rows.cold_first);
+    body.cold_size = end_of(image, rows.cold_end - 1) - (uint32_t)body.cold_address;
   }
   return body;
+}
+
+// The cold part of a method's main code, and each later piece of a long one, has unwind data that says so.
+static bool continues_another(const R2rImage *image, uint32_t function) {
+  enum { X64_CHAINED = 0x20, ARM64_END_CHAINED = 0xE5 };
+  Cursor cursor = cursor_over(pe_bytes_from(&image->pe, unwind_of(image, function)));
+  if (image->function_size == X64_ROW) return cursor_u8(&cursor) & X64_CHAINED;
+  arm64_code_words(&cursor);
+  return cursor_u8(&cursor) == ARM64_END_CHAINED;
+}
+
+bool r2r_next_part(const R2rImage *image, uint32_t body, R2rPart *part) {
+  BodyRows rows = rows_of(image, body);
+  uint32_t hot = rows.end - rows.first, index = part->next;
+  if (index >= hot + rows.cold_end - rows.cold_first) return false;
+  uint32_t function = index < hot ? rows.first + index : rows.cold_first + index - hot;
+  bool is_funclet = index && (part->is_funclet || !continues_another(image, function));
+  *part =
+      (R2rPart){index + 1, start_of(image, function), end_of(image, function) - start_of(image, function), is_funclet};
+  return true;
 }
 
 static bool read_functions(R2rImage *image, Error *error) {
@@ -96,8 +134,8 @@ static bool read_entry_points(R2rImage *image, uint32_t index, Error *error) {
     sparse_block(&array, first, elements);
     for (uint32_t i = 0; i < SPARSE_BLOCK; i++) {
       Cursor entry = {elements[i], section.data + section.size, false};
-      if (entry.at && (first + i >= component->module->row_counts[TABLE_METHOD] ||
-                       !claim(image, &entry, index, first + i + 1)))
+      if (entry.at &&
+          (first + i >= component->module->row_counts[TABLE_METHOD] || !claim(image, &entry, index, first + i + 1)))
         return r2r_malformed(image, elements[i], "entry point", error);
     }
   }

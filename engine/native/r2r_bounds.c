@@ -4,7 +4,8 @@
 enum { STORED_IL_BIAS = 3, FLAG_BITS = 2, FIRST_PACKED_VERSION = 16 };
 
 static bool add_bound(R2rImage *image, uint32_t distance, uint32_t stored) {
-  uint64_t offset = (uint64_t)distance + (image->bounds.count ? image->bounds.items[image->bounds.count - 1].offset : 0);
+  uint64_t offset =
+      (uint64_t)distance + (image->bounds.count ? image->bounds.items[image->bounds.count - 1].offset : 0);
   if (offset > MC_MAX_OFFSET || stored > MC_MAX_IL) return false;
   VECTOR_PUSH(image->bounds, (McEntry){.offset = (uint32_t)offset, .il_offset = (int32_t)stored - STORED_IL_BIAS});
   return true;
@@ -75,5 +76,20 @@ bool r2r_fill(R2rImage *image, uint32_t index, McBuilder *builder, Error *error)
   if (!gcinfo_read(&image->gc, info, body.size + body.cold_size, builder))
     return r2r_malformed(image, info.data, "GC info", error);
   add_entries(image, builder);
+  return true;
+}
+
+bool r2r_census(R2rImage *image, R2rCensus *census, Error *error) {
+  for (uint32_t i = 0; i < image->bodies.count; i++) {
+    bool has_bounds;
+    if (!r2r_read_bounds(image, i, &has_bounds, error)) return false;
+    CodeBody body = r2r_body(image, i);
+    census->instantiations += image->bodies.items[i].component == R2R_INSTANCE;
+    census->code_bytes += body.size + body.cold_size;
+    census->bodies_with_bounds += has_bounds;
+    for (R2rPart part = {0}; r2r_next_part(image, i, &part);) census->funclets += part.is_funclet;
+    FOR_EACH (bound, image->bounds)
+      ++*(bound->il_offset >= 0 ? &census->il_bounds : &census->markers[-bound->il_offset]);
+  }
   return true;
 }

@@ -1,5 +1,4 @@
-#include "native/r2r_inlining.h"
-
+// What was inlined into what, by a ReadyToRun image's tables.
 #include "native/r2r_names.h"
 
 enum { IS_FOREIGN = 1, HAS_FOREIGN_INLINERS = 2, IL_BODY_IMPORTS = 7 };
@@ -84,8 +83,10 @@ static bool read_table(R2rImage *image, const R2rComponent *component, InlinePai
   return walk.items.failed ? r2r_malformed(image, section.data, "inlining table", error) : !error_failed(error);
 }
 
-bool r2r_read_inlining(R2rImage *image, InlinePairs *pairs, Error *error) {
-  FOR_EACH (component, image->components)
-    if (!read_table(image, component, pairs, error)) return false;
-  return read_table(image, NULL, pairs, error);
+bool r2r_read_inlining(R2rImage *image, Error *error) {
+  if (image->inlined.count) return true;
+  bool is_read = read_table(image, NULL, &image->inlined, error);
+  FOR_EACH (component, image->components) is_read = is_read && read_table(image, component, &image->inlined, error);
+  if (!is_read) image->inlined.count = 0;
+  return is_read;
 }

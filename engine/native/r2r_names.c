@@ -5,7 +5,13 @@
 
 enum { ELEMENT_CANON = 0x3E, ELEMENT_MODULE = 0x3F };
 enum { HAS_ARGUMENTS = 0x04, IS_MEMBERREF = 0x10, HAS_CONSTRAINT = 0x20, HAS_OWNER = 0x40, HAS_MODULE = 0x80 };
-enum { IMPORT_TABLE_SIZE = 20, IMPORT_TYPE = 10, IMPORT_CELL_SIZE = 11, IMPORT_SIGNATURES = 12, FIXUP_HAS_MODULE = 0x80 };
+enum {
+  IMPORT_TABLE_SIZE = 20,
+  IMPORT_TYPE = 10,
+  IMPORT_CELL_SIZE = 11,
+  IMPORT_SIGNATURES = 12,
+  FIXUP_HAS_MODULE = 0x80
+};
 
 static void skip_shape(Cursor *cursor) {
   for (int list = 0; list < 2; list++) // sizes and lower bounds
@@ -69,7 +75,8 @@ static Item resolve_in_manifest(const R2rImage *image, Token type, uint32_t dept
     Token nested = outer.module ? module_find_type(outer.module, outer.token, name) : 0;
     return nested ? (Item){outer.module, nested} : (Item){0};
   }
-  const char *home = module_text(manifest, token_table(scope) == TABLE_MODULEREF ? MODULEREF_NAME : ASSEMBLYREF_NAME, scope);
+  const char *home =
+      module_text(manifest, token_table(scope) == TABLE_MODULEREF ? MODULEREF_NAME : ASSEMBLYREF_NAME, scope);
   home += home[0] == '#';
   return resolve_type_name(r2r_module_named(image, (Bytes){(const uint8_t *)home, strcspn(home, ":")}), name);
 }
@@ -206,8 +213,8 @@ uint32_t r2r_import_table(const R2rImage *image, uint8_t type) {
 }
 
 R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell) {
-  Bytes row = bytes_slice(r2r_section(&image->pe, R2R_SECTION_IMPORTS), (size_t)table * IMPORT_TABLE_SIZE,
-                          IMPORT_TABLE_SIZE);
+  Bytes row =
+      bytes_slice(r2r_section(&image->pe, R2R_SECTION_IMPORTS), (size_t)table * IMPORT_TABLE_SIZE, IMPORT_TABLE_SIZE);
   if (!row.data || (uint64_t)cell * row.data[IMPORT_CELL_SIZE] >= load_u32(row.data + sizeof(uint32_t)))
     return (R2rImport){.cursor.failed = true};
   Bytes signatures = pe_bytes_from(&image->pe, load_u32(row.data + IMPORT_SIGNATURES));

@@ -117,6 +117,15 @@ Bytes pe_bytes(const PeImage *image, PeRange range) {
   return bytes_slice(pe_bytes_from(image, range.rva), 0, range.size);
 }
 
+uint32_t pe_rva_of(const PeImage *image, size_t offset) {
+  for (uint32_t i = 0; i < image->section_count; i++) {
+    PeSection section = section_by_index(image, i);
+    size_t distance = offset - (size_t)(section.data.data - image->file.data);
+    if (distance < section.data.size) return section.rva + (uint32_t)distance;
+  }
+  return 0;
+}
+
 size_t pe_offset_of(const PeImage *image, const void *at) {
   uintptr_t offset = (uintptr_t)at - (uintptr_t)image->file.data;
   return at && offset <= image->file.size ? offset : NO_OFFSET;

@@ -77,6 +77,8 @@ PeSection pe_section_at(const PeImage *image, uint32_t rva);
 // The bytes from `rva` to the end of its section, or null.
 Bytes pe_bytes_from(const PeImage *image, uint32_t rva);
 Bytes pe_bytes(const PeImage *image, PeRange range);
+// Where a byte of the file is loaded, or 0 when it is in no section.
+uint32_t pe_rva_of(const PeImage *image, size_t offset);
 // For messages: where a pointer lies in the file, or NO_OFFSET.
 size_t pe_offset_of(const PeImage *image, const void *at);
 
