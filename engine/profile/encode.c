@@ -49,3 +49,21 @@ void encode_identity(Encoder *encoder, Buffer *out, Id id) {
   encode_parts(encoder, out, identity, 0);
   if (identity->kind == ID_ARRAY) encode_shape(out, identity->number);
 }
+
+typedef struct {
+  Encoder encoder;
+  bool failed;
+} ForeignEncoder;
+
+static void write_foreign(Encoder *encoder, Buffer *out, Id type, Element element) {
+  Token token = id_foreign_token(encoder->ids, type);
+  ((ForeignEncoder *)encoder)->failed |= !token;
+  encode_element(encoder, out, type, element);
+  if (token) signature_write_token(out, token);
+}
+
+bool encode_foreign(const Identities *ids, Buffer *out, Id signature) {
+  ForeignEncoder foreign = {.encoder = {ids, write_foreign}};
+  encode_identity(&foreign.encoder, out, signature);
+  return !foreign.failed;
+}

@@ -12,5 +12,7 @@ typedef struct Encoder {
 
 // A type, or an ID_SIGNATURE.
 void encode_identity(Encoder *encoder, Buffer *out, Id id);
+// A signature whose only named types are foreign, as their module has it. False if it has others.
+bool encode_foreign(const Identities *ids, Buffer *out, Id signature);
 // For write_named: what comes before the type's token.
 void encode_element(const Encoder *encoder, Buffer *out, Id type, Element element);

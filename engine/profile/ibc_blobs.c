@@ -110,23 +110,26 @@ static void write_named(Encoder *encoder, Buffer *out, Id type, Element element)
   signature_write_token(out, token);
 }
 
-static Token external_signature(IbcBlobs *blobs, Id signature) {
-  Token token = (Token)map_get(&blobs->tokens, signature);
-  if (token) return token;
+// As the method's own module has it.
+static Token external_signature(IbcBlobs *blobs, Id method) {
+  Item definition = blobs->module ? locate_method(&blobs->locator, method) : (Item){0};
   Buffer bytes = {0};
-  encode_identity(&blobs->encoder, &bytes, signature);
-  if (!blobs->failed) token = add_blob(blobs, IBC_SIGNATURE, IBC_TOKEN_SIGNATURE, NULL, 0, buffer_view(&bytes));
+  if (definition.module)
+    buffer_append(&bytes, signature_of(definition.module, definition.token));
+  else
+    blobs->failed |= !encode_foreign(blobs->ids, &bytes, id_part(blobs->ids, method, PART_SIGNATURE));
+  Token token = blobs->failed ? 0 : add_blob(blobs, IBC_SIGNATURE, IBC_TOKEN_SIGNATURE, NULL, 0, buffer_view(&bytes));
   buffer_free(&bytes);
-  return remember(blobs, signature, token);
+  return token;
 }
 
 static Token external_method(IbcBlobs *blobs, Id owner, Id name, Id signature) {
   Id method = id_method(blobs->ids, owner, name, signature, NULL, 0);
-  if (!id_is(blobs->ids, name, ID_TEXT) || !id_is(blobs->ids, signature, ID_SIGNATURE)) return 0;
+  if (!method || !id_is(blobs->ids, name, ID_TEXT) || !id_is(blobs->ids, signature, ID_SIGNATURE)) return 0;
   Token token = (Token)map_get(&blobs->tokens, method);
   if (token) return token;
   Token links[] = {[IBC_LINK_OWNER] = (Token)map_get(&blobs->tokens, owner),
-                   [IBC_LINK_SIGNATURE] = external_signature(blobs, signature)};
+                   [IBC_LINK_SIGNATURE] = external_signature(blobs, method)};
   if (blobs->failed) return 0;
   return remember(blobs, method,
                   add_blob(blobs, IBC_METHOD, IBC_TOKEN_METHOD, links, COUNT_OF(links), with_nul(blobs, name)));

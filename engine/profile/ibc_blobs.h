@@ -11,7 +11,7 @@ typedef struct {
   Module *module; // may be null
   Id mvid;
   Buffer stream;
-  Map tokens;          // of external namespaces, types, signatures and methods, by Id
+  Map tokens;          // of external namespaces, types and methods, by Id
   uint32_t counts[16]; // by type of blob
   bool failed;         // the signature in hand names something that the module cannot
 } IbcBlobs;

@@ -71,6 +71,12 @@ static Id read_extension(SignatureReader *signatures, Cursor *cursor, uint32_t e
   return type;
 }
 
+// The signature of an external method is as its own module has it, tokens and all.
+static Id read_foreign(SignatureReader *signatures, Cursor *cursor) {
+  bool is_value_type = cursor->at[-1] == ELEMENT_VALUETYPE;
+  return id_foreign(signatures->ids, signature_token(cursor), is_value_type);
+}
+
 // Fills in the name and signature of a method's parts.
 static void read_member(BlobReader *blob, const uint8_t *at, uint32_t row, bool is_external, Id *parts) {
   IbcReader *reader = blob->reader;
@@ -86,7 +92,9 @@ static void read_member(BlobReader *blob, const uint8_t *at, uint32_t row, bool 
   if (!signature) return;
   Cursor cursor = cursor_over(signature->bytes);
   parts[PART_NAME] = id_text(ids, name_of(method));
-  parts[PART_SIGNATURE] = signature_read_method(&blob->signatures, &cursor);
+  SignatureReader foreign = {.ids = ids, .read_named = read_foreign};
+  parts[PART_SIGNATURE] = signature_read_method(&foreign, &cursor);
+  VECTOR_FREE(foreign.stack);
 }
 
 static Id read_method(BlobReader *blob, Cursor *cursor, uint32_t *kind) {
@@ -123,5 +131,9 @@ Id ibc_method_of_blob(IbcReader *reader, const uint8_t *at, Token token, uint32_
       .signatures = {.ids = &reader->profile->ids, .read_named = read_named, .read_extension = read_extension}};
   Id method = read_method(&blob, &cursor, kind);
   VECTOR_FREE(blob.signatures.stack);
-  return method;
+  // With no arguments, the blob only restates a MethodDef.
+  Identities *ids = &reader->profile->ids;
+  bool is_row =
+      method && !*kind && !id_is_instantiated(ids, method) && id_is(ids, id_part(ids, method, PART_NAME), ID_ROW);
+  return is_row ? id_part(ids, method, PART_NAME) : method;
 }

@@ -1,5 +1,10 @@
 #include "profile/identity.h"
 
+#include <stdio.h>
+
+#define FOREIGN_CLASS "?class"
+#define FOREIGN_VALUE_TYPE "?valuetype"
+
 // The map's key for an identity: the one that holds it, or else a free one. Those that collide take the next key.
 static uint64_t key_of(const Identities *ids, IdKind kind, uint32_t number, Bytes payload, Id *found) {
   for (uint64_t key = hash_bytes(payload, (uint64_t)kind << 32 | number) | 1;; key += 2) {
@@ -38,7 +43,9 @@ Id id_text(Identities *ids, Bytes text) {
   Id found;
   uint64_t key = key_of(ids, ID_TEXT, (uint32_t)text.size, text, &found);
   if (found) return found;
-  return add(ids, key, &(Identity){.kind = ID_TEXT, .number = (uint32_t)text.size, .size = text.size / 16 + 1}, text);
+  Identity head = {.kind = ID_TEXT, .number = (uint32_t)text.size, .size = text.size / 16 + 1};
+  head.has_foreign = bytes_are(text, FOREIGN_CLASS) || bytes_are(text, FOREIGN_VALUE_TYPE);
+  return add(ids, key, &head, text);
 }
 
 Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count) {
@@ -52,6 +59,7 @@ Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint3
     const Identity *part = id_get(ids, parts[i]);
     if (part->depth >= head.depth) head.depth = part->depth + 1;
     head.size += part->size;
+    head.has_foreign |= part->has_foreign;
     if (head.size > IDENTITY_SIZE_LIMIT || head.depth > IDENTITY_DEPTH_LIMIT) return 0;
   }
   return add(ids, key, &head, payload);
@@ -109,6 +117,18 @@ Id id_instance(Identities *ids, Id definition, const Id *arguments, uint32_t cou
 
 Id id_method(Identities *ids, Id owner, Id name, Id signature, const Id *arguments, uint32_t count) {
   return make_generic(ids, ID_METHOD, (Id[]){owner, name, signature}, PART_ARGUMENTS, arguments, count);
+}
+
+Id id_foreign(Identities *ids, Token token, bool is_value_type) {
+  char name[sizeof "0x00000000"];
+  (void)snprintf(name, sizeof name, "0x%08X", token);
+  Id scope = id_text(ids, bytes_of_text(is_value_type ? FOREIGN_VALUE_TYPE : FOREIGN_CLASS));
+  return id_named(ids, scope, bytes_of_text(""), bytes_of_text(name));
+}
+
+Token id_foreign_token(const Identities *ids, Id type) {
+  if (!id_is(ids, type, ID_NAMED) || !id_get(ids, type)->has_foreign) return 0;
+  return (Token)strtoul(id_string(ids, id_part(ids, type, PART_TYPE_NAME)), NULL, 16);
 }
 
 Id id_label(Identities *ids, Bytes name) { return id_make(ids, ID_LABEL, 0, &(Id){id_text(ids, name)}, 1); }

@@ -41,6 +41,7 @@ enum { PART_OWNER, PART_NAME, PART_SIGNATURE, PART_ARGUMENTS };
 typedef struct {
   uint8_t kind, depth;
   bool is_value_type; // of an ID_NAMED or ID_ROW; no part of the identity, since not every source says
+  bool has_foreign;   // see id_foreign
   uint32_t number, count, size;
   Id parts[]; // an ID_TEXT has `number` bytes and a NUL here
 } Identity;
@@ -66,6 +67,11 @@ Id id_array(Identities *ids, Id type, uint32_t rank);
 // With no arguments, the definition itself.
 Id id_instance(Identities *ids, Id definition, const Id *arguments, uint32_t count);
 Id id_method(Identities *ids, Id owner, Id name, Id signature, const Id *arguments, uint32_t count);
+// A type known only as a token of some build of the module that defines the method in whose signature it stands, as in
+// IBC's external methods. It is an ID_NAMED of a made-up assembly, so that it survives in MIBC.
+Id id_foreign(Identities *ids, Token token, bool is_value_type);
+// That token, or 0 for any other identity.
+Token id_foreign_token(const Identities *ids, Id type);
 Id id_label(Identities *ids, Bytes name);
 // 0 when the table does not hold it. These add nothing.
 Id id_find_text(const Identities *ids, Bytes text);

@@ -2,6 +2,7 @@
 
 #include "metadata/names.h"
 #include "metadata/resolve.h"
+#include "profile/encode.h"
 #include "profile/intern.h"
 
 enum { NOT_THERE = 1 }; // no item's key
@@ -68,10 +69,11 @@ Item locate_type(Locator *locator, Id type) {
   return remember(locator, type, find_type(locator, type));
 }
 
-// Equal but for the assemblies that they name.
+// Equal but for the assemblies that they name. A foreign type on the right is like any named one of its kind.
 static bool alike(const Identities *ids, Id left, Id right) {
   if (left == right) return true;
   const Identity *a = id_get(ids, left), *b = id_get(ids, right);
+  if (id_foreign_token(ids, right)) return a->kind == ID_NAMED && a->is_value_type == b->is_value_type;
   if (a->kind == ID_TEXT || a->kind != b->kind || a->number != b->number || a->count != b->count) return false;
   bool top_level =
       a->kind == ID_NAMED && !id_is(ids, a->parts[PART_SCOPE], ID_NAMED) && !id_is(ids, b->parts[PART_SCOPE], ID_NAMED);
@@ -86,16 +88,23 @@ static Item find_declared(Locator *locator, const Identity *method) {
   Id name = method->parts[PART_NAME], wanted = method->parts[PART_SIGNATURE];
   if (!owner.module || !id_is(ids, name, ID_TEXT) || !id_is(ids, wanted, ID_SIGNATURE)) return found;
   Interner interner = {.profile = locator->profile, .module = owner.module};
+  Buffer foreign = {0}; // the very bytes, if this is the build that they came from
+  if (id_get(ids, wanted)->has_foreign) encode_foreign(ids, &foreign, wanted);
   MemberSearch search = module_find_member(owner.module, owner.token, TABLE_METHOD, id_string(ids, name));
-  for (Token token; (token = member_search_next(&search)) != 0;) {
+  uint32_t matches = 0;
+  bool is_exact = false;
+  for (Token token; !is_exact && (token = member_search_next(&search)) != 0;) {
     if (signature_shape(owner.module, token).parameter_count != id_get(ids, wanted)->count - 1) continue;
-    Id signature = intern_signature(&interner, signature_of(owner.module, token));
-    if (signature == wanted || (signature && !found.module && alike(ids, signature, wanted)))
-      found = (Item){owner.module, token};
-    if (signature == wanted) break;
+    Bytes bytes = signature_of(owner.module, token);
+    Id signature = intern_signature(&interner, bytes);
+    if (!signature || !alike(ids, signature, wanted)) continue;
+    is_exact = signature == wanted || bytes_equal(bytes, buffer_view(&foreign));
+    found = (Item){owner.module, token};
+    matches++;
   }
+  buffer_free(&foreign);
   interner_free(&interner);
-  return found;
+  return is_exact || matches == 1 ? found : (Item){0};
 }
 
 // Every label at once, since each method's name has to be printed.

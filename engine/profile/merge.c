@@ -56,6 +56,17 @@ static Id name_method(Identities *ids, Id method) {
                    outer->parts + PART_ARGUMENTS, outer->count - PART_ARGUMENTS);
 }
 
+// A signature with foreign types gives way to that of the method's definition.
+static Id complete_signature(Merger *merger, Id id, Id copy) {
+  Identities *ids = &merger->into->ids;
+  Item definition = locate_method(&merger->locator, id);
+  Id plain = definition.module ? intern_item(merger->into, definition) : 0;
+  if (!plain) return copy;
+  const Identity *method = id_get(ids, copy);
+  return id_method(ids, method->parts[PART_OWNER], method->parts[PART_NAME], id_part(ids, plain, PART_SIGNATURE),
+                   method->parts + PART_ARGUMENTS, method->count - PART_ARGUMENTS);
+}
+
 static void copy_origin(Merger *merger, Id id, Id copy) {
   MethodOrigin origin = profile_origin(merger->from, id);
   if (!origin.token || profile_origin(merger->into, copy).token) return;
@@ -71,6 +82,8 @@ static Id copy_id(Merger *merger, Id id) {
   if (identity->kind == ID_TEXT) return merger->copies[id] = id_text(ids, id_bytes(&merger->from->ids, id));
   Item item = locate(merger, id);
   Id copy = item.module ? intern_item(merger->into, item) : name_method(ids, copy_parts(merger, identity));
+  if (copy && identity->kind == ID_METHOD && identity->has_foreign && merger->locator.program)
+    copy = complete_signature(merger, id, copy);
   if (copy && identity->is_value_type) id_get(ids, copy)->is_value_type = true;
   if (copy && identity->kind == ID_METHOD) copy_origin(merger, id, copy);
   return merger->copies[id] = copy;
@@ -79,7 +92,7 @@ static Id copy_id(Merger *merger, Id id) {
 // Whether the program has every type that an identity names.
 static bool has_types(Merger *merger, Id id) {
   const Identity *identity = id_get(&merger->from->ids, id);
-  if (identity->kind == ID_NAMED) return locate_type(&merger->locator, id).module;
+  if (identity->kind == ID_NAMED) return identity->has_foreign || locate_type(&merger->locator, id).module;
   for (uint32_t i = 0; i < identity->count; i++)
     if (!has_types(merger, identity->parts[i])) return false;
   return true;
