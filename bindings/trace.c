@@ -4,6 +4,7 @@
 #include "bindings/core.h"
 #include "bindings/item.h"
 #include "bindings/native.h"
+#include "bindings/profile.h"
 #include "native/jit.h"
 #include "profile/from_trace.h"
 #include "trace/definitions.h"
@@ -83,6 +84,30 @@ static int event_counts(lua_State *L) {
   return 1;
 }
 
+static int push_tally(lua_State *L, const TraceTally *tally) {
+  lua_createtable(L, 0, 9);
+  set_integer(L, "methods", tally->methods);
+  set_integer(L, "labelled", tally->labelled);
+  set_integer(L, "generalized", tally->generalized);
+  set_integer(L, "nameless", tally->nameless);
+  set_integer(L, "dynamic", tally->dynamic);
+  set_integer(L, "counted", tally->counted);
+  set_integer(L, "samples", (lua_Integer)tally->samples);
+  set_integer(L, "idle_samples", (lua_Integer)tally->idle_samples);
+  set_integer(L, "unknown_samples", (lua_Integer)tally->unknown_samples);
+  return 1;
+}
+
+static int to_profile(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  ProfileHandle *made = profile_push_new(L);
+  made->format = "trace";
+  TraceTally tally = {0};
+  if (!profile_from_trace(made->profile, trace->reader, trace->catalog, &tally, program_error(trace->program)))
+    return program_raise(L, trace->program);
+  return 1 + push_tally(L, &tally);
+}
+
 static int to_code(lua_State *L) {
   TraceHandle *trace = trace_check(L);
   lua_getiuservalue(L, 1, 1);
@@ -125,8 +150,13 @@ void bind_trace(lua_State *L) {
       {"cut", get_cut},   {"lost_events", get_lost}, {"program", get_program}, {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
-      {"modules", modules},     {"use", use}, {"event_counts", event_counts}, {"code", to_code},
-      {"__tostring", describe}, {NULL, NULL},
+      {"modules", modules},
+      {"use", use},
+      {"event_counts", event_counts},
+      {"profile", to_profile},
+      {"code", to_code},
+      {"__tostring", describe},
+      {NULL, NULL},
   };
   owner_define(L, TRACE_CLASS);
   class_extend(L, TRACE_CLASS, getters, methods);

@@ -3,6 +3,7 @@ local Command = require "pgolua.command"
 local Sources = require "pgolua.profile.sources"
 local listing = require "pgolua.profile.listing"
 local pgo = require "pgolua"
+local record = require "pgolua.profile.record"
 local saving = require "pgolua.profile.saving"
 
 local command = Command.new("profile", "Record, show, merge, compare and convert profiles of .NET programs.")
@@ -40,7 +41,12 @@ define_output(define("merge", "Add profiles up into one.", "*"))
 define("diff", "List the methods that were added, removed or changed from the first profile to the second.", 2)
 local convert = define_output(define("convert", "Write a profile in another format, and say what that loses.", "*"))
 convert:flag("--strip", "Write a copy of the assembly without its IBC data.")
+record.define(parser:command("record", "Run a program, and save the profile of every .NET process that it starts."))
 local options = command:parse { ... }
+
+if options.action == "record" then
+  return record.run(command, options)
+end
 
 if #options.file + #(options.scenario or {}) == 0 then
   command:refuse "name a profile: FILE, or --scenario NAME=FILE"

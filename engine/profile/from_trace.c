@@ -28,7 +28,9 @@ static void add_method(TraceNames *names, const TraceMethod *method, TraceTally 
   if (profile_find(profile, id)) return;
   tally->labelled += is_label;
   tally->methods++;
-  profile_add(profile, id)->order = method->first_time == TRACE_NEVER ? 0 : tally->methods;
+  ProfileEntry *entry = profile_add(profile, id);
+  entry->order = method->first_time == TRACE_NEVER ? 0 : tally->methods;
+  entry->unresolved = is_label;
 }
 
 static void add_methods(TraceNames *names, TraceTally *tally) {

@@ -1,6 +1,7 @@
 // The counts and histograms that a trace holds for its instrumented methods.
 #include "profile/from_trace_parts.h"
 
+#include "profile/merge.h"
 #include "profile/packed.h"
 
 enum { UNKNOWN_HANDLE_LIMIT = 1 << 24 };
@@ -27,32 +28,25 @@ static int64_t next_value(TraceCounts *counts, PackedElements *at) {
   }
 }
 
-// A method of an assembly that was loaded twice is counted twice, by the same probes.
-static void add_to_probe(TraceCounts *counts, PackedElements *at, Probe *probe) {
-  bool adds = probe && probe->kind == at->kind && probe->il_offset == (int32_t)at->il_offset &&
-              probe->other == (int32_t)at->other &&
-              (probe_family(probe) == PROBE_BLOCK || probe_family(probe) == PROBE_EDGE) && !probe_has_handles(probe);
-  for (uint32_t i = 0; i < at->count && at->kind & PROBE_VALUE_TYPE; i++) {
-    int64_t value = next_value(counts, at);
-    if (adds && i < probe->count) probe->values[i] = count_add(probe->values[i], value);
-  }
-}
-
 static bool read_probes(TraceCounts *counts, ProfileEntry *entry, Bytes data) {
   PackedElements at = {.cursor = cursor_over(data)};
-  uint32_t earlier = entry->probes.count;
-  for (uint32_t index = 0; packed_next_element(&at); index++) {
-    if (earlier) {
-      add_to_probe(counts, &at, index < earlier ? &entry->probes.items[index] : NULL);
-      continue;
-    }
+  while (packed_next_element(&at)) {
     uint32_t count = at.kind & PROBE_VALUE_TYPE ? at.count : 0;
     int64_t *values =
         profile_add_probe(counts->names->profile, entry, at.kind, (int32_t)at.il_offset, (int32_t)at.other, count);
     for (uint32_t i = 0; i < count; i++) values[i] = next_value(counts, &at);
   }
-  counts->tally->counted += !earlier && entry->probes.count;
   return !at.cursor.failed;
+}
+
+// An assembly that was loaded twice has its methods counted twice.
+static bool add_probes(TraceCounts *counts, Id method, uint32_t il_size, Bytes data) {
+  ProfileEntry *entry = profile_add(counts->names->profile, method), counted = {.il_size = il_size};
+  bool valid = read_probes(counts, &counted, data);
+  counts->tally->counted += counted.probes.count && !entry->probes.count;
+  profile_merge_entry(counts->names->profile, entry, &counted);
+  VECTOR_FREE(counted.probes);
+  return valid;
 }
 
 bool trace_counts_add(TraceCounts *counts, const TraceEvent *event) {
@@ -61,13 +55,10 @@ bool trace_counts_add(TraceCounts *counts, const TraceEvent *event) {
   Bytes data = trace_chunks_add(&counts->chunks, event->thread, &chunk);
   const TraceMethod *method = data.data ? trace_find_method(counts->names->catalog, chunk.method) : NULL;
   Id id = trace_name_method(counts->names, method);
-  if (!id) return true;
+  if (!method || !id) return true;
   // Offsets into one build's IL say nothing about another's.
   const TraceModule *home = trace_module_of(counts->names->catalog, method);
-  if (home && home->differs) return true;
-  ProfileEntry *entry = profile_add(counts->names->profile, id);
-  entry->il_size = method->il_size;
-  return read_probes(counts, entry, data);
+  return (home && home->differs) || add_probes(counts, id, method->il_size, data);
 }
 
 void trace_counts_free(TraceCounts *counts) {

@@ -30,12 +30,12 @@ static uint32_t arity_of(Item definition) {
 
 static Id build_type(TraceNames *names, const TypeEvent *type, IdList arguments) {
   Identities *ids = &names->profile->ids;
+  Id held = arguments.items && arguments.count == 1 ? arguments.items[0] : 0;
   switch (type->element) {
   case ELEMENT_SZARRAY:
   case ELEMENT_PTR:
-  case ELEMENT_BYREF: return arguments.count == 1 ? id_wrapped(ids, type->element, arguments.items[0]) : 0;
-  case ELEMENT_ARRAY:
-    return arguments.count == 1 ? id_array(ids, arguments.items[0], trace_array_rank(type->flags)) : 0;
+  case ELEMENT_BYREF: return id_wrapped(ids, type->element, held);
+  case ELEMENT_ARRAY: return id_array(ids, held, trace_array_rank(type->flags));
   case ELEMENT_VAR:
   case ELEMENT_MVAR:
   case ELEMENT_FNPTR: return 0;

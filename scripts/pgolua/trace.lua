@@ -28,7 +28,8 @@ end
 ---@param names string[]
 local function some_of(names)
   local more = #names - MOST_NAMES_SHOWN
-  return table.concat(names, ", ", 1, math.min(#names, MOST_NAMES_SHOWN)) .. (more > 0 and (" and %d more"):format(more) or "")
+  return table.concat(names, ", ", 1, math.min(#names, MOST_NAMES_SHOWN))
+    .. (more > 0 and (" and %d more"):format(more) or "")
 end
 
 ---The trace may come from Windows. An assembly that was loaded from memory has a bare name.
@@ -107,7 +108,10 @@ local function open_modules(trace, locations, warn)
     warn("cannot find or read %s; name the folder with --reference", some_of(missing))
   end
   if #different > 0 then
-    warn("not the build that ran, by its PDB id: %s; methods are matched by name, and counts and lines are left out", some_of(different))
+    warn(
+      "not the build that ran, by its PDB id: %s; methods are matched by name, and counts and lines are left out",
+      some_of(different)
+    )
   end
   if #unloaded > 0 then
     warn("%s was unloaded and another assembly took its id; the methods of both are kept by name", some_of(unloaded))
@@ -125,7 +129,10 @@ function traces.open(program, path, options)
     warn "the trace is cut off, as when a process crashes or is killed; counts and the addresses of precompiled code, which are written at exit, may be missing"
   end
   if trace.lost_events > 0 then
-    warn("the runtime lost %d events; raise DOTNET_EventPipeCircularMB, or dotnet-trace's --buffersize", trace.lost_events)
+    warn(
+      "the runtime lost %d events; raise DOTNET_EventPipeCircularMB, or dotnet-trace's --buffersize",
+      trace.lost_events
+    )
   end
   open_modules(trace, options.references or {}, warn)
   return trace

@@ -42,7 +42,8 @@ end
 -- A block of one row in the uncompressed form, which the runtime no longer writes.
 local function one_row(type_id, payload, row)
   local thread = row.thread or 1
-  local fields = string.pack("<I4I4I8I8I4I4I8", type_id, row.sequence or 0, thread, thread, 0, row.stack or 0, row.time or 0)
+  local fields =
+    string.pack("<I4I4I8I8I4I4I8", type_id, row.sequence or 0, thread, thread, 0, row.stack or 0, row.time or 0)
   fields = fields .. string.pack("<c32s4", "", payload) .. ("\0"):rep(-#payload % 4)
   return string.pack("<I2I2I8I8s4", 20, 0, 0, 0, fields)
 end
@@ -67,7 +68,10 @@ function nettrace:runtime(major)
 end
 
 function nettrace:module(id, path, pdb_id)
-  local payload = string.pack("<I8I8I4I4", id, id, 0, 0) .. wide(path) .. wide "" .. string.pack("<I2c16", 0, pdb_id or "")
+  local payload = string.pack("<I8I8I4I4", id, id, 0, 0)
+    .. wide(path)
+    .. wide ""
+    .. string.pack("<I2c16", 0, pdb_id or "")
   return self:event("runtime", 152, payload, { version = 2 })
 end
 
@@ -83,7 +87,11 @@ end
 
 function nettrace:type(id, token, arguments)
   local payload = string.pack("<I4I2I8I8I4I4B", 1, 0, id, 1, token, 0, 0x12) .. wide ""
-  return self:event("runtime", 15, payload .. string.pack("<I4" .. ("I8"):rep(#arguments), #arguments, table.unpack(arguments)))
+  return self:event(
+    "runtime",
+    15,
+    payload .. string.pack("<I4" .. ("I8"):rep(#arguments), #arguments, table.unpack(arguments))
+  )
 end
 
 function nettrace:details(id, type_id, token)
@@ -96,7 +104,11 @@ function nettrace:il_map(id, entries)
   for index, entry in ipairs(entries) do
     native[index], il[index] = string.pack("<I4", entry[1]), string.pack("<i4", entry[2])
   end
-  return self:event("runtime", 190, string.pack("<I8I8BI2", id, 0, 0, #entries) .. table.concat(il) .. table.concat(native))
+  return self:event(
+    "runtime",
+    190,
+    string.pack("<I8I8BI2", id, 0, 0, #entries) .. table.concat(il) .. table.concat(native)
+  )
 end
 
 ---@param nodes integer[][] each a method, its call's IL offset, its child and its sibling

@@ -12,7 +12,8 @@ local OLDEST = 8
 ---@param major? integer a runtime other than the installed one
 function traced.application(major)
   local sources = { "spec/fixtures/trace/Traced.cs" }
-  local application = csharp.compile { name = "traced", sources = sources, framework = self_contained.framework(OLDEST) }
+  local application =
+    csharp.compile { name = "traced", sources = sources, framework = self_contained.framework(OLDEST) }
   return major == OLDEST and self_contained.copy(application, nil, major) or application
 end
 

@@ -15,7 +15,10 @@ local function warn_of_gaps(tally, warn)
     warn("%d methods do not resolve, of which %d are kept by name", unresolved, tally.labelled)
   end
   if tally.generalized > 0 then
-    warn("%d generic instantiations are listed under their definitions, as the trace does not give their type arguments", tally.generalized)
+    warn(
+      "%d generic instantiations are listed under their definitions, as the trace does not give their type arguments",
+      tally.generalized
+    )
   end
 end
 

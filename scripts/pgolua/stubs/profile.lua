@@ -30,7 +30,7 @@ function core.read_profile(path, contents) end
 ---Which methods ran, in which scenarios, and how much. It knows methods by name, and needs no assembly.
 ---`#profile` counts its entries. It can be `<close>`.
 ---@class pgolua.Profile
----@field format? "mibc"|"ibc" of the file that it was read from
+---@field format? "mibc"|"ibc"|"trace" of the file that it was read from
 ---@field partial boolean IBC's flag for compiling only what is listed; writable
 ---@field runs integer how many runs it sums up, or 0 if unknown; writable
 ---@field scenarios pgolua.Scenario[]

@@ -2,6 +2,29 @@
 -- luacheck: ignore 212 241
 -- Traces, as bindings/trace.c defines them. `pgolua.trace` opens one together with its assemblies.
 
+---@class pgolua.core
+local core = {}
+
+---Reads a .nettrace file's modules, methods and code. Damage is an error; a file that was cut off is not.
+---@param program pgolua.Program in which its modules will be opened
+---@param path string
+---@return pgolua.Trace
+function core.trace(program, path) end
+
+---Runs a command, with no shell, and waits for it. Until it ends, signals that would end this process go to it.
+---@param command string[] the first is looked for on PATH
+---@param variables string[] each as NAME=VALUE; they are added to this process's own
+---@param to_stderr? boolean its standard output goes to our standard error
+---@return ("exit"|"signal")? how nil if it could not be started
+---@return integer|string code the exit code, the signal's number, or the problem
+function core.spawn(command, variables, to_stderr) end
+
+---Makes a new folder that only its owner can enter.
+---@param prefix string the start of its path
+---@return string? path
+---@return string? problem
+function core.temporary_folder(prefix) end
+
 ---@class pgolua.TracedModule
 ---@field path string on the traced machine; a bare name for an assembly that was loaded from memory
 ---@field dynamic boolean it was emitted at run time

@@ -1,0 +1,139 @@
+-- `pgolua profile record`: runs a program, and saves one profile of all the .NET processes that it started.
+local Recording = require "pgolua.profile.recording"
+local core = require "pgolua.core"
+local lfs = require "lfs"
+local paths = require "pgolua.paths"
+local saving = require "pgolua.profile.saving"
+local trace_profile = require "pgolua.profile.trace"
+
+local record = {}
+
+local REPORT_KEYS = { "output", "scenario", "mode", "processes", "methods", "counted", "samples", "traces", "warnings" }
+
+---@param parser any an argparse command
+function record.define(parser)
+  parser:argument("program", "The program and its arguments, after --."):argname("COMMAND"):args "+"
+  parser:option("--scenario", "What this run stands for, such as startup."):argname("NAME"):count(1)
+  parser:mutex(
+    parser:flag("--counts", "Count every block exactly. The program runs unoptimized."),
+    parser:flag("--samples", "Sample stacks, for weights and callees. The program runs as it normally does.")
+  )
+  parser:option("-o --output", "Where to save the profile (default: NAME.mibc)."):argname "FILE"
+  parser:option("--keep-traces", "Keep the traces there, with what `pgolua symbolize` needs."):argname "DIR"
+end
+
+---The scenario's name, as the start of a file's.
+---@param scenario string
+local function stem_of(scenario)
+  return (scenario:gsub("/", "-"))
+end
+
+---Moves the traces out of the recording, to NAME-PID.nettrace.
+---@param traces string[]
+---@param folder string
+---@param scenario string
+local function keep(traces, folder, scenario)
+  for index, path in ipairs(traces) do
+    traces[index] = paths.join(folder, stem_of(scenario) .. "-" .. paths.name(path))
+    local moved, problem = os.rename(path, traces[index])
+    local _ = moved or error(problem, 0)
+  end
+end
+
+---One process that died too early to write a header does not spoil the others.
+---@param traces string[]
+---@param options pgolua.TraceOptions
+---@return {profile: pgolua.Profile, tally: pgolua.TraceTally, started: integer}[] runs in the order of their start
+local function read_runs(traces, options)
+  local runs = {}
+  for _, path in ipairs(traces) do
+    local read, profile, tally, started = pcall(trace_profile.open, path, options)
+    if read then
+      runs[#runs + 1] = { profile = profile, tally = tally, started = started }
+    else
+      options.warn(tostring(profile))
+    end
+  end
+  table.sort(runs, function(left, right)
+    return left.started < right.started
+  end)
+  return runs
+end
+
+---A later process's methods are ordered after those of an earlier one.
+---@param merged pgolua.Profile
+---@param runs {profile: pgolua.Profile, tally: pgolua.TraceTally}[]
+---@param scenario string
+---@return integer samples
+local function merge_runs(merged, runs, scenario)
+  local earlier, samples = 0, 0
+  for _, run in ipairs(runs) do
+    for entry in run.profile:entries() do
+      entry.order = entry.order and entry.order + earlier
+    end
+    merged:merge(run.profile, { scenario = scenario })
+    earlier, samples = earlier + run.tally.methods, samples + run.tally.samples
+  end
+  return samples
+end
+
+---@param report table
+---@return string[]
+local function to_lines(report)
+  local facts = { report.methods .. " methods" }
+  facts[#facts + 1] = report.mode == "counts" and report.counted .. " with counts" or nil
+  facts[#facts + 1] = report.mode == "samples" and report.samples .. " samples" or nil
+  facts[#facts + 1] = report.processes > 1 and report.processes .. " processes" or nil
+  local lines = { ("%s: %s"):format(report.output, table.concat(facts, ", ")) }
+  return table.move(report.traces, 1, #report.traces, 2, lines)
+end
+
+---@param command pgolua.Command
+---@param options table<string, any>
+function record.run(command, options)
+  local scenario, kept_in, name = options.scenario, options.keep_traces, options.program[1]
+  local output = options.output or stem_of(scenario) .. ".mibc"
+  local mode = options.counts and "counts" or options.samples and "samples" or "methods"
+  -- What can be refused is, before the program runs.
+  local merged <close> = core.new_profile()
+  merged:scenario(scenario)
+  if saving.format_of(output) ~= "mibc" then
+    command:refuse(("the output's name must end in .mibc, and '%s' does not; convert it afterwards"):format(output))
+  elseif paths.is_folder(output) then
+    error(output .. ": a folder is in the way of this output", 0)
+  end
+  local _ = kept_in and lfs.mkdir(kept_in)
+  local recording <close> = Recording.new(kept_in or (os.getenv "TMPDIR" or ""):match ".+" or "/tmp")
+
+  local failure =
+    recording:run(options.program, { mode = mode, with_maps = kept_in ~= nil, to_stderr = options.format == "json" })
+  command:step "run"
+  local traces = recording:traces()
+  if kept_in then
+    keep(traces, kept_in, scenario)
+  end
+  local warn = command:warner()
+  local runs = read_runs(traces, { warn = warn, jobs = options.jobs })
+  if #runs == 0 then
+    error(
+      ("%s %s no trace; did it start a .NET program?"):format(name, failure and failure .. ", and left" or "left"),
+      0
+    )
+  end
+  local samples = merge_runs(merged, runs, scenario)
+  command:step "read"
+  for _, loss in ipairs(merged:save(output)) do
+    warn(("%s loses %s"):format(output, loss))
+  end
+  command:step "save"
+
+  local report = { output = output, scenario = scenario, mode = mode, processes = #runs, samples = samples }
+  report.methods, report.counted = #merged, merged.totals.instrumented
+  report.traces, report.warnings = kept_in and traces or {}, command.warnings
+  command:finish(core.json.object(report, REPORT_KEYS), to_lines)
+  if failure then
+    error(("%s %s; %s holds what ran until then"):format(name, failure, output), 0)
+  end
+end
+
+return record

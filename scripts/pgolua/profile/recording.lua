@@ -1,0 +1,118 @@
+-- Runs a program with the runtime's tracing on. Every .NET process that it starts writes a trace to a private folder,
+-- which closing the recording removes.
+local core = require "pgolua.core"
+local lfs = require "lfs"
+local paths = require "pgolua.paths"
+
+local RUNTIME = "Microsoft-Windows-DotNETRuntime"
+local VERBOSE = 5
+
+-- The runtime's keywords (dotnet/runtime, ClrEtwAll.man).
+local LOADER, JIT, IL_MAPS, TYPES, TYPE_NAMES = 0x8, 0x10, 0x20000, 0x80000, 0x1000000
+local ENTRY_POINTS, METHOD_DETAILS, COUNTS = 0x2000000000, 0x4000000000, 0x10000000000
+local METHODS = LOADER | JIT | TYPES | TYPE_NAMES | ENTRY_POINTS | METHOD_DETAILS
+local PRIVATE_RICH_MAPS = 0x40000
+
+-- A method that was inlined raises no event, so it must first run unoptimized, whatever the application's settings.
+local UNOPTIMIZED = { "ReadyToRun=0", "TieredCompilation=1", "TC_QuickJit=1", "TC_QuickJitForLoops=1" }
+
+---@alias pgolua.RecordingMode "methods"|"counts"|"samples"
+
+---@type table<pgolua.RecordingMode, {keywords: integer, provider?: string, settings: string[]}>
+local MODES = {
+  methods = { keywords = METHODS, settings = UNOPTIMIZED },
+  samples = { keywords = METHODS, provider = "Microsoft-DotNETCore-SampleProfiler", settings = {} },
+  counts = {
+    keywords = METHODS | COUNTS,
+    settings = {
+      -- Every method is instrumented from its first call, and stays so.
+      "TieredPGO=1",
+      "TieredPGO_InstrumentOnlyHotCode=0",
+      "TC_CallCounting=0",
+      "TC_OnStackReplacement=0",
+      -- Every block has an exact counter.
+      "JitEdgeProfiling=0",
+      "JitMinimalJitProfiling=0",
+      "JitCollect64BitCounts=1",
+      "JitScalableProfiling=0",
+      "JitInterlockedProfiling=1",
+      table.unpack(UNOPTIMIZED),
+    },
+  },
+}
+
+---@class pgolua.Recording
+---@field private folder string
+local Recording = {}
+Recording.__index = Recording
+
+---The variables that make the runtime write a trace, each as NAME=VALUE.
+---@param mode pgolua.RecordingMode
+---@param folder string
+---@param with_maps? boolean also what is needed to symbolize addresses
+---@return string[]
+function Recording.variables(mode, folder, with_maps)
+  local chosen, providers = MODES[mode], {}
+  local function enable(provider, keywords)
+    providers[#providers + 1] = provider and ("%s:0x%X:%d"):format(provider, keywords, VERBOSE) or nil
+  end
+  enable(RUNTIME, chosen.keywords | (with_maps and IL_MAPS or 0))
+  enable(with_maps and RUNTIME .. "Private", PRIVATE_RICH_MAPS)
+  enable(chosen.provider, 0)
+  local variables = {
+    "EnableEventPipe=1",
+    "EventPipeOutputPath=" .. folder .. "/{pid}.nettrace",
+    "EventPipeOutputStreaming=1",
+    "EventPipeRundown=1",
+    "EventPipeConfig=" .. table.concat(providers, ","),
+    "RichDebugInfo=" .. (with_maps and 1 or 0),
+    table.unpack(chosen.settings),
+  }
+  for index, variable in ipairs(variables) do
+    variables[index] = "DOTNET_" .. variable
+  end
+  return variables
+end
+
+---@param parent string the folder in which to make the private one
+---@return pgolua.Recording
+function Recording.new(parent)
+  local home, problem = core.real_path(parent)
+  local folder, reason = core.temporary_folder(paths.join(home or error(problem, 0), ".pgolua-traces-"))
+  return setmetatable(
+    { folder = folder or error(("%s: cannot write in the folder: %s"):format(parent, reason), 0) },
+    Recording
+  )
+end
+
+---Runs a command to its end. It is an error if it cannot be started.
+---@param command string[]
+---@param options {mode: pgolua.RecordingMode, with_maps?: boolean, to_stderr?: boolean}
+---@return string? failure how it failed, if it did
+function Recording:run(command, options)
+  local variables = Recording.variables(options.mode, self.folder, options.with_maps)
+  local how, code = core.spawn(command, variables, options.to_stderr)
+  if not how then
+    error(("%s: cannot run it: %s"):format(command[1], code), 0)
+  end
+  return how == "signal" and "was ended by signal " .. code or code ~= 0 and "exited with " .. code or nil
+end
+
+---The paths of the traces, each named after its process's id.
+---@return string[]
+function Recording:traces()
+  local found = paths.list(self.folder)
+  for index, name in ipairs(found) do
+    found[index] = paths.join(self.folder, name)
+  end
+  return found
+end
+
+function Recording:__close()
+  for _, path in ipairs(self:traces()) do
+    os.remove(path)
+  end
+  lfs.rmdir(self.folder)
+end
+
+return Recording
