@@ -57,6 +57,17 @@ local function select_methods(program)
   return methods
 end
 
+---An operand whose definition is at hand needs less spelled out.
+---@param program pgolua.Program
+---@param modules pgolua.Module[]
+local function add_references(program, modules)
+  local assemblies = {}
+  for index, module in ipairs(modules) do
+    assemblies[index] = module.path
+  end
+  require("pgolua.references").add_for_files(program, assemblies)
+end
+
 local program <close> = pgo.program(options.jobs)
 local modules = open_inputs(program)
 command:step "open"
@@ -66,8 +77,12 @@ if options.summary then
   listing.add_summary(report, modules, program:census(modules))
 end
 if not options.summary or options.il or options.blocks or #options.method > 0 then
+  local methods = select_methods(program)
+  if options.il then
+    add_references(program, modules)
+  end
   -- The summary's `methods` is a count.
-  report[options.summary and "listing" or "methods"] = listing.describe(select_methods(program), options)
+  report[options.summary and "listing" or "methods"] = listing.describe(methods, options)
 end
 command:step "read"
 command:finish(report, listing.lines)

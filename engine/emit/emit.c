@@ -57,7 +57,7 @@ static void start(Emitter *emitter) {
   map_reserve(&emitter->streams.blobs.offsets, emitter->layout.old_rows[TABLE_METHOD].count);
   emitter->remembered_mask = remembered - 1;
   emitter->cli = plan->module->image.cli;
-  emitter->cli.entry_point = layout_find(&emitter->layout, emitter->cli.entry_point);
+  emitter->cli.entry_point = layout_find(&emitter->layout, plan->entry_point);
   // Pages that stay untouched cost nothing, and growing would copy the rest.
   buffer_reserve(&emitter->image, (size_t)emitter->layout.old_rows[TABLE_METHOD].count * USUAL_BYTES_PER_METHOD +
                                       emitter->cli.resources.size);

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "metadata/names.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 static bool is_surrogate(uint32_t unit) { return (unit & 0xF800) == 0xD800; }
 
@@ -31,14 +33,25 @@ static void print_targets(Buffer *out, Bytes code, const IlInstruction *instruct
   buffer_u8(out, ')');
 }
 
+// With enough digits to read the same number back. A NaN other than the usual two shows its bits.
+static void print_real(Buffer *out, const IlInstruction *instruction) {
+  bool is_single = instruction->opcode == OP_LDC_R4;
+  uint64_t bits = (uint64_t)instruction->operand, payload = bits & (is_single ? 0x7FFFFF : 0xFFFFFFFFFFFFF);
+  double real = il_real_operand(instruction);
+  if (isnan(real) && payload != (is_single ? 0x400000 : 0x8000000000000))
+    buffer_format(out, "nan(0x%" PRIX64 ")", bits);
+  else
+    buffer_format(out, "%.*g", is_single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG, real);
+}
+
 void il_print_operand(Buffer *out, const IlFlowgraph *graph, const IlInstruction *instruction) {
   Token token = (Token)instruction->operand;
   switch (opcode_infos[instruction->written].operand) {
   case OPERAND_NONE: return;
   case OPERAND_TARGET8:
   case OPERAND_TARGET32: buffer_format(out, "IL_%04" PRIx64, instruction->operand); return;
-  case OPERAND_R4: buffer_format(out, "%.9g", il_real_operand(instruction)); return;
-  case OPERAND_R8: buffer_format(out, "%.17g", il_real_operand(instruction)); return;
+  case OPERAND_R4:
+  case OPERAND_R8: print_real(out, instruction); return;
   case OPERAND_SWITCH: print_targets(out, graph->body.code, instruction); return;
   case OPERAND_STRING: print_literal(out, module_user_string(graph->method.module, token)); return;
   default:

@@ -18,6 +18,7 @@ ModulePlan *module_plan_new(Module *module) {
   plan->module = module;
   plan->bodies = NEW(const struct IlBody *, module->row_counts[TABLE_METHOD] + 1);
   pthread_mutex_init(&plan->lock, NULL);
+  plan->entry_point = module->image.cli.entry_point;
   return plan;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
   bool is_copied;  // its bytes ship as they are, so nothing may edit it
   bool is_deleted; // nothing uses it, so it does not ship after all
   bool drops_unused_assembly_refs;
+  Token entry_point;
   uint64_t *removed[TABLE_COUNT]; // bits by row; null until a row is removed
   VECTOR(AddedRow) added[TABLE_COUNT];
   Map cells;
@@ -47,7 +48,7 @@ Plan *plan_new(Program *program);
 void plan_free(Plan *plan);
 // Made on first use, from any thread.
 ModulePlan *plan_of(Plan *plan, Module *module);
-// The plan of a module that is in no program, such as an empty one.
+// The plan of one module alone, which its caller frees.
 ModulePlan *module_plan_new(Module *module);
 void module_plan_free(ModulePlan *plan);
 // Why a module cannot be rewritten, such as "it is mixed-mode", or null when it can.
@@ -55,6 +56,10 @@ const char *plan_obstacle(const Module *module);
 
 // The module's rows and the added ones after them, removed or not.
 uint32_t plan_row_count(const ModulePlan *plan, Table table);
+static inline bool plan_has(const ModulePlan *plan, Token token) {
+  return token_table(token) < TABLE_COUNT && token_row(token) - 1 < plan_row_count(plan, token_table(token));
+}
+
 // A cell as edits see it: a token for INDEX and CODED columns, an offset for heaps, else the number.
 uint32_t plan_edited_cell(const ModulePlan *plan, Column column, Token token);
 static inline uint32_t plan_cell(const ModulePlan *plan, Column column, Token token) {

@@ -5,7 +5,7 @@ local listing = {}
 
 listing.KEYS = { "files", "types", "methods", "bodies", "il_bytes", "instructions", "regions", "blocks" }
 local ASSEMBLY_KEYS = { "name", "path", table.unpack(listing.KEYS) }
-local METHOD_KEYS = { "name", "assembly", "token", "il_bytes", "max_stack", "locals", "regions", "blocks" }
+local METHOD_KEYS = { "name", "assembly", "token", "il_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
 local BLOCK_KEYS = { "offset", "size", "successors", "predecessors" }
 local INSTRUCTION_KEYS = { "offset", "opcode", "operand" }
@@ -47,28 +47,42 @@ local function add_blocks(entry, body)
   end
 end
 
+---Types and members are spelled so that `pgolua.edit` reads them back. What is malformed has only its plain name.
 ---@param entry table
----@param body pgolua.Body
-local function add_il(entry, body)
+---@param method pgolua.Method
+---@param view pgolua.View
+local function add_il(entry, method, view)
+  local spelling, body = require "pgolua.edit.spelling", assert(method.body)
+  local scope = require("pgolua.edit.types").scope(view, method.token)
+  local function spell(token)
+    local is_spelled, text = pcall(spelling.token, scope, token)
+    return is_spelled and text
+  end
+  local catch_types, locals = view.tables:body(method.token)
+  local has_locals, spelled = pcall(spelling.locals, scope, locals)
   entry.max_stack, entry.locals, entry.regions, entry.instructions = body.max_stack, {}, {}, {}
+  entry.init_locals = body.init_locals
   for index, type in ipairs(body.locals) do
-    entry.locals[index] = type.name
+    entry.locals[index] = has_locals and spelled[index] or type.name
   end
   for index, region in ipairs(body.regions) do
     entry.regions[index] = object(region, REGION_KEYS)
-    entry.regions[index].catch_type = region.catch_type and region.catch_type.name
+    entry.regions[index].catch_type = region.catch_type and (spell(assert(catch_types)[index]) or region.catch_type.name)
   end
   for instruction in body:instructions() do
-    local described = { offset = instruction.offset, opcode = instruction.opcode, operand = instruction.operand_text }
-    table.insert(entry.instructions, object(described, INSTRUCTION_KEYS))
+    local opcode, token = instruction.opcode, instruction.token
+    local operand = token and opcode ~= "ldstr" and spell(token) or instruction.operand_text
+    table.insert(entry.instructions, object({ offset = instruction.offset, opcode = opcode, operand = operand }, INSTRUCTION_KEYS))
   end
 end
 
----@param methods pgolua.Method[]
+---@param methods pgolua.Method[] of one program
 ---@param detail {il?: boolean, blocks?: boolean}
+---@param view? pgolua.View through which edited names are seen
 ---@return table[]
-function listing.describe(methods, detail)
-  local entries = {}
+function listing.describe(methods, detail, view)
+  local View = detail.il and require "pgolua.edit.view"
+  local entries, workspace = {}, view and view.workspace or View and methods[1] and View.workspace(methods[1].program)
   for index, method in ipairs(methods) do
     local body = method.body
     local entry = { name = tostring(method), assembly = method.module.name, token = method.token }
@@ -76,8 +90,8 @@ function listing.describe(methods, detail)
     if body and detail.blocks then
       add_blocks(entry, body)
     end
-    if body and detail.il then
-      add_il(entry, body)
+    if body and View and workspace then
+      add_il(entry, method, View.of(workspace, method.module))
     end
     entries[index] = object(entry, METHOD_KEYS)
   end
@@ -118,10 +132,21 @@ local function region_line(region)
   return ("  try %s %s %s%s"):format(try, region.kind, subject and subject .. " " or "", handler)
 end
 
+---Whether the method has memory of its own that starts with no value.
+---@param method table
+local function skips_zeroing(method)
+  local has_memory = method.locals and method.locals[1]
+  for _, instruction in ipairs(method.instructions or {}) do
+    has_memory = has_memory or instruction.opcode == "localloc"
+  end
+  return has_memory and not method.init_locals
+end
+
 ---@param lines string[]
 ---@param method table
 local function add_method_lines(lines, method)
   lines[#lines + 1] = method.name
+  lines[#lines + 1] = skips_zeroing(method) and "  locals uninitialized" or nil
   for index, type in ipairs(method.locals or {}) do
     lines[#lines + 1] = ("  local %d: %s"):format(index - 1, type)
   end
