@@ -5,6 +5,7 @@
 ---@field kind "rule"|"xml"|"switch"|"target"|"inference"|"root"
 ---@field name string
 ---@field where? string
+---@field edited? integer the methods that it changed before the pass
 ---@field ask? fun(question: pgolua.Question): pgolua.Value? for a function rule
 
 ---@class pgolua.Folding

@@ -15,6 +15,8 @@ local runtimeconfig = require "pgolua.runtimeconfig"
 ---@field is_named? boolean it was given as an input, so it must be an assembly
 ---@field is_code? boolean it is where the runtime would look for an assembly
 ---@field module? pgolua.Module
+---@field edited? {path: string, pdb?: string, native_size: integer, was_signed?: boolean, warning?: string} the
+---temporary copy that rules have changed, from which `module` was read
 ---@field composite? pgolua.File the image that holds the module's native code
 ---@field satellite_of? pgolua.File the assembly whose resources it translates
 ---@field config? pgolua.RuntimeConfig for an application's runtimeconfig
@@ -26,12 +28,26 @@ local runtimeconfig = require "pgolua.runtimeconfig"
 ---@field folders string[] the subfolders of applications, relative to the output folder, parents first
 ---@field configs pgolua.RuntimeConfig[] one for each application
 ---@field private skipped table<string, true> folders by identity: the output, and those being walked
+---@field private locations string[] where references are looked for
+---@field private jobs? integer
+---@field private scratch? pgolua.Scratch
 ---@field private warn fun(message: string)
 local Inputs = {}
 Inputs.__index = Inputs
 
 function Inputs:__close()
   self.program:close()
+  if self.scratch then
+    self.scratch:close()
+  end
+end
+
+---A new temporary folder, which lasts until the inputs are closed.
+---@param name string
+---@return string
+function Inputs:scratch_folder(name)
+  self.scratch = self.scratch or require("pgolua.scratch").new()
+  return self.scratch:folder(name)
 end
 
 ---@param status table
@@ -118,7 +134,7 @@ function Inputs:list_assemblies()
     if name and has_versions[name:lower()] and counts[name:lower()] > 1 and not self.program:has(name) then
       self.program:add(file.source, name, false)
     end
-    numbers[file] = file.is_code and self.program:add(file.source, name, true) or nil
+    numbers[file] = file.is_code and self.program:add(file.edited and file.edited.path or file.source, name, true) or nil
   end
   return numbers
 end
@@ -138,7 +154,7 @@ function Inputs:open_assemblies()
   end
   for _, file in ipairs(self.files) do
     local name = file.module and file.module.composite
-    file.composite = name and self.by_target[paths.join(paths.folder(file.target), name)]
+    file.composite = file.composite or name and self.by_target[paths.join(paths.folder(file.target), name)]
     if file.composite then
       file.composite.module = nil -- its metadata only lists the components
     end
@@ -148,6 +164,17 @@ function Inputs:open_assemblies()
     local owner = name and (self.by_target[name .. ".dll"] or self.by_target[name .. ".exe"])
     file.satellite_of = owner and owner.module and owner or nil
   end
+end
+
+---Opens the files as a program. A second call, once some are `edited`, closes the first program.
+---@return pgolua.FrameworkRequest[] missing
+function Inputs:open_program()
+  if self.program then
+    self.program:close()
+  end
+  self.program = core.program(self.jobs)
+  self:open_assemblies()
+  return references.add(self.program, self.locations, self.configs)
 end
 
 ---Whether an application brings its own framework.
@@ -195,7 +222,6 @@ end
 function Inputs.open(inputs, options, warn)
   local self = { files = {}, by_target = {}, folders = {}, configs = {}, skipped = {}, warn = warn }
   self = setmetatable(self, Inputs)
-  self.program = core.program(options.jobs)
   if paths.is_folder(options.output) then
     self.skipped[identity_of(lfs.attributes(options.output))] = true
   end
@@ -214,12 +240,13 @@ function Inputs.open(inputs, options, warn)
       libraries[#libraries + 1], locations[#locations + 1] = file, paths.folder(path)
     end
   end
-  self:open_assemblies()
+  self.locations = table.move(options.reference, 1, #options.reference, #locations + 1, locations)
+  self.jobs = options.jobs
+  local missing_frameworks = self:open_program()
   for _, library in ipairs(libraries) do
     self:add_pdb(library)
   end
-  table.move(options.reference, 1, #options.reference, #locations + 1, locations)
-  for _, missing in ipairs(references.add(self.program, locations, self.configs)) do
+  for _, missing in ipairs(missing_frameworks) do
     warn(
       ("%s %s is not installed, so its types are unknown; set DOTNET_ROOT or --reference"):format(
         missing.name,

@@ -11,6 +11,7 @@ local rule_substitutions = require "pgolua.rule_substitutions"
 ---@field inputs pgolua.Inputs
 ---@field rules pgolua.Rule[]
 ---@field options table<string, any>
+---@field private edits pgolua.Cause[] the rules that changed the inputs before any pass
 local Job = {}
 Job.__index = Job
 
@@ -22,7 +23,14 @@ function Job.new(inputs, rules, options)
   if options.target then
     require("pgolua.target").check(options.target, inputs)
   end
-  return setmetatable({ inputs = inputs, rules = rules, options = options }, Job)
+  local edits = {}
+  for _, rule in ipairs(rules) do
+    if rule.kind == "body" or rule.kind == "redirect" then
+      edits = require("pgolua.rule_edits").apply(rules, inputs)
+      break
+    end
+  end
+  return setmetatable({ inputs = inputs, rules = rules, options = options, edits = edits }, Job)
 end
 
 ---@private
@@ -39,6 +47,9 @@ end
 ---@param folding pgolua.Folding
 function Job:give_rules(folding)
   folding.has_library = Roots.new(self.inputs, false).has_library
+  for _, cause in ipairs(self.edits) do
+    folding:number_of(cause)
+  end
   rule_substitutions.apply(self.rules, folding)
   rule_marking.remove_resources(self.rules, folding)
   if self.options.target then

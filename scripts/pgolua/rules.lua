@@ -13,6 +13,7 @@ local rules = { null = core.null }
 ---@field cost? string what the program loses by it
 ---@field is_optional? boolean
 ---@field selector? pgolua.Selector
+---@field target? pgolua.Selector where a redirection leads
 local Rule = {}
 
 ---What a function rule is told of a call site.
@@ -61,6 +62,8 @@ local function new_rule(kind, subject, value, cost)
     error(("%s: rules.%s needs a value; for null, write rules.null"):format(where, kind), 0)
   elseif (kind == "feature" or kind == "prefer") and type(value) ~= "boolean" then
     error(("%s: rules.%s needs true or false, not %s"):format(where, kind, values.show(value)), 0)
+  elseif kind == "body" and type(value) ~= "string" and type(value) ~= "function" then
+    error(("%s: rules.body needs IL text, or a function that gives it, not %s"):format(where, values.show(value)), 0)
   elseif cost ~= nil and type(cost) ~= "string" then
     error(("%s: rules.%s needs its cost in words, not %s"):format(where, kind, values.show(cost)), 0)
   elseif not SUBJECTS[kind] then
@@ -99,6 +102,22 @@ end
 ---@param selector string
 function rules.throws(selector)
   return new_rule("throws", selector)
+end
+
+---The methods get this body. A function is asked for each method's, and nil leaves that method alone.
+---@param selector string
+---@param il string|fun(method: pgolua.Method): string?
+function rules.body(selector, il)
+  return new_rule("body", selector, il)
+end
+
+---Calls of the methods go to another, which takes the same arguments, `this` first, and has the same result.
+---@param selector string
+---@param target string a selector; of its matches, the one that fits is used
+function rules.redirect(selector, target)
+  local rule = new_rule("redirect", selector)
+  rule.target = new_rule("redirect", target).selector
+  return rule
 end
 
 ---Sets a feature switch, as --feature does.
@@ -182,6 +201,15 @@ local function flatten(path, entry, list)
   end
 end
 
+---The rules in what a rule file would return, in order.
+---@param entry table
+---@return pgolua.Rule[]
+function rules.list(entry)
+  local list = {}
+  flatten(caller_place(), entry, list)
+  return list
+end
+
 ---Runs rule files, and gives their rules in order.
 ---@param files string[]
 ---@return pgolua.Rule[]
@@ -210,7 +238,8 @@ end
 
 return setmetatable(rules, {
   __index = function(_, name)
-    local known = "returns, field, noop, throws, feature, prefer, keep, remove_resource, remove_attribute and leave_out"
+    local known = "returns, field, noop, throws, body, redirect, feature, prefer, keep, remove_resource, "
+      .. "remove_attribute and leave_out"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,
 })

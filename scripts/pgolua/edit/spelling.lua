@@ -124,6 +124,7 @@ spelling.type = spell
 local function brief(view)
   return { view = view, is_brief = true, type_parameter = {}, method_parameter = {} }
 end
+spelling.brief = brief
 
 ---The result, and then an ordinal, where the rest would match several members.
 ---@param view pgolua.View

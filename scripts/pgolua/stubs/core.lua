@@ -46,6 +46,11 @@ function core.peak_memory() end
 ---@return function? chunk
 function core.stock(name) end
 
+---Every IL instruction, by its name: the code of its general form, its kind of operand, and the operand that a form
+---such as `ldloc.2` implies.
+---@return table<string, {code: integer, operand: string, implied: integer}>
+function core.opcodes() end
+
 -- Programs
 
 ---Assembly files that resolve against each other. It can be `<close>`.
