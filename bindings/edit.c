@@ -104,8 +104,11 @@ static int describe(lua_State *L) {
 void bind_edit(lua_State *L) {
   static const luaL_Reg of_program[] = {{"tables", open_tables}, {NULL, NULL}};
   static const luaL_Reg getters[] = {{"changed", get_changed}, {"entry_point", get_entry_point}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {
-      {"emit", emit}, {"import_assembly", import_assembly}, {"set_entry_point", set_entry_point}, {"__tostring", describe}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"emit", emit},
+                                     {"import_assembly", import_assembly},
+                                     {"set_entry_point", set_entry_point},
+                                     {"__tostring", describe},
+                                     {NULL, NULL}};
   class_extend(L, PROGRAM_CLASS, NULL, of_program);
   owner_define(L, TABLES_CLASS);
   class_extend(L, TABLES_CLASS, getters, methods);

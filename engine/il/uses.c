@@ -124,8 +124,7 @@ bool il_use_replace(ModulePlan *plan, IlUse use, Arena *arena, Error *error) {
   uint32_t start = 0, end = 0;
   while (end <= use.offset && end < body.code.size && (end = il_skip(body.code, start = end, &old)) != 0) continue;
   if (!end || start != use.offset || !opcode_has_token(old) || !opcode_has_token(use.opcode) ||
-      (old ^ use.opcode) & OPCODE_TWO_BYTES ||
-      !il_planned_token_fits(plan, use.opcode, use.operand))
+      (old ^ use.opcode) & OPCODE_TWO_BYTES || !il_planned_token_fits(plan, use.opcode, use.operand))
     return il_error(error, (Item){plan->module, use.user}, &body, use.offset, "the new instruction does not fit here");
   if (!plan_body(plan, use.user)) {
     map_to_itself(&body, arena);

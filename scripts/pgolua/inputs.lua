@@ -134,7 +134,8 @@ function Inputs:list_assemblies()
     if name and has_versions[name:lower()] and counts[name:lower()] > 1 and not self.program:has(name) then
       self.program:add(file.source, name, false)
     end
-    numbers[file] = file.is_code and self.program:add(file.edited and file.edited.path or file.source, name, true) or nil
+    numbers[file] = file.is_code and self.program:add(file.edited and file.edited.path or file.source, name, true)
+      or nil
   end
   return numbers
 end

@@ -5,7 +5,8 @@ local listing = {}
 
 listing.KEYS = { "files", "types", "methods", "bodies", "il_bytes", "instructions", "regions", "blocks" }
 local ASSEMBLY_KEYS = { "name", "path", table.unpack(listing.KEYS) }
-local METHOD_KEYS = { "name", "assembly", "token", "il_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
+local METHOD_KEYS =
+  { "name", "assembly", "token", "il_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
 local BLOCK_KEYS = { "offset", "size", "successors", "predecessors" }
 local INSTRUCTION_KEYS = { "offset", "opcode", "operand" }
@@ -67,12 +68,16 @@ local function add_il(entry, method, view)
   end
   for index, region in ipairs(body.regions) do
     entry.regions[index] = object(region, REGION_KEYS)
-    entry.regions[index].catch_type = region.catch_type and (spell(assert(catch_types)[index]) or region.catch_type.name)
+    entry.regions[index].catch_type = region.catch_type
+      and (spell(assert(catch_types)[index]) or region.catch_type.name)
   end
   for instruction in body:instructions() do
     local opcode, token = instruction.opcode, instruction.token
     local operand = token and opcode ~= "ldstr" and spell(token) or instruction.operand_text
-    table.insert(entry.instructions, object({ offset = instruction.offset, opcode = opcode, operand = operand }, INSTRUCTION_KEYS))
+    table.insert(
+      entry.instructions,
+      object({ offset = instruction.offset, opcode = opcode, operand = operand }, INSTRUCTION_KEYS)
+    )
   end
 end
 

@@ -39,7 +39,11 @@ local function give_bodies(rule, workspace, taken)
     local il = method.has_body and not taken[method] and rule.value
     il = type(il) == "function" and il(method) or type(il) == "string" and il
     if il then
-      assemble(View.of(workspace, module), method.token, type(il) == "string" and il or error("the rule's function must give IL text or nil", 0))
+      assemble(
+        View.of(workspace, module),
+        method.token,
+        type(il) == "string" and il or error("the rule's function must give IL text or nil", 0)
+      )
       taken[method], count = true, count + 1
     end
   end
@@ -138,7 +142,8 @@ function rule_edits.apply(rules, inputs)
       if rule.kind == step[1] then
         local is_applied, count = pcall(step[2], rule, workspace, taken, replacements)
         local cause = { kind = "rule", name = ("%s %s"):format(rule.kind, rule.subject), where = rule.where }
-        causes[#causes + 1], cause.edited = cause, is_applied and count or error(("%s: %s"):format(rule.where, count), 0)
+        causes[#causes + 1], cause.edited =
+          cause, is_applied and count or error(("%s: %s"):format(rule.where, count), 0)
       end
     end
   end

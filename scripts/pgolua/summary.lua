@@ -35,7 +35,11 @@ local function add_files(report, outcomes)
       entry.cost = outcome.cost
       table.insert(report.files, object(entry, FILE_KEYS))
     end
-    if outcome.action == "rewritten" and file.module and (file.module.is_signed or file.edited and file.edited.was_signed) then
+    if
+      outcome.action == "rewritten"
+      and file.module
+      and (file.module.is_signed or file.edited and file.edited.was_signed)
+    then
       table.insert(report.signatures_lost, file.target)
     elseif outcome.action == "left out" and file.module then
       report.assemblies_removed = report.assemblies_removed + 1

@@ -145,7 +145,10 @@ local function named_bytes(view, type, name, value)
       or (view:members("Property", type)[name] or {})[1]
     if member then
       local node = assert(view:signature(member).result)
-      return (member == field and FIELD or PROPERTY) .. tag_of(node) .. constants.serialize(name) .. argument_bytes(value, node)
+      return (member == field and FIELD or PROPERTY)
+        .. tag_of(node)
+        .. constants.serialize(name)
+        .. argument_bytes(value, node)
     end
     view, type = view:resolve_type(view.tables:row(assert(type)).extends)
   end
@@ -171,7 +174,8 @@ function constants.attribute(view, constructor, arguments)
   parts[#parts + 1] = ("<I2"):pack(#names)
   local definer, definition = require("pgolua.edit.members").resolve(view, constructor)
   for _, name in ipairs(names) do
-    parts[#parts + 1] = named_bytes(definer, definer and definer.tables:parent(assert(definition)), name, arguments[name])
+    parts[#parts + 1] =
+      named_bytes(definer, definer and definer.tables:parent(assert(definition)), name, arguments[name])
   end
   return table.concat(parts)
 end

@@ -97,7 +97,8 @@ end
 local function add_bases(view, type, declared)
   local scope, bases, kind = types.scope(view, type), declared.bases or {}, declared[#declared]
   local is_root = kind == "interface" or view:type_name(type).path == "System.Object"
-  local base = IMPLIED_BASES[kind] and { kind = "primitive", path = IMPLIED_BASES[kind], levels = { IMPLIED_BASES[kind] } }
+  local base = IMPLIED_BASES[kind]
+    and { kind = "primitive", path = IMPLIED_BASES[kind], levels = { IMPLIED_BASES[kind] } }
   if kind == "enum" then
     local signature = { convention = signatures.FIELD, parameters = {}, result = bases[1] or signatures.PRIMITIVES.int }
     add_member(view, "Field", type, { flags = ENUM_VALUE_FLAGS, name = "value__" }, signature)
@@ -150,7 +151,8 @@ function declarations.field(view, type, text, finish)
   local declared = syntax.field_declaration(text)
   local result = types.bind(declared.type, types.scope(view, type))
   local row = { flags = flags.apply("field", INTERNAL, declared), name = declared.name }
-  local field = add_member(view, "Field", type, row, { convention = signatures.FIELD, parameters = {}, result = result })
+  local field =
+    add_member(view, "Field", type, row, { convention = signatures.FIELD, parameters = {}, result = result })
   return completed(view, field, function()
     finish(field)
   end)
@@ -167,7 +169,8 @@ function declarations.method(view, type, text, il)
   bits = bits | ((declared.name == ".ctor" or declared.name == ".cctor") and SPECIAL_NAME | RUNTIME_NAME or 0)
   scope.method_parameter = declared.generics or {}
   local signature = { arity = declared.generics and #declared.generics, result = types.bind(declared.type, scope) }
-  signature.convention = (bits & STATIC == 0 and signatures.HAS_THIS or 0) | (signature.arity and signatures.GENERIC or 0)
+  signature.convention = (bits & STATIC == 0 and signatures.HAS_THIS or 0)
+    | (signature.arity and signatures.GENERIC or 0)
   signature.parameters = signatures.map_list(declared.parameters, function(parameter)
     return types.bind(parameter.type, scope)
   end)

@@ -63,7 +63,8 @@ local ANY = "type, field, method, property or event"
 ---@return pgolua.Definition
 function Definition:rename(name)
   local view, token = check(self, ANY, name)
-  local is_done, problem = pcall(require("pgolua.edit.renaming").rename, view, token, name ~= "" and name or error("the name is empty", 2))
+  local is_done, problem =
+    pcall(require("pgolua.edit.renaming").rename, view, token, name ~= "" and name or error("the name is empty", 2))
   return is_done and self or error(("%s: %s"):format(self, problem), 0)
 end
 
@@ -85,7 +86,10 @@ function Definition:set_flags(words)
   if self.kind ~= "type" and (bits ~ row.flags) & STATIC ~= 0 then
     error(("%s: its uses depend on whether it is static, so that cannot change"):format(self), 2)
   end
-  view.tables:set(token, row.impl_flags and { flags = bits & 0xFFFF, impl_flags = bits >> flags.IMPL_SHIFT } or { flags = bits })
+  view.tables:set(
+    token,
+    row.impl_flags and { flags = bits & 0xFFFF, impl_flags = bits >> flags.IMPL_SHIFT } or { flags = bits }
+  )
   view.editor.methods_to_check[token] = self.kind == "method" or nil
   return self
 end
@@ -186,7 +190,13 @@ function Definition:set_data(bytes)
   local view, token = check(self, "field", bytes)
   local size = view.tables:row(token).flags & STATIC ~= 0 and constants.size_of(assert(view:signature(token).result))
   if size ~= #bytes then
-    error(("%s %s"):format(self, size and ("holds %d bytes, not %d"):format(size, #bytes) or "is not a static field of a known size"), 2)
+    error(
+      ("%s %s"):format(
+        self,
+        size and ("holds %d bytes, not %d"):format(size, #bytes) or "is not a static field of a known size"
+      ),
+      2
+    )
   end
   replace_child(view, "FieldRVA", token, { field = token, data = bytes }, HAS_DATA)
   return self
@@ -226,7 +236,10 @@ function Definition:add_attribute(constructor, arguments)
     error(constructor .. " is not a constructor", 2)
   end
   local method = members.token(types.scope(view), written, "MethodDef")
-  view.tables:add("CustomAttribute", { parent = token, constructor = method, value = constants.attribute(view, method, arguments) })
+  view.tables:add(
+    "CustomAttribute",
+    { parent = token, constructor = method, value = constants.attribute(view, method, arguments) }
+  )
   return self
 end
 

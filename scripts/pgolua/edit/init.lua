@@ -87,7 +87,8 @@ end
 ---@param module pgolua.Module|string or an assembly's name
 ---@return pgolua.Editor
 function Editor:open(module)
-  local view = type(module) ~= "string" and View.of(self.view.workspace, module) or self.view:neighbour(module --[[@as string]])
+  local view = type(module) ~= "string" and View.of(self.view.workspace, module)
+    or self.view:neighbour(module --[[@as string]])
   return edit.of_view(view or error(("the program has no assembly named %s"):format(module), 2))
 end
 
@@ -136,7 +137,8 @@ function Editor:import(name)
     return written.owner and members.token(scope, written) or types.token(self.view, types.bind(written, scope))
   end
   local home = View.of(self.view.workspace, name.module)
-  local type = types.token(self.view, signatures.of_token(home, (name.kind == "type" and name or name.declaring_type).token))
+  local type =
+    types.token(self.view, signatures.of_token(home, (name.kind == "type" and name or name.declaring_type).token))
   return name.kind == "type" and type or members.import(self.view, type, { view = home, token = name.token })
 end
 
@@ -172,7 +174,8 @@ end
 
 ---@param name string
 function Editor:remove_resource(name)
-  local old = self.view:members("ManifestResource")[name] or error(('%s has no resource "%s"'):format(self.name, name), 2)
+  local old = self.view:members("ManifestResource")[name]
+    or error(('%s has no resource "%s"'):format(self.name, name), 2)
   self.view.tables:remove(old[1])
   self.view:memory("ManifestResource")[0] = nil
 end

@@ -15,8 +15,7 @@ local TABLE, map_list, INHERITANCE_LIMIT = View.TABLE, signatures.map_list, 1024
 ---@param arguments? table stand for the signature's generic parameters
 local function fits(written, signature, arguments)
   local function alike(node, actual)
-    return signatures.key(node)
-      == signatures.key(arguments and signatures.substitute(actual, arguments) or actual)
+    return signatures.key(node) == signatures.key(arguments and signatures.substitute(actual, arguments) or actual)
   end
   local count = written.count or written.parameters and #written.parameters
   if count and count ~= (signature.fixed or #signature.parameters) then
@@ -108,7 +107,8 @@ function members.resolve(view, token)
     return view, token
   end
   local row, signature = view.tables:row(token), view:signature(token)
-  local key, table_name = signatures.signature_key(signature, true), row.signature:byte() == signatures.FIELD and "Field"
+  local key, table_name =
+    signatures.signature_key(signature, true), row.signature:byte() == signatures.FIELD and "Field"
   if row.parent >> 24 == TABLE.MethodDef then
     return view, row.parent
   end
@@ -185,7 +185,10 @@ function members.choose(found, written)
     for index = 1, math.min(#found, 3) do
       names[index] = require("pgolua.edit.spelling").definition(found[index].view, found[index].token)
     end
-    error(('%d members have this name; write one in full, such as "%s"'):format(#found, table.concat(names, '" or "')), 0)
+    error(
+      ('%d members have this name; write one in full, such as "%s"'):format(#found, table.concat(names, '" or "')),
+      0
+    )
   end
   return found[written.ordinal or 1]
 end
@@ -202,7 +205,9 @@ function members.refuse(view, type, written, table_names)
     end
   end
   local owner = spelling.definition(view, type)
-  local hint = nearest.hint(named[1] and { table.unpack(named, 1, math.min(#named, 3)) } or nearest.choose(owner .. "::" .. written.name, all))
+  local hint = nearest.hint(
+    named[1] and { table.unpack(named, 1, math.min(#named, 3)) } or nearest.choose(owner .. "::" .. written.name, all)
+  )
   error(('%s has no such member as "%s"%s'):format(owner, written.name, hint), 0)
 end
 
@@ -221,7 +226,10 @@ local function by_name(view, parent, written, table_name)
   local convention = table_name == "Field" and signatures.FIELD
     or ((written.is_instance or is_constructor) and signatures.HAS_THIS or 0) | (arity and signatures.GENERIC or 0)
   local signature = { convention = convention, arity = arity, result = result, parameters = written.parameters or {} }
-  return view:intern("MemberRef", { parent = parent, name = written.name, signature = signatures.write(signature, types.source(view)) })
+  return view:intern(
+    "MemberRef",
+    { parent = parent, name = written.name, signature = signatures.write(signature, types.source(view)) }
+  )
 end
 
 ---@param scope pgolua.Scope
@@ -245,7 +253,10 @@ local function uninstantiated(scope, written, table_name)
     if not home or base == 0 then
       break
     end
-    owner = signatures.substitute(signatures.of_token(home, base), { type_parameter = owner.arguments or {}, method_parameter = {} })
+    owner = signatures.substitute(
+      signatures.of_token(home, base),
+      { type_parameter = owner.arguments or {}, method_parameter = {} }
+    )
     parent = types.token(view, owner)
   end
   return members.refuse(definer or error("there is no such member", 0), assert(type), written, { table_name }) --[[@as integer]]

@@ -133,8 +133,14 @@ end
 ---@param to pgolua.Callee
 ---@return string? opcode nil for a use that stays as it is
 local function new_opcode(user, use, from, to)
-  local is_overridable = from.flags & (VIRTUAL | FINAL) == VIRTUAL and from.view.tables:row(from.type).flags & SEALED == 0
-  local chains = from.name == ".ctor" and use.opcode == "call" and (not from.in_struct or user == from.view and user.tables:parent(use.user) == from.type and user.tables:row(use.user).name == ".ctor")
+  local is_overridable = from.flags & (VIRTUAL | FINAL) == VIRTUAL
+    and from.view.tables:row(from.type).flags & SEALED == 0
+  local chains = from.name == ".ctor"
+    and use.opcode == "call"
+    and (
+      not from.in_struct
+      or user == from.view and user.tables:parent(use.user) == from.type and user.tables:row(use.user).name == ".ctor"
+    )
   if use.previous == "constrained." then
     error("it is called on a value of a generic type", 0)
   elseif use.opcode == "ldtoken" or chains or use.opcode == "call" and is_overridable then
@@ -157,7 +163,8 @@ local function new_operand(user, operand, to)
   local is_instance = operand >> 24 == TABLE.MethodSpec
   local method = is_instance and user.tables:row(operand).method or operand
   local owner = signatures.of_token(user, assert(user.tables:parent(method) or members.owner_of(user, method)))
-  local arguments, own = { table.unpack(owner.arguments or {}) }, is_instance and user:signature(operand).parameters or {}
+  local arguments, own =
+    { table.unpack(owner.arguments or {}) }, is_instance and user:signature(operand).parameters or {}
   if #table.move(own, 1, #own, #arguments + 1, arguments) ~= #to.constrained then
     error("its generic arguments cannot be told there", 0)
   end
@@ -184,7 +191,10 @@ function redirection.plan(user, from, to)
         error(spelling.definition(to.view, to.token) .. " is not accessible from there; make it and its type public", 0)
       elseif opcode then
         local operand = new_operand(user, use.operand, to)
-        table.insert(replacements, { user = use.user, offset = use.offset, code = OPCODES[opcode].code, operand = operand })
+        table.insert(
+          replacements,
+          { user = use.user, offset = use.offset, code = OPCODES[opcode].code, operand = operand }
+        )
       end
     end)
     if not is_planned then

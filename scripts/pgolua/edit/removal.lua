@@ -7,7 +7,13 @@ local spelling = require "pgolua.edit.spelling"
 local removal = {}
 
 local TABLE, VIRTUAL, ABSTRACT_METHOD, ABSTRACT_TYPE = View.TABLE, 0x40, 0x400, 0x80
-local NAMED = { [TABLE.TypeDef] = true, [TABLE.Field] = true, [TABLE.MethodDef] = true, [TABLE.Property] = true, [TABLE.Event] = true }
+local NAMED = {
+  [TABLE.TypeDef] = true,
+  [TABLE.Field] = true,
+  [TABLE.MethodDef] = true,
+  [TABLE.Property] = true,
+  [TABLE.Event] = true,
+}
 
 ---@param view pgolua.View
 ---@param token integer
@@ -161,7 +167,12 @@ function removal.check(view)
   local problems = {}
   for _, user in ipairs(view.removed[1] and view:dependents() or { view }) do
     local function complain(name, user_text, how)
-      local line = user_text and ("%s was removed, but %s uses it%s"):format(name, user == view and user_text or ("[%s]%s"):format(user.name, user_text), how or "")
+      local line = user_text
+        and ("%s was removed, but %s uses it%s"):format(
+          name,
+          user == view and user_text or ("[%s]%s"):format(user.name, user_text),
+          how or ""
+        )
       problems[#problems + 1] = problems[#problems] ~= line and line or nil
     end
     check_uses(user, complain)
@@ -173,7 +184,11 @@ function removal.check(view)
         complain(spelling.definition(view, token), user_name(user, attribute), " in an attribute")
       end
       if user == view and token >> 24 == TABLE.MethodDef and was_required(view, token) then
-        complain(spelling.definition(view, token), user_name(view, view.tables:parent(token)), " to implement an abstract method")
+        complain(
+          spelling.definition(view, token),
+          user_name(view, view.tables:parent(token)),
+          " to implement an abstract method"
+        )
       end
     end
   end

@@ -76,7 +76,8 @@ end
 ---@param name string
 local function rename_type(view, type, name)
   local old = view:type_name(type).levels
-  local levels, row = { table.unpack(old) }, { name = name:find "`%d+$" and name or name .. (old[#old]:match "`%d+$" or "") }
+  local levels, row =
+    { table.unpack(old) }, { name = name:find "`%d+$" and name or name .. (old[#old]:match "`%d+$" or "") }
   levels[#levels] = row.name
   if view:types("TypeDef")[table.concat(levels, "/")] then
     error(table.concat(levels, "/") .. " exists already", 0)

@@ -305,7 +305,10 @@ function signatures.key(node, is_exact)
   end
   local element = signatures.key(node.element, is_exact)
   if node.arguments then
-    return ("%s<%s>"):format(element:gsub("`%d+", ""), table.concat(map_list(node.arguments, signatures.key, is_exact), ","))
+    return ("%s<%s>"):format(
+      element:gsub("`%d+", ""),
+      table.concat(map_list(node.arguments, signatures.key, is_exact), ",")
+    )
   elseif node.modifier then
     return is_exact and ("%s %s %s"):format(element, node.kind, signatures.key(node.modifier)) or element
   end
@@ -319,7 +322,10 @@ end
 function signatures.signature_key(signature, is_exact)
   local keys = map_list(signature.parameters, signatures.key, is_exact)
   local head = is_exact and ("%d/%d "):format(signature.convention, signature.arity or 0) or ""
-  return head .. table.concat(keys, ",", 1, signature.fixed or #keys) .. ":" .. signatures.key(signature.result, is_exact)
+  return head
+    .. table.concat(keys, ",", 1, signature.fixed or #keys)
+    .. ":"
+    .. signatures.key(signature.result, is_exact)
 end
 
 return signatures

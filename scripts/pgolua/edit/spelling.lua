@@ -50,7 +50,10 @@ local function spell_path(levels, arguments, style)
     local count = adds_up and (tonumber(arity) or 0) or index == #levels and #arguments or 0
     texts[index] = quote(adds_up and stem or level)
     if count > 0 then
-      texts[index] = ("%s<%s>"):format(texts[index], spell_list({ table.unpack(arguments, used + 1, used + count) }, style))
+      texts[index] = ("%s<%s>"):format(
+        texts[index],
+        spell_list({ table.unpack(arguments, used + 1, used + count) }, style)
+      )
     end
     used = used + count
   end
@@ -133,7 +136,8 @@ spelling.brief = brief
 ---@param style pgolua.Style
 local function distinction(view, token, owner, style)
   local signature = view:signature(token)
-  local key, table_name = signatures.signature_key(signature, true), signature.convention == signatures.FIELD and "Field"
+  local key, table_name =
+    signatures.signature_key(signature, true), signature.convention == signatures.FIELD and "Field"
   local written = { owner = {}, name = view.tables:row(token).name, arity = signature.arity }
   written.parameters = table.move(signature.parameters, 1, signature.fixed or #signature.parameters, 1, {})
   local function place()
@@ -233,7 +237,11 @@ function spelling.definition(view, token)
     name = ("%s<%s>"):format(name, spell_list(parameters_of "method_parameter", style))
   end
   if token >> 24 == TABLE.MethodDef then
-    name = ("%s(%s)%s"):format(name, spell_list(view:signature(token).parameters, style), distinction(view, token, type, style))
+    name = ("%s(%s)%s"):format(
+      name,
+      spell_list(view:signature(token).parameters, style),
+      distinction(view, token, type, style)
+    )
   end
   return name
 end

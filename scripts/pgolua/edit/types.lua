@@ -240,9 +240,13 @@ end
 function types.bind(node, scope)
   return signatures.map(node, function(leaf)
     if leaf.number and not scope[leaf.kind][leaf.number + 1] then
-      error(("there is no generic parameter %s%d"):format(leaf.kind == "type_parameter" and "!" or "!!", leaf.number), 0)
+      error(
+        ("there is no generic parameter %s%d"):format(leaf.kind == "type_parameter" and "!" or "!!", leaf.number),
+        0
+      )
     end
-    return leaf.kind == "named" and not leaf.assembly and not leaf.view and types.parameter_named(scope, leaf.path) or nil
+    return leaf.kind == "named" and not leaf.assembly and not leaf.view and types.parameter_named(scope, leaf.path)
+      or nil
   end)
 end
 

@@ -33,7 +33,11 @@ function testing.assertion(name, check)
   if luassert then
     luassert:register("assertion", name, function(state, arguments)
       local holds, expectation, found = check(table.unpack(arguments, 1, arguments.n))
-      state.failure_message = ("Expected %s%s.\n%s"):format(state.mod and "" or "it to be untrue that ", expectation, found)
+      state.failure_message = ("Expected %s%s.\n%s"):format(
+        state.mod and "" or "it to be untrue that ",
+        expectation,
+        found
+      )
       return holds
     end)
   end
@@ -41,12 +45,16 @@ end
 
 testing.assertion("keeps", function(trimmed, selector)
   local _, removed = trimmed:fate(selector)
-  return not removed[1], ('"%s" stays'):format(selector), removed[1] and "Removed: " .. table.concat(removed, ", ") or "All of it stayed."
+  return not removed[1],
+    ('"%s" stays'):format(selector),
+    removed[1] and "Removed: " .. table.concat(removed, ", ") or "All of it stayed."
 end)
 
 testing.assertion("removes", function(trimmed, selector)
   local kept = trimmed:fate(selector)
-  return not kept[1], ('"%s" goes'):format(selector), kept[1] and "Still there: " .. table.concat(kept, ", ") or "All of it went."
+  return not kept[1],
+    ('"%s" goes'):format(selector),
+    kept[1] and "Still there: " .. table.concat(kept, ", ") or "All of it went."
 end)
 
 testing.assertion("calls", function(trimmed, caller, callee)
@@ -58,7 +66,9 @@ testing.assertion("body", function(trimmed, method, il)
     return (text:gsub("IL_%x+: ", ""):gsub("%s*[;\n]%s*", "; "):gsub("^[; ]+", ""):gsub("[; ]+$", ""))
   end
   local listing = trimmed:il(method)
-  return instructions(listing:match "\n.*" or "") == instructions(il), ('the body of "%s" is: %s'):format(method, instructions(il)), listing
+  return instructions(listing:match "\n.*" or "") == instructions(il),
+    ('the body of "%s" is: %s'):format(method, instructions(il)),
+    listing
 end)
 
 return testing

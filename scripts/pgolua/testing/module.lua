@@ -19,14 +19,19 @@ local syntax = require "pgolua.edit.syntax"
 
 local module = {}
 
-local CORE_LIBRARY, SWITCH = "System.Private.CoreLib", "System.Diagnostics.CodeAnalysis.FeatureSwitchDefinitionAttribute"
+local CORE_LIBRARY, SWITCH =
+  "System.Private.CoreLib", "System.Diagnostics.CodeAnalysis.FeatureSwitchDefinitionAttribute"
 local FINDS_OUT = "public static runtime "
 local CONSTRUCTORS = { ["public void .ctor()"] = "ret", ["public void .ctor(string)"] = "ret" }
 
 -- Bases come before the types that derive from them.
 local FRAMEWORK = {
   { ["class System.Object"] = { ["public void .ctor()"] = "ret" } },
-  { ["abstract class System.ValueType"] = {}, ["System.Exception"] = CONSTRUCTORS, ["System.Attribute"] = CONSTRUCTORS },
+  {
+    ["abstract class System.ValueType"] = {},
+    ["System.Exception"] = CONSTRUCTORS,
+    ["System.Attribute"] = CONSTRUCTORS,
+  },
   {
     ["abstract class System.Enum : System.ValueType"] = {},
     ["System.NotSupportedException : System.Exception"] = CONSTRUCTORS,
@@ -88,7 +93,9 @@ local function declare(editor, declarations)
   for _, type_text in ipairs(names_in(declarations)) do
     local type, entries = types[type_text], declarations[type_text]
     local texts = names_in(entries)
-    for _, text in ipairs(table.move(entries --[[@as string[] ]], 1, #entries, #texts + 1, texts)) do
+    for _, text in
+      ipairs(table.move(entries --[[@as string[] ]], 1, #entries, #texts + 1, texts))
+    do
       if not text:find "%)%s*$" then
         type:add_field("public " .. text)
       else

@@ -56,7 +56,8 @@ end
 function Trimmed.new(subject, rules, options)
   local scratch <close> = Scratch.new()
   local folder, framework = scratch:folder "out", scratch:folder "framework"
-  local path = require("pgolua.testing.module").write(subject.declarations, subject.options, scratch:folder "in", framework)
+  local path =
+    require("pgolua.testing.module").write(subject.declarations, subject.options, scratch:folder "in", framework)
   local command = { options = command_options(options, folder, framework), warnings = {} }
   local function warn(message)
     table.insert(command.warnings, message)
@@ -66,7 +67,8 @@ function Trimmed.new(subject, rules, options)
   local pass = job:run(command.options.mode)
   local findings = warnings.of(pass, command.options)
   local self = { files = {}, before = open(path, framework) }
-  self.summary = require("pgolua.summary").new(output.write(job, pass, warn), pass, findings, nil, command --[[@as any]])
+  self.summary =
+    require("pgolua.summary").new(output.write(job, pass, warn), pass, findings, nil, command --[[@as any]])
   self.after = open(paths.join(folder, paths.name(path)), framework)
   self.switches = (require("pgolua.runtimeconfig").beside(self.after.path) or {}).switches or {}
   for _, name in ipairs(paths.list(folder)) do
