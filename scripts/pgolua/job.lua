@@ -50,6 +50,11 @@ function Job:give_rules(folding)
   for _, cause in ipairs(self.edits) do
     folding:number_of(cause)
   end
+  for _, file in ipairs(self.edits[1] and self.inputs.files or {}) do
+    if file.edited then
+      folding.may_edit(file.module)
+    end
+  end
   rule_substitutions.apply(self.rules, folding)
   rule_marking.remove_resources(self.rules, folding)
   if self.options.target then

@@ -229,6 +229,8 @@ function signatures.write_type(node, token_of)
   if node.kind == "named" then
     local token, is_value = token_of(node, true)
     return string.char(is_value and VALUETYPE or CLASS) .. write_token(token)
+  elseif node.kind == "typespec" then
+    return signatures.write_type(node.element, token_of)
   end
   return string.char(node.code or CODES[node.kind])
     .. (node.number and compress(node.number) or "")

@@ -8,7 +8,8 @@ local spelling = {}
 
 local TABLE, map_list = View.TABLE, signatures.map_list
 local SUFFIXES = { pointer = "*", byref = "&", vector = "[]", pinned = " pinned" }
-local RESERVED = { class = true, valuetype = true, instance = true, ref = true, out = true, ["in"] = true }
+local RESERVED =
+  { class = true, valuetype = true, instance = true, typespec = true, ref = true, out = true, ["in"] = true }
 
 ---@param name string
 ---@return string
@@ -149,7 +150,7 @@ local function distinction(view, token, owner, style)
       end
     end
   end
-  if select(2, place()) == 1 then
+  if view.tables:is_removed(token) or select(2, place()) == 1 then
     return ""
   end
   written.result = signature.result
@@ -198,7 +199,9 @@ function spelling.token(scope, token)
   if table_number == TABLE.StandAloneSig then
     return spell_function(scope.view:signature(token), scope)
   elseif table_number == TABLE.TypeDef or table_number == TABLE.TypeRef or table_number == TABLE.TypeSpec then
-    return spell(signatures.of_token(scope.view, token), scope)
+    local node = signatures.of_token(scope.view, token)
+    -- A name alone would be a TypeDef or a TypeRef.
+    return (table_number == TABLE.TypeSpec and node.path and "typespec " or "") .. spell(node, scope)
   end
   return spell_member(scope, token)
 end

@@ -120,7 +120,10 @@ local prefix = (word "class" * Cc(false) + word "valuetype" * Cc(true)) * #(lett
 local type = P {
   "type",
   type = (word "ref" + word "out" + word "in") * V "type" * Ct(kind "byref") / wrap + V "head" * V "suffix" ^ 0 / wrap,
-  head = V "pointer" + V "parameter" + lpeg.Cmt(bare * -S "'</+" * space, to_keyword) + V "path",
+  head = word "typespec" * V "type" * Ct(kind "typespec") / wrap + V "pointer" + V "parameter" + lpeg.Cmt(
+    bare * -S "'</+" * space,
+    to_keyword
+  ) + V "path",
   pointer = token "delegate*"
     * Ct(convention ^ 0)
     * token "<"

@@ -1,0 +1,32 @@
+local dotnet = require "support.dotnet"
+local files = require "support.files"
+local manual = require "support.manual"
+local process = require "support.process"
+local shop = require "api.shop"
+
+local function folder_after(page)
+  local folder = files.temp_folder()
+  files.copy(files.dirname(shop.application()), folder .. "/app")
+  assert.is_true(manual.run(page, folder) > 0)
+  return folder
+end
+
+describe("The manual's", function()
+  it("edits give programs that run", function()
+    local folder = folder_after "docs/editing.md"
+    dotnet.write_runtimeconfig(folder .. "/audited/shop.dll")
+    assert.matches("audit: IsOn\naudit: IsOn\naudit: Quota\nretries 5\n", dotnet.run(folder .. "/audited/shop.dll"))
+    dotnet.write_runtimeconfig(folder .. "/hello/hello.dll")
+    assert.equal("3\n2\n1\n", dotnet.run(folder .. "/hello/hello.dll"))
+  end)
+
+  it("spec of a rule passes under plain Busted #unsanitized", function()
+    local env = {
+      LUA_PATH = ("%s/scripts/?.lua;%s/scripts/?/init.lua;;"):format(files.root, files.root),
+      LUA_CPATH = files.root .. "/build/?.so;;",
+    }
+    local command = files.read("docs/rules.md"):match "\n(busted [^\n]+)"
+    local result = process.run({ "sh", "-c", command }, { cwd = folder_after "docs/rules.md", env = env })
+    assert.matches("1 success / 0 failures / 0 errors", result.stdout, 1, true)
+  end)
+end)
