@@ -121,7 +121,9 @@ static R2rImage *finish_opening(R2rImage *image, bool has_pe, Error *error) {
 
 R2rImage *r2r_open(Module *module, Error *error) {
   R2rImage *image = NEW(R2rImage, 1);
-  *image = (R2rImage){.program = module->program, .pe = module->image, .module = module};
+  // A composite may have a CLI header, which holds its manifest.
+  bool is_composite = r2r_section(&module->image, R2R_SECTION_COMPONENTS).data && module->program;
+  *image = (R2rImage){.program = module->program, .pe = module->image, .module = is_composite ? NULL : module};
   return finish_opening(image, true, error);
 }
 

@@ -61,7 +61,7 @@ typedef struct R2rImage {
   struct R2rNames *names;
 } R2rImage;
 
-// An assembly of a program that holds its own code.
+// An assembly that holds its own code, or a composite that opens as a module.
 R2rImage *r2r_open(Module *module, Error *error);
 // A composite, whose assemblies the program must list. The bytes must outlive the image, or become its `mapping`.
 R2rImage *r2r_open_composite(Program *program, const char *path, Bytes file, Error *error);

@@ -10,7 +10,7 @@ static uint32_t u32_at(const PeImage *image, uint32_t rva) {
   return cursor_u32(&cursor);
 }
 
-// A composite has no CLI header, and exports this one instead.
+// A composite exports its header, and need not have a CLI header.
 static uint32_t exported_header(const PeImage *image) {
   enum { NAME_COUNT = 24, ADDRESSES = 28, NAMES = 32, ORDINALS = 36 };
   uint32_t exports = image->directories[PE_EXPORTS].rva, names = u32_at(image, exports + NAMES);
