@@ -3,8 +3,9 @@
 #include "bindings/core.h"
 #include "bindings/item.h"
 #include "bindings/mcmap.h"
+#include "bindings/profile.h"
 
-// A table with weak keys, from each handle to the tables of its methods, by number.
+// A table with weak keys, from each handle to its methods: their tables by number, and their numbers by table.
 #define METHODS "pgolua.code.methods"
 
 static void release(Owner *owner) { codemap_free(((CodeHandle *)owner)->code); }
@@ -54,6 +55,9 @@ void code_push_method(lua_State *L, int index, uint32_t number) {
     set_field(L, "definition");
     lua_pushvalue(L, -1);
     lua_rawseti(L, -3, number);
+    lua_pushvalue(L, -1);
+    lua_pushinteger(L, number);
+    lua_rawset(L, -4);
   }
   lua_remove(L, -2);
 }
@@ -121,6 +125,16 @@ static int sizes(lua_State *L) {
   return mcmap_push_sizes(L, &totals);
 }
 
+static int add_to_profile(lua_State *L) {
+  const CodeSource *source = &code_check(L, 1)->code->source;
+  Profile *profile = profile_check(L, 2)->profile;
+  push_method_table(L, 1);
+  lua_pushvalue(L, 3);
+  luaL_argcheck(L, lua_istable(L, 3) && lua_rawget(L, -2) == LUA_TNUMBER, 3, "a method of this code was expected");
+  Id id = source->intern(source->state, (uint32_t)lua_tointeger(L, -1), profile);
+  return entry_push(L, 2, id ? profile_add(profile, id) : NULL);
+}
+
 static int get_kind(lua_State *L) { return push_text(L, code_check(L, 1)->kind); }
 static int get_path(lua_State *L) { return push_text(L, code_check(L, 1)->code->source.path); }
 static int get_count(lua_State *L) { return push_integer(L, code_check(L, 1)->code->source.body_count); }
@@ -142,8 +156,9 @@ static int describe(lua_State *L) {
 void bind_native(lua_State *L) {
   static const luaL_Reg getters[] = {{"kind", get_kind},     {"path", get_path},       {"count", get_count},
                                      {"mapped", get_mapped}, {"program", get_program}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"body", body},           {"map", map}, {"lookup", lookup}, {"sizes", sizes},
-                                     {"__tostring", describe}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"body", body},           {"map", map}, {"lookup", lookup}, {"sizes", sizes}, {"add_to_profile", add_to_profile},
+      {"__tostring", describe}, {NULL, NULL}};
   owner_define(L, CODE_CLASS);
   class_extend(L, CODE_CLASS, getters, methods);
   luaL_newmetatable(L, "pgolua.code.method");

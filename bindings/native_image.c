@@ -3,7 +3,9 @@
 
 #include "base/file.h"
 #include "bindings/item.h"
+#include "bindings/profile.h"
 #include "native/perfmap.h"
+#include "native/r2r_profile.h"
 
 #define KIND "readytorun"
 
@@ -126,6 +128,12 @@ static int inlining(lua_State *L) {
   return 1;
 }
 
+static int embedded_profile(lua_State *L) {
+  const R2rImage *image = code_check_image(L, 1);
+  ProfileHandle *handle = profile_push_new(L);
+  return r2r_read_profile(image, handle->profile, &handle->error) ? 1 : profile_raise(L, handle);
+}
+
 static int census(lua_State *L) {
   R2rImage *image = code_check_image(L, 1);
   ProgramHandle *program = program_of(L);
@@ -167,6 +175,7 @@ void bind_native_image(lua_State *L) {
       {"rva_of", rva_of},
       {"inlining", inlining},
       {"census", census},
+      {"embedded_profile", embedded_profile},
       {"parts", parts},
       {NULL, NULL},
   };

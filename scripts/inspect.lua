@@ -11,6 +11,7 @@ parser:argument("file", "An assembly, or a folder of them."):args "+"
 parser:option("--method", "Only the methods that this selector names."):argname("SELECTOR"):count "*"
 parser:flag("--il", "Show locals, exception regions and instructions.")
 parser:flag("--blocks", "Show basic blocks and the edges between them.")
+parser:flag("--native", "Show ReadyToRun code: its bytes by method and by block, and what was inlined.")
 parser:flag("--summary", "Count types, methods, bodies, instructions, regions and blocks.")
 local options = command:parse { ... }
 
@@ -19,7 +20,9 @@ local options = command:parse { ... }
 ---@return pgolua.Module[]
 local function open_inputs(program)
   local files, modules = {}, {}
-  for _, input in ipairs(options.file) do
+  for _, input in
+    ipairs(options.native and require("pgolua.native.weights").assemblies_of(options.file) or options.file)
+  do
     local is_folder = paths.is_folder(input)
     for _, path in ipairs(is_folder and references.in_folder(input) or { input }) do
       files[#files + 1] = { number = program:add(path, paths.stem(path), true), in_folder = is_folder }
@@ -72,9 +75,11 @@ local program <close> = pgo.program(options.jobs)
 local modules = open_inputs(program)
 command:step "open"
 
+local weights = options.native and require("pgolua.native.weights").new(program, modules)
 local report = pgo.json.object({}, listing.KEYS)
 if options.summary then
   listing.add_summary(report, modules, program:census(modules))
+  report.native_bytes = weights and weights:total() or nil
 end
 if not options.summary or options.il or options.blocks or #options.method > 0 then
   local methods = select_methods(program)
@@ -82,7 +87,8 @@ if not options.summary or options.il or options.blocks or #options.method > 0 th
     add_references(program, modules)
   end
   -- The summary's `methods` is a count.
-  report[options.summary and "listing" or "methods"] = listing.describe(methods, options)
+  report[options.summary and "listing" or "methods"] =
+    listing.describe(methods, { il = options.il, blocks = options.blocks, weights = weights })
 end
 command:step "read"
 command:finish(report, listing.lines)

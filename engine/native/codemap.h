@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "metadata/module.h"
 #include "native/mcbuilder.h"
+#include "profile/profile.h"
 
 typedef struct {
   uint64_t address;
@@ -33,6 +34,8 @@ typedef struct {
   bool (*fill)(void *state, uint32_t body, McBuilder *builder, Error *error);
   // Appends the method's name.
   CodeMethod (*method)(void *state, uint32_t method, Buffer *name);
+  // The method, with its type arguments, as a profile knows it; 0 when it has no name.
+  Id (*intern)(void *state, uint32_t method, Profile *profile);
   void (*free)(void *state);
 } CodeSource;
 

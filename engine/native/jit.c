@@ -60,6 +60,14 @@ static CodeMethod describe_method(void *state, uint32_t number, Buffer *name) {
   return (CodeMethod){definition, method->token, home && home->opened ? home->opened->name : NULL};
 }
 
+static Id intern_into(void *state, uint32_t number, Profile *profile) {
+  Jit *jit = state;
+  TraceNames names = {.profile = profile, .catalog = jit->catalog};
+  Id id = trace_name_method(&names, number == JIT_UNKNOWN_METHOD ? NULL : &jit->catalog->methods.items[number - 1]);
+  trace_names_free(&names);
+  return id;
+}
+
 static void free_jit(void *state) {
   Jit *jit = state;
   trace_names_free(&jit->names);
@@ -162,5 +170,5 @@ CodeMap *jit_read(TraceReader *reader, TraceCatalog *catalog, uint32_t *replaced
   }
   *replaced = drop_overwritten(jit);
   return codemap_new(
-      (CodeSource){jit, jit->path, jit->bodies.count, describe_body, fill_map, describe_method, free_jit});
+      (CodeSource){jit, jit->path, jit->bodies.count, describe_body, fill_map, describe_method, intern_into, free_jit});
 }

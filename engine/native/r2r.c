@@ -160,6 +160,14 @@ static bool source_fill(void *image, uint32_t body, McBuilder *builder, Error *e
   return r2r_fill(image, body, builder, error);
 }
 
+static Id source_intern(void *image, uint32_t body, Profile *profile) {
+  R2rNames names = {.image = image, .profile = profile};
+  Id method = r2r_method_of_body(&names, body).id;
+  r2r_names_free(&names);
+  return method;
+}
+
 CodeSource r2r_source(R2rImage *image) {
-  return (CodeSource){image, image->pe.path, image->bodies.count, source_body, source_fill, source_method, source_free};
+  return (CodeSource){image,       image->pe.path, image->bodies.count, source_body,
+                      source_fill, source_method,  source_intern,       source_free};
 }

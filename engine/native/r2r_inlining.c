@@ -1,7 +1,7 @@
 // What was inlined into what, by a ReadyToRun image's tables.
 #include "native/r2r_names.h"
 
-enum { IS_FOREIGN = 1, HAS_FOREIGN_INLINERS = 2, IL_BODY_IMPORTS = 7 };
+enum { IS_FOREIGN = 1, HAS_FOREIGN_INLINERS = 2 };
 
 // An entry is a count, and that many numbers.
 typedef struct {
@@ -23,7 +23,7 @@ static Item method_in(Module *module, uint32_t row, Numbers *numbers) {
 
 // A method from outside the version bubble is named by the fixup that checks its IL: the IL, its types, the method.
 static Item foreign_method(R2rImage *image, uint32_t cell, Numbers *numbers) {
-  R2rImport import = r2r_import(image, r2r_import_table(image, IL_BODY_IMPORTS), cell);
+  R2rImport import = r2r_import(image, r2r_il_body_table(image), cell);
   cursor_blob(&import.cursor);
   for (uint32_t count = cursor_compressed(&import.cursor); count && !import.cursor.failed; count--)
     r2r_read_type(r2r_own_names(image), import.context, &import.cursor);

@@ -7,7 +7,6 @@ enum { ELEMENT_CANON = 0x3E, ELEMENT_MODULE = 0x3F };
 enum { HAS_ARGUMENTS = 0x04, IS_MEMBERREF = 0x10, HAS_CONSTRAINT = 0x20, HAS_OWNER = 0x40, HAS_MODULE = 0x80 };
 enum {
   IMPORT_TABLE_SIZE = 20,
-  IMPORT_TYPE = 10,
   IMPORT_CELL_SIZE = 11,
   IMPORT_SIGNATURES = 12,
   FIXUP_HAS_MODULE = 0x80
@@ -163,7 +162,7 @@ R2rMethod r2r_read_method(R2rNames *names, Module *context, Cursor *cursor) {
   Id owner = flags & HAS_OWNER ? r2r_read_type(names, context, cursor) : 0;
   uint32_t row = cursor_compressed(cursor);
   IdList arguments = {0};
-  if (flags & HAS_ARGUMENTS) arguments = read_types(names, names->image->module, cursor, cursor_compressed(cursor), 0);
+  if (flags & HAS_ARGUMENTS) arguments = read_types(names, context, cursor, cursor_compressed(cursor), 0);
   if (cursor->failed || row > TOKEN_MAX_ROW || (flags & HAS_OWNER && !owner)) return (R2rMethod){0};
 
   // A MethodDef's row counts in the module that defines its type.
@@ -205,13 +204,6 @@ CodeMethod r2r_describe(R2rImage *image, uint32_t index, Buffer *name) {
   return (CodeMethod){method.definition, method.definition.token, module ? module->name : NULL};
 }
 
-uint32_t r2r_import_table(const R2rImage *image, uint8_t type) {
-  Bytes tables = r2r_section(&image->pe, R2R_SECTION_IMPORTS);
-  for (uint32_t i = 0; i < tables.size / IMPORT_TABLE_SIZE; i++)
-    if (tables.data[i * IMPORT_TABLE_SIZE + IMPORT_TYPE] == type) return i;
-  return UINT32_MAX;
-}
-
 R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell) {
   Bytes row =
       bytes_slice(r2r_section(&image->pe, R2R_SECTION_IMPORTS), (size_t)table * IMPORT_TABLE_SIZE, IMPORT_TABLE_SIZE);
@@ -224,6 +216,16 @@ R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell) {
   if (import.kind & FIXUP_HAS_MODULE) import.context = r2r_module(image, cursor_compressed(&import.cursor));
   import.kind &= ~FIXUP_HAS_MODULE;
   return import;
+}
+
+// Not every version gives the table a type of its own, so its first fixup tells.
+uint32_t r2r_il_body_table(const R2rImage *image) {
+  enum { CHECK_IL_BODY = 0x35, VERIFY_IL_BODY = 0x36, MOST_TABLES = 16 };
+  for (uint32_t table = 0; table < MOST_TABLES; table++) {
+    uint8_t kind = r2r_import(image, table, 0).kind;
+    if (kind == CHECK_IL_BODY || kind == VERIFY_IL_BODY) return table;
+  }
+  return UINT32_MAX;
 }
 
 R2rNames *r2r_own_names(R2rImage *image) {

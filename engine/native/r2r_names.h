@@ -41,7 +41,7 @@ typedef struct {
 
 // The cursor has failed when there is no such cell.
 R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell);
-// The first import table of a type, or UINT32_MAX.
-uint32_t r2r_import_table(const R2rImage *image, uint8_t type);
+// The import table whose fixups check the IL of methods from outside the version bubble, or UINT32_MAX.
+uint32_t r2r_il_body_table(const R2rImage *image);
 
 CodeMethod r2r_describe(R2rImage *image, uint32_t body, Buffer *name);

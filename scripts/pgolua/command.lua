@@ -79,6 +79,11 @@ function Command:finish(result, to_lines)
   local text = self.options.format == "json" and core.json.encode(result) or table.concat(to_lines(result), "\n")
   io.write(text, text == "" and "" or "\n")
   self:step "print"
+  self:print_stats()
+end
+
+---Prints the steps, if --stats asked for them. `finish` does so itself.
+function Command:print_stats()
   if self.options.stats then
     self.stopwatch:print()
   end

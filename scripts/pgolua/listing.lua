@@ -6,7 +6,7 @@ local listing = {}
 listing.KEYS = { "files", "types", "methods", "bodies", "il_bytes", "instructions", "regions", "blocks" }
 local ASSEMBLY_KEYS = { "name", "path", table.unpack(listing.KEYS) }
 local METHOD_KEYS =
-  { "name", "assembly", "token", "il_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
+  { "name", "assembly", "token", "il_bytes", "native_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
 local BLOCK_KEYS = { "offset", "size", "successors", "predecessors" }
 local INSTRUCTION_KEYS = { "offset", "opcode", "operand" }
@@ -82,7 +82,7 @@ local function add_il(entry, method, view)
 end
 
 ---@param methods pgolua.Method[] of one program
----@param detail {il?: boolean, blocks?: boolean}
+---@param detail {il?: boolean, blocks?: boolean, weights?: pgolua.NativeWeights}
 ---@param view? pgolua.View through which edited names are seen
 ---@return table[]
 function listing.describe(methods, detail, view)
@@ -97,6 +97,9 @@ function listing.describe(methods, detail, view)
     end
     if body and View and workspace then
       add_il(entry, method, View.of(workspace, method.module))
+    end
+    if detail.weights then
+      entry.native_bytes, entry.native, entry.inlined = detail.weights:of(method)
     end
     entries[index] = object(entry, METHOD_KEYS)
   end
@@ -149,9 +152,31 @@ end
 
 ---@param lines string[]
 ---@param method table
+local function add_native_lines(lines, method)
+  lines[#lines + 1] = #method.native == 0 and "  no native code" or nil
+  for _, body in ipairs(method.native) do
+    local instance = body.name and " for " .. body.name or ""
+    lines[#lines + 1] = ("  native 0x%X: %d bytes%s"):format(body.rva, body.size, instance)
+    for _, block in ipairs(body.blocks) do
+      lines[#lines + 1] = ("    %-14s %6d"):format("block " .. label(block.offset), block.bytes)
+    end
+    for _, part in ipairs { "prolog", "epilog", "unmapped" } do
+      lines[#lines + 1] = body[part] > 0 and ("    %-14s %6d"):format(part, body[part]) or nil
+    end
+  end
+  for _, name in ipairs(method.inlined) do
+    lines[#lines + 1] = "  inlined " .. name
+  end
+end
+
+---@param lines string[]
+---@param method table
 local function add_method_lines(lines, method)
   lines[#lines + 1] = method.name
   lines[#lines + 1] = skips_zeroing(method) and "  locals uninitialized" or nil
+  if method.native then
+    add_native_lines(lines, method)
+  end
   for index, type in ipairs(method.locals or {}) do
     lines[#lines + 1] = ("  local %d: %s"):format(index - 1, type)
   end
@@ -181,6 +206,7 @@ function listing.lines(report)
   for _, name in ipairs(report.files and listing.KEYS or {}) do
     lines[#lines + 1] = ("%-13s %10d"):format(name == "il_bytes" and "IL bytes" or name, report[name])
   end
+  lines[#lines + 1] = report.native_bytes and ("%-13s %10d"):format("native bytes", report.native_bytes) or nil
   return lines
 end
 

@@ -14,7 +14,8 @@ local perfmap = {}
 
 local VERSION = 1
 -- Header lines have RVAs that count down from the highest, and more may follow these.
-local HEADER, FIRST_HEADER_RVA, LAST_HEADER_RVA = { "signature", "version", "os", "architecture", "abi" }, 0xFFFFFFFF, 0xFFFFFF00
+local HEADER, FIRST_HEADER_RVA, LAST_HEADER_RVA =
+  { "signature", "version", "os", "architecture", "abi" }, 0xFFFFFFFF, 0xFFFFFF00
 
 ---@param bytes string
 local function to_hex(bytes)
@@ -45,7 +46,14 @@ function perfmap.of(code)
     methods[body.number] = { rva = body.address, size = body.size, name = name }
   end
   local signature = to_hex(header.signature)
-  return { signature = signature, version = VERSION, os = header.os, architecture = header.architecture, abi = header.abi, methods = methods }
+  return {
+    signature = signature,
+    version = VERSION,
+    os = header.os,
+    architecture = header.architecture,
+    abi = header.abi,
+    methods = methods,
+  }
 end
 
 ---@param map pgolua.PerfMap
@@ -151,7 +159,8 @@ function perfmap.verify(map, code)
     end
   end
   if #map.methods < code.count then
-    return false, ("the signature matches, but it lists %d of the %d methods in %s"):format(#map.methods, code.count, code.path)
+    return false,
+      ("the signature matches, but it lists %d of the %d methods in %s"):format(#map.methods, code.count, code.path)
   end
   return true
 end

@@ -3,6 +3,46 @@
 -- Machine-code maps, and the compiled code that they describe. `pgolua.native` is the way in.
 -- A query that the source cannot answer gives nil and "unknown".
 
+---@class pgolua.core
+local core = {}
+
+---Also `native.builder`.
+---@param method any
+---@param records? pgolua.McFact[] all of them by default
+---@return pgolua.McBuilder
+function core.mcmap_builder(method, records) end
+
+---The code of a ReadyToRun image. `native.of` also takes an assembly of a composite.
+---@param module pgolua.Module
+---@return pgolua.Code
+function core.readytorun(module) end
+
+---The code of a composite image, whose assemblies the program must list.
+---@param program pgolua.Program
+---@param path string
+---@return pgolua.Code
+function core.composite(program, path) end
+
+---Opens a module's embedded PDB, or else the one at a path.
+---@param module pgolua.Module
+---@param pdb_path? string
+---@return pgolua.Lines?
+---@return string? problem nil when there is simply no PDB
+function core.source_lines(module, pdb_path) end
+
+---An open PDB. It can be `<close>`.
+---@class pgolua.Lines
+local Lines = {}
+
+---@param method pgolua.Method
+---@param il_offset integer
+---@return string? file nil when the method has no lines
+---@return integer line
+---@return integer column
+function Lines:find(method, il_offset) end
+
+function Lines:close() end
+
 ---@alias pgolua.IlOffset integer|"none"|"prolog"|"epilog"|"unknown"
 ---@alias pgolua.McFact "il"|"inlining"|"calls"|"gc"
 
@@ -155,11 +195,21 @@ function McBuilder:close() end
 ---@field tier? string
 ---@field method pgolua.CompiledMethod
 
+---@class pgolua.NativeImage
+---@field major integer of the format: 9, 10 or 16 for .NET 8, 9 or 10
+---@field minor integer
+---@field flags integer
+---@field machine "x64"|"arm64"
+---@field os "windows"|"linux"|"osx"|"freebsd"|"netbsd"|"sunos"
+---@field composite boolean
+---@field modules pgolua.Module[] whose code it holds
+
 ---Compiled bodies, searched by address. A body's map is built when first needed. It can be `<close>`.
 ---@class pgolua.Code
 ---@field kind "readytorun"|"jit"
 ---@field path string
 ---@field program pgolua.Program
+---@field image? pgolua.NativeImage of a ReadyToRun image
 ---@field count integer of bodies
 ---@field mapped integer how many bodies' maps have been built
 ---@field bodies fun(self): fun(): pgolua.CompiledBody?
@@ -184,5 +234,55 @@ function Code:lookup(address) end
 ---Builds every map, and adds up their sizes.
 ---@return pgolua.McSizes
 function Code:sizes() end
+
+---A method's entry in a profile, with its type arguments; it is added if need be.
+---@param profile pgolua.Profile
+---@param method pgolua.CompiledMethod
+---@return pgolua.Entry? entry nil when the method cannot be named
+function Code:add_to_profile(profile, method) end
+
+---An image's runtime functions for one body: its main code, which may be split, and its funclets.
+---@param number integer
+---@return {address: integer, size: integer, kind: "main"|"funclet"}[]
+function Code:parts(number) end
+
+---What an image says was inlined. The inliner is the compiled method, however deep the inlinee sat, and all
+---instantiations are merged. A pair that is absent proves nothing. A side is nil when its assembly is not at hand.
+---@return {inlinee?: pgolua.Method, inliner?: pgolua.Method}[]
+function Code:inlining() end
+
+---The counts and likely classes that crossgen2's --embed-pgo-data put in an image.
+---@return pgolua.Profile
+function Code:embedded_profile() end
+
+---@class pgolua.NativeCensus
+---@field runtime_functions integer
+---@field bodies integer
+---@field instantiations integer bodies in the table of generic instantiations
+---@field funclets integer
+---@field code_bytes integer
+---@field bodies_with_bounds integer
+---@field il_bounds integer
+---@field prolog_bounds integer
+---@field epilog_bounds integer
+---@field unmapped_bounds integer
+
+---Counts what an image stores.
+---@return pgolua.NativeCensus
+function Code:census() end
+
+---Where a byte of an image's file is loaded.
+---@param file_offset integer
+---@return integer? rva
+function Code:rva_of(file_offset) end
+
+---What heads an image's perf map. Signatures are 16 bytes; the stored one is there if crossgen2 wrote a map.
+---@return {signature: string, os: integer, architecture: integer, abi: integer, stored_signature?: string, stored_name?: string}
+function Code:perfmap_header() end
+
+---A body's name as an image's perf map spells it.
+---@param number integer
+---@return string? name nil when it needs an assembly that is not at hand
+function Code:perfmap_name(number) end
 
 function Code:close() end

@@ -1,0 +1,47 @@
+-- Addresses as people type them: in hex, with or without 0x, and any white space between them.
+local addresses = {}
+
+---@param word string
+---@return integer?
+function addresses.parse(word)
+  local digits = word:match "^0[xX](%x+)$" or word:match "^%x+$"
+  return digits and (#digits <= 16 or #digits:match "^0*(.*)" <= 16) and tonumber(digits, 16) or nil
+end
+
+---The lines of a file, without a byte-order mark, each with its number.
+---@param file file*
+---@param name string for messages
+---@return fun(): string?, integer
+function addresses.lines(file, name)
+  local number = 0
+  return function()
+    local line, problem = file:read "l"
+    number = number + 1
+    if problem then
+      error(("%s: %s"):format(name, problem), 0)
+    elseif line and number == 1 and (line:find "^\xFF\xFE" or line:find "^\xFE\xFF") then
+      error(name .. ": the text is UTF-16; save it as UTF-8", 0)
+    end
+    return line and number == 1 and line:gsub("^\u{FEFF}", "") or line, number
+  end
+end
+
+---Calls `visit` with each address of one line.
+---@param line string
+---@param visit fun(address: integer)
+---@return string? problem
+function addresses.each(line, visit)
+  local only = addresses.parse(line)
+  if only then
+    return visit(only)
+  end
+  for word in line:gmatch "[^%s,]+" do
+    local address = addresses.parse(word)
+    if not address then
+      return ("%q is not an address in hex"):format(word:sub(1, 60))
+    end
+    visit(address)
+  end
+end
+
+return addresses

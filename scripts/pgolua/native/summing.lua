@@ -1,0 +1,57 @@
+-- The report of `symbolize` on samples: as data, which is its JSON, and as lines of text made from that data.
+local il_text = require("pgolua.native.dump").il
+local object = require("pgolua.core").json.object
+
+local summing = {}
+
+local KEYS = { "samples", "samples_inside", "output", "methods", "stacks", "blocks" }
+
+---@param samples pgolua.Samples
+---@param code pgolua.Code
+---@param options {folded?: boolean, blocks?: boolean, output?: string}
+---@param warn fun(message: string)
+---@return table
+function summing.report(samples, code, options, warn)
+  local report = object({ samples = samples.count, samples_inside = samples.inside, output = options.output }, KEYS)
+  if samples.inside == 0 then
+    warn(("none of the %d samples was taken in the code of %s"):format(samples.count, code.path))
+  end
+  report.stacks = (options.folded or not (options.blocks or options.output)) and samples:stacks() or nil
+  report.blocks = options.blocks and samples:blocks() or nil
+  if options.output then
+    local profile <close>, inputs = samples:profile(), { code.path }
+    for _, module in ipairs(code.image and code.image.modules or {}) do
+      inputs[#inputs + 1] = module.path
+    end
+    profile:save(options.output, { format = "mibc", inputs = inputs })
+    report.methods = #profile
+  end
+  return report
+end
+
+---@param report table
+---@return string[]
+function summing.lines(report)
+  local lines = {}
+  for _, stack in ipairs(report.stacks or {}) do
+    local names = {}
+    for depth, name in ipairs(stack.frames) do
+      names[depth] = name:gsub("[;%c]", "_")
+    end
+    lines[#lines + 1] = ("%s %d"):format(table.concat(names, ";"), stack.samples)
+  end
+  for _, block in ipairs(report.blocks or {}) do
+    lines[#lines + 1] = ("%8d  %s %s"):format(block.samples, block.method, il_text(block.il_offset or block.marker))
+  end
+  if #lines == 0 and report.output then
+    lines[1] = ("%s: %d methods, from %d of %d samples"):format(
+      report.output,
+      report.methods,
+      report.samples_inside,
+      report.samples
+    )
+  end
+  return lines
+end
+
+return summing

@@ -1,0 +1,113 @@
+-- From an address to its method, IL offset, inline chain and source line.
+local core = require "pgolua.core"
+local paths = require "pgolua.paths"
+
+---@class pgolua.Location
+---@field method pgolua.CompiledMethod
+---@field il_offset pgolua.IlOffset
+---@field file? string
+---@field line? integer
+---@field column? integer
+
+---All the addresses that one entry of a map covers may share one of these, so do not change it.
+---@class pgolua.Symbol
+---@field body pgolua.CompiledBody
+---@field chain pgolua.Location[] the innermost method, then each that it was inlined into
+---@field knows_inlining boolean if not, the chain has the compiled method alone, and an inlined body counts as its call
+
+---@class pgolua.Symbolizer
+---@field code pgolua.Code
+---@field private options pgolua.SymbolizerOptions
+---@field private lines table<pgolua.Module, pgolua.Lines|false>
+---@field private known table<integer, table> by body: its symbols, by node and IL offset
+---@field private known_count integer
+local Symbolizer = {}
+Symbolizer.__index = Symbolizer
+
+---@class pgolua.SymbolizerOptions
+---@field pdb? string[] PDB files, or folders of them, to try before the one beside an assembly
+---@field warn? fun(message: string) told of a PDB that is damaged or from another build
+
+-- Past this many symbols, all are forgotten.
+local MOST_KNOWN = 1 << 15
+local MARKER_KEYS = { none = 1, prolog = 2, epilog = 3, unknown = 4 }
+
+---@param code pgolua.Code
+---@param options? pgolua.SymbolizerOptions
+---@return pgolua.Symbolizer
+function Symbolizer.new(code, options)
+  return setmetatable({ code = code, options = options or {}, lines = {}, known = {}, known_count = 0 }, Symbolizer)
+end
+
+---@private
+---@param module pgolua.Module
+---@return pgolua.Lines|false
+function Symbolizer:open_lines(module)
+  local beside, candidates, first_problem = paths.with_extension(module.path, ".pdb"), {}, nil
+  local image = self.code.image
+  for _, path in ipairs(self.options.pdb or {}) do
+    local is_for_it = paths.name(path) == paths.name(beside)
+      or (image and not image.composite and image.modules[1] == module)
+    candidates[#candidates + 1] = paths.is_folder(path) and paths.join(path, paths.name(beside))
+      or is_for_it and path
+      or nil
+  end
+  candidates[#candidates + 1] = beside
+  for _, path in ipairs(candidates) do
+    local lines, problem = core.source_lines(module, paths.is_file(path) and path or nil)
+    if lines then
+      return lines
+    end
+    first_problem = first_problem or problem
+  end
+  if first_problem and self.options.warn then
+    self.options.warn(first_problem)
+  end
+  return false
+end
+
+---A prolog has the method's first line. An epilog, and code with no mapping, have none.
+---@private
+---@param location pgolua.Location
+function Symbolizer:add_line(location)
+  local method = location.method.definition
+  local il_offset = location.il_offset == "prolog" and 0 or location.il_offset
+  if not method or type(il_offset) == "string" then
+    return
+  end
+  local module = method.module
+  if self.lines[module] == nil then
+    self.lines[module] = self:open_lines(module)
+  end
+  local lines = self.lines[module]
+  if lines then
+    location.file, location.line, location.column = lines:find(method, il_offset)
+  end
+end
+
+---@param address integer a return address less one, or any other as it is
+---@return pgolua.Symbol? symbol nil when no body holds the address
+---@return integer offset in the body
+function Symbolizer:find(address)
+  local number, offset, il_offset, node = self.code:lookup(address)
+  if not number then
+    return nil, 0
+  end
+  local key = node << 32 | (MARKER_KEYS[il_offset] and -MARKER_KEYS[il_offset] or il_offset) & 0xFFFFFFFF
+  local known = self.known[number]
+  if known and known[key] then
+    return known[key], offset
+  elseif self.known_count >= MOST_KNOWN then
+    self.known, self.known_count, known = {}, 0, nil
+  end
+  known = known or { body = self.code:body(number), map = self.code.kind == "jit" and self.code:map(number) }
+  local chain = known.map and known.map:chain_at(offset) or { { method = known.body.method, il_offset = il_offset } }
+  for _, location in ipairs(chain) do
+    self:add_line(location)
+  end
+  known[key] = { body = known.body, chain = chain, knows_inlining = known.map and known.map.records.inlining }
+  self.known[number], self.known_count = known, self.known_count + 1
+  return known[key], offset
+end
+
+return Symbolizer
