@@ -55,8 +55,7 @@ static CodeMethod describe_method(void *state, uint32_t number, Buffer *name) {
     buffer_u8(name, '?');
   if (!method || trace_method_is_dynamic(jit->catalog, method)) return (CodeMethod){0};
   const TraceModule *home = trace_module_of(jit->catalog, method);
-  // Another build's IL and lines are not those that the offsets mean.
-  Item definition = home && !home->differs ? trace_method_definition(jit->catalog, method) : (Item){0};
+  Item definition = trace_exact_definition(jit->catalog, method);
   return (CodeMethod){definition, method->token, home && home->opened ? home->opened->name : NULL};
 }
 

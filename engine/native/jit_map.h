@@ -2,11 +2,7 @@
 // use, and knows the outermost method alone; the rich map has the inline tree and the offsets inside inlined bodies.
 #pragma once
 
-#include "native/mcbuilder.h"
-#include "trace/catalog.h"
-
-// A method's number in a map is its index in the catalog plus one.
-enum { JIT_UNKNOWN_METHOD = 0 };
+#include "native/jit_tree.h"
 
 // Null bytes stand for what the trace does not have.
 typedef struct {

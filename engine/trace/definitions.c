@@ -54,6 +54,11 @@ Item trace_method_definition(const TraceCatalog *catalog, const TraceMethod *met
   return item_in(home->opened, home->differs ? find_only_method(home->opened, method) : method->token, TABLE_METHOD);
 }
 
+Item trace_exact_definition(const TraceCatalog *catalog, const TraceMethod *method) {
+  const TraceModule *home = trace_module_of(catalog, method);
+  return home && !home->differs ? trace_method_definition(catalog, method) : (Item){0};
+}
+
 Item trace_type_definition(const TraceCatalog *catalog, const TypeEvent *type) {
   const TraceModule *home = trace_find_module(catalog, type->module);
   if (!home || !home->opened) return (Item){0};

@@ -11,6 +11,8 @@ void trace_use_module(TraceModule *traced, Module *opened);
 // Null when the trace does not say.
 const TraceModule *trace_module_of(const TraceCatalog *catalog, const TraceMethod *method);
 Item trace_method_definition(const TraceCatalog *catalog, const TraceMethod *method);
+// Only in the build that ran, since IL offsets mean nothing in another.
+Item trace_exact_definition(const TraceCatalog *catalog, const TraceMethod *method);
 // Of a named type or a generic instance.
 Item trace_type_definition(const TraceCatalog *catalog, const TypeEvent *type);
 

@@ -144,6 +144,27 @@ describe("A traced body's map", function()
     assert.equal("unknown", select(3, code:lookup(0x9000)))
   end)
 
+  it("finds from the IL the parents that .NET 8 leaves unlinked, and is unknown when it cannot", function()
+    local module <close> = pgo.open(traced.application())
+    local function chain_with(last_site)
+      local made = nettrace.new():runtime(8):module(1, module.path)
+      for id, name in ipairs { "Chain::Outer", "Chain::First", "Chain::Second", "Chain::Third" } do
+        made:body { id = id, address = id * 0x1000, token = module:methods(name)().token, name = name }
+      end
+      local nodes = { { 1, -1, 0, 0 }, { 2, 0, 0, 0 }, { 3, 12, 0, 0 }, { 4, last_site, 0, 0 }, { 3, 12, 0, 0 } }
+      return open(made:il_map(1, { { 0, 0 } }):rich_map(1, nodes, { { 7, 3, 4 }, { 9, 4, 8 } }):save())
+    end
+    local code = chain_with(25)
+    assert.same(
+      { "Chain::Third()@7", "Chain::Second()@25", "Chain::First()@12", "Chain::Outer()@0" },
+      chain_at(code, 0x1004)
+    )
+    assert.same({ "Chain::Second()@9", "Chain::First()@12", "Chain::Outer()@0" }, chain_at(code, 0x1008))
+    code = chain_with(24)
+    assert.same({ 1, 4, 0, 0 }, { code:lookup(0x1004) })
+    assert.same({ nil, "unknown" }, { code:map(1):chain_at(4) })
+  end)
+
   it("refuses a tree with a loop in it", function()
     local code = open(trace(8):rich_map(ROOT, { { ROOT, -1, 1, 0 }, { INLINED, 5, 1, 0 } }, {}):save())
     assert.error_matches(function()
