@@ -87,7 +87,8 @@ end
 ---@return table[]
 function listing.describe(methods, detail, view)
   local View = detail.il and require "pgolua.edit.view"
-  local entries, workspace = {}, view and view.workspace or View and methods[1] and View.workspace(methods[1].program)
+  local entries, workspace =
+    {}, view and view.workspace or View and methods[1] and View.new_workspace(methods[1].program)
   for index, method in ipairs(methods) do
     local body = method.body
     local entry = { name = tostring(method), assembly = method.module.name, token = method.token }

@@ -10,13 +10,13 @@ local rule_edits = {}
 -- It is loaded before any other, so it can refer to none.
 local CORE_LIBRARY = "System.Private.CoreLib"
 
----@param rule pgolua.Rule
 ---@param selector pgolua.Selector
 ---@param program pgolua.Program
+---@param is_optional? boolean
 ---@return pgolua.Method[]
-local function methods_of(rule, selector, program)
+local function methods_of(selector, program, is_optional)
   local found = selector:in_program(program, "method")
-  if not found[1] and not rule.is_optional then
+  if not found[1] and not is_optional then
     error(selector:explain_miss(program, "method"), 0)
   end
   return found
@@ -28,7 +28,7 @@ end
 ---@return integer methods
 local function give_bodies(rule, workspace, taken)
   local count, selector = 0, assert(rule.selector)
-  for _, method in ipairs(methods_of(rule, selector, workspace.program)) do
+  for _, method in ipairs(methods_of(selector, workspace.program, rule.is_optional)) do
     local module = method.module
     local problem = not module.ships and "its assembly does not ship; rules.redirect can send its calls elsewhere"
       or module.obstacle and "its assembly cannot be rewritten, since " .. module.obstacle
@@ -36,14 +36,14 @@ local function give_bodies(rule, workspace, taken)
     if problem then
       error(("%s: %s"):format(method, problem), 0)
     end
-    local il = method.has_body and not taken[method] and rule.value
-    il = type(il) == "function" and il(method) or type(il) == "string" and il
-    if il then
-      assemble(
-        View.of(workspace, module),
-        method.token,
-        type(il) == "string" and il or error("the rule's function must give IL text or nil", 0)
-      )
+    local il = method.has_body and not taken[method] and rule.value ---@type any
+    if type(il) == "function" then
+      il = il(method)
+    end
+    if il and type(il) ~= "string" then
+      error("the rule's function must give IL text or nil, not a " .. type(il), 0)
+    elseif il then
+      assemble(View.of(workspace, module), method.token, il)
       taken[method], count = true, count + 1
     end
   end
@@ -62,7 +62,10 @@ local function choose_target(from, targets, workspace)
     local mismatch = redirection.mismatch(from, to)
     fitting[#fitting + 1], problem = not mismatch and to or nil, problem or mismatch
   end
-  return #fitting == 1 and fitting[1] or error(fitting[1] and "several of the new methods fit; name one" or problem, 0)
+  if #fitting ~= 1 then
+    error(fitting[1] and "several of the new methods fit; name one" or problem, 0)
+  end
+  return fitting[1]
 end
 
 ---@param rule pgolua.Rule
@@ -70,7 +73,7 @@ end
 ---@param method pgolua.Method
 ---@param note fun(user: pgolua.View, replacement: table)
 local function plan_redirection(rule, workspace, method, note)
-  local targets = methods_of({} --[[@as pgolua.Rule]], rule.target, workspace.program)
+  local targets = methods_of(rule.target, workspace.program)
   local from = redirection.callee(View.of(workspace, method.module), method.token)
   local to = choose_target(from, targets, workspace)
   for module in workspace.program:modules() do
@@ -97,7 +100,7 @@ local function redirect(rule, workspace, taken, replacements)
       replacements[#replacements + 1], replacement.view = replacement, user
     end
   end
-  for _, method in ipairs(methods_of(rule, assert(rule.selector), workspace.program)) do
+  for _, method in ipairs(methods_of(assert(rule.selector), workspace.program, rule.is_optional)) do
     local is_planned, problem = pcall(plan_redirection, rule, workspace, method, note)
     if not is_planned then
       error(("%s cannot be redirected: %s"):format(method, problem), 0)
@@ -136,7 +139,7 @@ end
 ---@param inputs pgolua.Inputs whose program is replaced
 ---@return pgolua.Cause[] causes one for each rule
 function rule_edits.apply(rules, inputs)
-  local workspace, taken, replacements, causes = View.workspace(inputs.program), {}, {}, {}
+  local workspace, taken, replacements, causes = View.new_workspace(inputs.program), {}, {}, {}
   for _, step in ipairs { { "body", give_bodies }, { "redirect", redirect } } do
     for _, rule in ipairs(rules) do
       if rule.kind == step[1] then

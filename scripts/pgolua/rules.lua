@@ -202,7 +202,7 @@ local function flatten(path, entry, list)
 end
 
 ---The rules in what a rule file would return, in order.
----@param entry table
+---@param entry any
 ---@return pgolua.Rule[]
 function rules.list(entry)
   local list = {}

@@ -111,7 +111,7 @@ describe("An editor", function()
       ldtoken Till.Receipt; call System.Type::GetTypeFromHandle; dup
       callvirt System.Type::get_BaseType(); SAY(object)
       call System.Reflection.CustomAttributeData::GetCustomAttributes(System.Reflection.MemberInfo)
-      call System.Linq.Enumerable::First<System.Reflection.CustomAttributeData>(System.Collections.Generic.IEnumerable<TSource>)
+      call System.Linq.Enumerable::First<object>(System.Collections.Generic.IEnumerable<TSource>)
       SAY(object); ret]]):gsub("SAY", SAY))
     local printed, path = run(editor)
     local usage = "[System.AttributeUsageAttribute((System.AttributeTargets)64, AllowMultiple = True)]"
@@ -167,6 +167,22 @@ describe("An editor", function()
       assert.same({}, files.list(folder))
     end)
   end
+
+  it("will not lose a member that an attribute sets by name", function()
+    local editor = edit.create "tagged"
+    local tag = editor:add_type "public class Tag : System.Attribute"
+    tag:add_method("public void .ctor(object[])", "ret")
+    local level = tag:add_field "public int Level"
+    editor:add_type("class User"):add_attribute("Tag", { { 1, "two", pgo.null }, Level = 3 })
+    local path = files.temp_folder() .. "/tagged.dll"
+    editor:save(path)
+    local saved <close> = pgo.open(path)
+    local use = saved:types "User"():attributes "Tag"()
+    assert.same({ { { 1, "two", pgo.null } }, { Level = 3 } }, { use.arguments, use.named })
+    assert.matches("sets it by its name", refusal(level.rename, level, "Rank"))
+    level:remove()
+    assert.matches("Tag::Level was removed, but User uses it in an attribute", refusal(editor.save, editor, path))
+  end)
 
   it("lets a member go with its last user, or be replaced by its like", function()
     local editor = open()

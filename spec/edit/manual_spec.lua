@@ -12,7 +12,7 @@ local function folder_after(page)
 end
 
 describe("The manual's", function()
-  it("edits give programs that run", function()
+  it("edits give programs that run #unsanitized", function()
     local folder = folder_after "docs/editing.md"
     dotnet.write_runtimeconfig(folder .. "/audited/shop.dll")
     assert.matches("audit: IsOn\naudit: IsOn\naudit: Quota\nretries 5\n", dotnet.run(folder .. "/audited/shop.dll"))

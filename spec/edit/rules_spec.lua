@@ -19,7 +19,8 @@ local RULES = [[
 
 describe("rules.body and rules.redirect", function()
   for _, mode in ipairs { "fold", "partial", "full" } do
-    it("change what the program does, and then what is folded and kept, in " .. mode .. " mode", function()
+    local tag = mode == "full" and "" or " #unsanitized"
+    it("change what the program does, and then what is folded and kept, in " .. mode .. " mode" .. tag, function()
       local folder, scratch = files.temp_folder(), files.temp_folder()
       local arguments = { "trim", till.application(), "-o", folder, "--mode", mode, shop.rules(RULES) }
       local summary = cli.json(arguments, { env = { TMPDIR = scratch } })

@@ -1,4 +1,5 @@
 -- Lua values as the blobs of constants and custom attributes (ECMA-335 II.22.9 and II.23.3).
+local View = require "pgolua.edit.view"
 local null = require("pgolua.core").null
 local signatures = require "pgolua.edit.signatures"
 local values = require "pgolua.values"
@@ -56,7 +57,7 @@ local function refuse(value, node)
   error(("%s does not fit %s"):format(values.show(value), signatures.key(node)), 0)
 end
 
----@param value pgolua.Value
+---@param value pgolua.Value?
 ---@param node pgolua.TypeNode
 ---@return {type: integer, value: string} row of the Constant table
 function constants.row(value, node)
@@ -136,7 +137,7 @@ end
 ---@param value any
 ---@return string
 local function named_bytes(view, type, name, value)
-  for _ = 1, 1024 do
+  for _ = 1, View.INHERITANCE_LIMIT do
     if not view then
       break
     end

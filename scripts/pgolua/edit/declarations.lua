@@ -9,6 +9,7 @@ local declarations = {}
 
 local INTERFACE, STATIC, HIDE_BY_SIGNATURE, SPECIAL_NAME, RUNTIME_NAME = 0x20, 0x10, 0x80, 0x800, 0x1000
 local INTERNAL, NESTED_INTERNAL, ENUM_VALUE_FLAGS, SETTER, GETTER = 3, 5, 0x606, 1, 2
+local SEALED = 0x100
 local IMPLIED_BASES = { struct = "System.ValueType", enum = "System.Enum" }
 
 ---@param view pgolua.View
@@ -78,15 +79,11 @@ end
 ---@param base integer
 function declarations.set_base(view, type, base)
   local definer, ancestor = view:resolve_type(base)
-  if definer and definer.tables:row(assert(ancestor)).flags & (INTERFACE | 0x100) ~= 0 then
+  if definer and definer.tables:row(assert(ancestor)).flags & (INTERFACE | SEALED) ~= 0 then
     error(("%s is sealed or an interface, so it cannot be a base"):format(definer:type_name(assert(ancestor)).path), 0)
   end
-  for _ = 1, 1024 do
-    if definer == view and ancestor == type then
-      error(view:type_name(type).path .. " would be its own base", 0)
-    elseif definer then
-      definer, ancestor = definer:resolve_type(definer.tables:row(assert(ancestor)).extends)
-    end
+  if definer and definer:derives_from(ancestor, view, type) then
+    error(view:type_name(type).path .. " would be its own base", 0)
   end
   view.tables:set(type, { extends = base })
 end
@@ -181,7 +178,9 @@ function declarations.method(view, type, text, il)
     view.tables:add("Param", { sequence = index, name = parameter.name }, method)
   end
   return completed(view, method, function()
-    return il and assemble(view, method, il)
+    if il then
+      assemble(view, method, il)
+    end
   end)
 end
 

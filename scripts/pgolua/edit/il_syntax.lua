@@ -79,10 +79,11 @@ local function handler(name)
   return word(name) * field("handler", Cc(name))
 end
 
-local region = word "try"
-  * range "try"
-  * (handler "catch" * field("catch_type", type) + handler "filter" * field("filter_start", identifier) * word "handler" + handler "finally" + handler "fault")
-  * range "handler"
+local clause = handler "catch" * field("catch_type", type)
+  + handler "filter" * field("filter_start", identifier) * word "handler"
+  + handler "finally"
+  + handler "fault"
+local region = word "try" * range "try" * clause * range "handler"
 local local_variable = word "local" * (field("name", identifier) * token ":" * -P ":") ^ -1 * field("type", type)
 
 local function statement(kind, pattern)

@@ -43,10 +43,10 @@ end
 ---@param module pgolua.Module
 ---@return pgolua.Editor
 function edit.open(module)
-  if type(module) ~= "userdata" or module.kind ~= "module" then
+  if not module or module.kind ~= "module" then
     error("edit.open needs a module, as pgolua.open gives", 2)
   end
-  return edit.of_view(View.of(View.workspace(module.program), module))
+  return edit.of_view(View.of(View.new_workspace(module.program), module))
 end
 
 ---@param workspace pgolua.Workspace
@@ -80,7 +80,7 @@ function edit.create(name, options)
   local program = require("pgolua.core").program(1)
   local configs = options.framework == false and { { frameworks = {} } } or {}
   require("pgolua.references").add(program, options.references or {}, configs --[[@as any]])
-  return create(View.workspace(program), name, options.version)
+  return create(View.new_workspace(program), name, options.version)
 end
 
 ---The editor of another module of the program. Each sees the other's edits.
@@ -105,9 +105,11 @@ end
 ---@return pgolua.Definition
 function Editor:find(name)
   local view = self.view
-  if type(name) == "userdata" then
-    local is_ours = name.module == view.module and name.kind ~= "module"
-    return Definition.of(view, is_ours and name.token or error(("%s is not a part of %s"):format(name, self.name), 2))
+  if name and type(name) ~= "string" then
+    if not view.module or name.module ~= view.module or name.kind == "module" then
+      error(("%s is not a part of %s"):format(name, self.name), 2)
+    end
+    return Definition.of(view, name.token)
   end
   local written = syntax.reference(name)
   local node = written.owner or written

@@ -5,7 +5,7 @@ local types = require "pgolua.edit.types"
 
 local members = {}
 
-local TABLE, map_list, INHERITANCE_LIMIT = View.TABLE, signatures.map_list, 1024
+local TABLE, map_list, INHERITANCE_LIMIT = View.TABLE, signatures.map_list, View.INHERITANCE_LIMIT
 
 ---A definition or a MemberRef that a name may mean.
 ---@alias pgolua.Candidate {view: pgolua.View, token: integer}
@@ -259,7 +259,10 @@ local function uninstantiated(scope, written, table_name)
     )
     parent = types.token(view, owner)
   end
-  return members.refuse(definer or error("there is no such member", 0), assert(type), written, { table_name }) --[[@as integer]]
+  if not (definer and type) then
+    error("there is no such member", 0)
+  end
+  return members.refuse(definer, type, written, { table_name }) --[[@as integer]]
 end
 
 ---@param scope pgolua.Scope

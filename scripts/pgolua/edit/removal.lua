@@ -7,6 +7,7 @@ local spelling = require "pgolua.edit.spelling"
 local removal = {}
 
 local TABLE, VIRTUAL, ABSTRACT_METHOD, ABSTRACT_TYPE = View.TABLE, 0x40, 0x400, 0x80
+local MOST_SHOWN = 10
 local NAMED = {
   [TABLE.TypeDef] = true,
   [TABLE.Field] = true,
@@ -37,6 +38,7 @@ local function drop_accessor(view, method)
       view.tables:remove(link)
       if not view:child("MethodSemantics", row.association) then
         view.tables:remove(row.association)
+        table.insert(view.removed, row.association)
       end
     end
   end
@@ -127,7 +129,7 @@ end
 ---@param count integer of parameters
 ---@return boolean? is_abstract nil when there is none
 local function find_virtual(view, type, name, count)
-  for _ = 1, 1024 do
+  for _ = 1, View.INHERITANCE_LIMIT do
     if not (view and type) then
       return nil
     end
@@ -160,41 +162,49 @@ local function was_required(view, method)
   return is_abstract and view.tables:row(type).flags & ABSTRACT_TYPE == 0
 end
 
+---Attributes name types, fields and properties in text, and an override is found by its name.
+---@param user pgolua.View
+---@param view pgolua.View
+---@param token integer of what was removed
+---@return integer[] rows that need it
+---@return string how
+local function needed_by_name(user, view, token)
+  if token >> 24 == TABLE.MethodDef then
+    return { user == view and was_required(view, token) and view.tables:parent(token) or nil },
+      " to implement an abstract method"
+  elseif token >> 24 == TABLE.TypeDef then
+    local name = view:type_name(token)
+    local is_gone = not (view:lookup(name) or user:types("TypeDef")[name.path])
+    return is_gone and renaming.attributes_naming(user, name.levels) or {}, " in an attribute"
+  end
+  local owner, name = view.tables:parent(token), view.tables:row(token).name
+  local is_gone = not (view:members("Field", owner)[name] or view:members("Property", owner)[name])
+  local matters = is_gone and not view.tables:is_removed(assert(owner))
+  return matters and renaming.attributes_setting(user, view, token) or {}, " in an attribute"
+end
+
 ---Raises if anything in the program still needs what was removed from this module, or this module needs what was
 ---removed from another.
 ---@param view pgolua.View
 function removal.check(view)
   local problems = {}
   for _, user in ipairs(view.removed[1] and view:dependents() or { view }) do
+    local prefix = user == view and "" or ("[%s]"):format(user.name)
     local function complain(name, user_text, how)
-      local line = user_text
-        and ("%s was removed, but %s uses it%s"):format(
-          name,
-          user == view and user_text or ("[%s]%s"):format(user.name, user_text),
-          how or ""
-        )
+      local line = user_text and ("%s was removed, but %s%s uses it%s"):format(name, prefix, user_text, how or "")
       problems[#problems + 1] = problems[#problems] ~= line and line or nil
     end
     check_uses(user, complain)
     for _, token in ipairs(view.removed) do
-      local is_type = token >> 24 == TABLE.TypeDef
-      local name = is_type and view:type_name(token)
-      local is_gone = name and not (view:lookup(name) or user:types("TypeDef")[name.path])
-      for _, attribute in ipairs(name and is_gone and renaming.attributes_naming(user, name.levels) or {}) do
-        complain(spelling.definition(view, token), user_name(user, attribute), " in an attribute")
-      end
-      if user == view and token >> 24 == TABLE.MethodDef and was_required(view, token) then
-        complain(
-          spelling.definition(view, token),
-          user_name(view, view.tables:parent(token)),
-          " to implement an abstract method"
-        )
+      local rows, how = needed_by_name(user, view, token)
+      for _, row in ipairs(rows) do
+        complain(spelling.definition(view, token), user_name(user, row), how)
       end
     end
   end
   if problems[1] then
-    local more = #problems > 10 and ("\nand %d more"):format(#problems - 10) or ""
-    error(("%s: %s%s"):format(view.name, table.concat(problems, "\n", 1, math.min(#problems, 10)), more), 0)
+    local more = #problems > MOST_SHOWN and ("\nand %d more"):format(#problems - MOST_SHOWN) or ""
+    error(("%s: %s%s"):format(view.name, table.concat(problems, "\n", 1, math.min(#problems, MOST_SHOWN)), more), 0)
   end
 end
 

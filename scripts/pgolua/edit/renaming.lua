@@ -32,7 +32,8 @@ end
 ---@return integer? start of the string's length
 ---@return string? text
 local function find_string(blob, name, from)
-  for at in blob:gmatch("()" .. name:gsub("%p", "%%%0"), from) do
+  for place in blob:gmatch("()" .. name:gsub("%p", "%%%0"), from) do
+    local at = place --[[@as integer]]
     local last, before = blob:byte(at - 1) or 0, blob:byte(at - 2) or 0
     local is_long = before & 0xC0 == 0x80 and (before & 0x3F) << 8 | last <= #blob - at + 1
     local text = blob:sub(at, at + (is_long and (before & 0x3F) << 8 | last or last) - 1)
@@ -53,6 +54,26 @@ function renaming.attributes_naming(user, levels)
     if row.value:find(name, 1, true) and find_string(row.value, name, 3) then
       local key = require("pgolua.edit.signatures").signature_key(user:signature(row.constructor))
       found[#found + 1] = (key:find "System%.Type%f[ ,:]" or row.value:find "[\x53\x54][\x50\x55]") and token or nil
+    end
+  end
+  return found
+end
+
+---The attributes that seem to set a field or a property, which they do by its name.
+---@param user pgolua.View
+---@param view pgolua.View
+---@param member integer
+---@return integer[]
+function renaming.attributes_setting(user, view, member)
+  local name, owner, found = constants.serialize(view.tables:row(member).name), view.tables:parent(member), {}
+  local can_be_set = member >> 24 == TABLE.Field or member >> 24 == TABLE.Property
+  for _, token in ipairs(can_be_set and user.tables:tokens "CustomAttribute" or {}) do
+    local row = user.tables:row(token)
+    local named_from = row.value:find "[\x53\x54]"
+    if named_from and row.value:find(name, named_from, true) then
+      local definer, constructor = members.resolve(user, row.constructor)
+      local is_meant = definer and definer:derives_from(definer.tables:parent(assert(constructor)), view, owner)
+      found[#found + 1] = is_meant and token or nil
     end
   end
   return found
@@ -111,6 +132,9 @@ local function rename_member(view, member, name)
   local table_name, type = TABLE_NAMES[member >> 24] or "Event", assert(view.tables:parent(member))
   require("pgolua.edit.declarations").check_unique(view, table_name, type, name, view:signature(member))
   for _, user in ipairs(view:dependents()) do
+    if renaming.attributes_setting(user, view, member)[1] then
+      error(("an attribute in %s sets it by its name, so it cannot be renamed"):format(user.name), 0)
+    end
     for _, token in ipairs(members.references_to(user, view, member)) do
       changes[#changes + 1] = { user, token, { name = name } }
     end

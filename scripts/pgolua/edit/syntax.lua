@@ -152,13 +152,14 @@ local types = Ct(separated(-P "..." * type) ^ -1)
 local open_arity = C(token "," ^ 0) * #P ">" / function(commas)
   return select(2, commas:gsub(",", "")) + 1
 end
+local extras = token "," ^ -1 * token "..." * token "," ^ -1 * Cg(types, "extras")
 local member = Ct(
   (word "instance" * -P "::" * Cg(Cc(true), "is_instance")) ^ -1
     * Cg(type, "owner")
     * token "::"
     * Cg(name, "name")
     * (token "<" * (Cg(open_arity, "arity") + Cg(types, "arguments")) * token ">") ^ -1
-    * (token "(" * Cg(types, "parameters") * (token "," ^ -1 * token "..." * token "," ^ -1 * Cg(types, "extras")) ^ -1 * token ")") ^ -1
+    * (token "(" * Cg(types, "parameters") * extras ^ -1 * token ")") ^ -1
     * (token ":" * Cg(type, "result")) ^ -1
     * (token "#" * Cg(count, "ordinal")) ^ -1
 )

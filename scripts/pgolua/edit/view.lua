@@ -26,11 +26,12 @@ View.TABLE = {
   MethodSemantics = 0x18, MethodImpl = 0x19, Event = 0x14, Property = 0x17, ModuleRef = 0x1A, TypeSpec = 0x1B,
   StandAloneSig = 0x11, Assembly = 0x20, AssemblyRef = 0x23, ExportedType = 0x27, MethodSpec = 0x2B,
 }
+View.INHERITANCE_LIMIT = 1024
 local TABLE, NESTING_LIMIT = View.TABLE, 256
 
 ---@param program pgolua.Program
 ---@return pgolua.Workspace
-function View.workspace(program)
+function View.new_workspace(program)
   return { program = program, views = {}, edited = {} }
 end
 
@@ -39,7 +40,7 @@ end
 ---@return pgolua.View
 function View.of(workspace, source)
   local module = type(source) ~= "string" and source or nil
-  local key = module or source:lower()
+  local key = module or tostring(source):lower()
   if not workspace.views[key] then
     local self = { workspace = workspace, module = module, name = module and module.name or source }
     self.tables, self.removed, self.dangling = workspace.program:tables(module or source .. ".dll"), {}, {}
@@ -171,6 +172,22 @@ function View:resolve_type(token)
       return home:lookup(name)
     end
   end
+end
+
+---Whether a type of this module is another, or has it among its bases.
+---@param type integer?
+---@param home pgolua.View of the other
+---@param ancestor integer?
+---@return boolean
+function View:derives_from(type, home, ancestor)
+  local view = self ---@type pgolua.View?
+  for _ = 1, View.INHERITANCE_LIMIT do
+    if not (view and type) or view == home and type == ancestor then
+      return view ~= nil and type ~= nil
+    end
+    view, type = view:resolve_type(view.tables:row(type).extends)
+  end
+  return false
 end
 
 ---@param token integer of a TypeDef

@@ -23,6 +23,8 @@ local warnings = require "pgolua.warnings"
 local Trimmed = {}
 Trimmed.__index = Trimmed
 
+local LIST_OPTIONS = { "feature", "substitutions", "descriptor", "link_attributes", "why", "nowarn", "warnaserror" }
+
 ---@param path string
 ---@param framework string
 local function open(path, framework)
@@ -36,7 +38,7 @@ end
 ---@param framework string
 local function command_options(options, folder, framework)
   local all = { output = folder, reference = { framework }, mode = options.mode or "full", format = "json", jobs = 1 }
-  for _, name in ipairs { "feature", "substitutions", "descriptor", "link_attributes", "why", "nowarn", "warnaserror" } do
+  for _, name in ipairs(LIST_OPTIONS) do
     all[name] = {}
   end
   for name, value in pairs(options.features or {}) do
