@@ -58,9 +58,10 @@ static const char *check_operand(const Checker *checker, const IlOp *op) {
   case OP_STLOC: return (uint64_t)op->operand < checker->local_count ? NULL : "there is no such local";
   case OP_CALLVIRT:
   case OP_LDVIRTFTN:
-  case OP_NEWOBJ:
-    return planned_signature(checker->plan, (Token)op->operand).data[0] & SIGNATURE_HAS_THIS ? NULL
-                                                                                             : "the method is static";
+  case OP_NEWOBJ: {
+    Cursor signature = cursor_over(planned_signature(checker->plan, (Token)op->operand));
+    return cursor_peek(&signature) & SIGNATURE_HAS_THIS ? NULL : "the method is static";
+  }
   default: return NULL;
   }
 }
