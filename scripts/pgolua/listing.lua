@@ -55,10 +55,7 @@ end
 local function add_il(entry, method, view)
   local spelling, body = require "pgolua.edit.spelling", assert(method.body)
   local scope = require("pgolua.edit.types").scope(view, method.token)
-  local function spell(token)
-    local is_spelled, text = pcall(spelling.token, scope, token)
-    return is_spelled and text
-  end
+  local spell = spelling.speller(scope)
   local catch_types, locals = view.tables:body(method.token)
   local has_locals, spelled = pcall(spelling.locals, scope, locals)
   entry.max_stack, entry.locals, entry.regions, entry.instructions = body.max_stack, {}, {}, {}

@@ -43,11 +43,11 @@ describe("IL text", function()
     assert.equal(numbers(before), numbers(after))
   end)
 
-  it("may be the whole output of inspect, with a byte-order mark and CRLF", function()
+  it("may be the whole output of inspect, with a byte-order mark, no-break spaces and CRLF", function()
     local listing = cli.run({ "inspect", shop.shapes(), "--method", "Shop.Cart::Guarded", "--il", "--blocks" }).stdout
     local module <close> = pgo.open(shop.shapes())
     local editor, output = edit.open(module), files.temp_folder() .. "/shapes.dll"
-    editor:find("Shop.Cart::Guarded"):set_body("\239\187\191" .. listing:gsub("\n", "  \r\n"))
+    editor:find("Shop.Cart::Guarded"):set_body("\239\187\191" .. listing:gsub("\n", "  \r\n"):gsub(" ", "\u{A0}"))
     editor:save(output)
     assert.equal(listing, cli.run({ "inspect", output, "--method", "Shop.Cart::Guarded", "--il", "--blocks" }).stdout)
   end)

@@ -58,11 +58,17 @@ end
 ---@param owner? integer of the row's list, when that is not the type
 ---@return integer
 local function add_member(view, table_name, type, row, signature, owner)
+  for _, node in ipairs(table_name == "Field" and { signature.result } or signature.parameters) do
+    if node == signatures.PRIMITIVES.void then
+      error(row.name .. ": only a method's result can be void", 0)
+    end
+  end
   row.signature = signatures.write(signature, types.source(view))
   declarations.check_unique(view, table_name, type, row.name, signatures.read(view, row.signature))
   local token, index = view.tables:add(table_name, row, owner or type), view:members(table_name, type)
   index[row.name] = index[row.name] or {}
   table.insert(index[row.name], token)
+  view:forget_spellings()
   return token
 end
 
@@ -134,6 +140,7 @@ function declarations.type(view, text, enclosing)
   end
   add_generics(view, type, table.move(own, 1, #own, #generics + 1, generics))
   view:index_type("TypeDef", type)
+  view:forget_spellings()
   return completed(view, type, function()
     add_bases(view, type, declared)
   end)

@@ -17,9 +17,9 @@ local OPCODES = require("pgolua.core").opcodes()
 local ESCAPES = { n = 10, r = 13, t = 9, ["0"] = 0, ['"'] = 34, ["'"] = 39, ["\\"] = 92 }
 
 local rest_of_line = (1 - S "\r\n") ^ 0
-local gap = (S " \t\r\n;" + "//" * rest_of_line) ^ 0
+local gap = (patterns.blank + S "\r\n;" + "//" * rest_of_line) ^ 0
 local ending = #(S "\r\n;" + "//" + -1)
-local identifier = C((R("az", "AZ", "09", "\128\255") + "_") ^ 1) * space
+local identifier = C((R("az", "AZ", "09", "\128\255") + "_" - patterns.blank) ^ 1) * space
 local number = C((R("az", "AZ", "09") + S "+-.()") ^ 1) * space
 
 ---UTF-8 as UTF-16. Nil if it is not well formed.

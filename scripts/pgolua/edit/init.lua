@@ -105,7 +105,7 @@ end
 ---@return pgolua.Definition
 function Editor:find(name)
   local view = self.view
-  if name and type(name) ~= "string" then
+  if getmetatable(name) and type(name) ~= "string" then
     if not view.module or name.module ~= view.module or name.kind == "module" then
       error(("%s is not a part of %s"):format(name, self.name), 2)
     end
@@ -186,6 +186,9 @@ end
 ---@param path string
 ---@return string[] warnings why symbols were dropped
 function Editor:save(path)
+  if type(path) ~= "string" then
+    error("save needs the path of the new file", 2)
+  end
   return require("pgolua.edit.saving").write(paths.folder(path), { { view = self.view, name = paths.name(path) } })
 end
 

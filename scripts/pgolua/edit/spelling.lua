@@ -15,7 +15,7 @@ local RESERVED =
 ---@return string
 local function quote(name)
   local is_word = RESERVED[name] or name == "decimal" or signatures.PRIMITIVES[name] and not name:find "%."
-  local is_plain = name:find "^[%w_.$@\128-\255-]+$" and not name:find "^%.%.%." and not is_word
+  local is_plain = name:find "^[%w_.$@\128-\255-]+$" and not (is_word or name:find "^%.%.%." or name:find "\u{A0}")
   return is_plain and name or "'" .. name:gsub("['\\]", "\\%0") .. "'"
 end
 
@@ -166,7 +166,7 @@ local function spell_member(scope, token)
     token, arguments = view.tables:row(token).method, view:signature(token).parameters
   end
   local owner = token >> 24 == TABLE.MemberRef and assert(members.owner_of(view, token)) or view.tables:parent(token)
-  local signature, known = view:signature(token), view:memory "spellings"
+  local signature, known = view:signature(token), view.workspace.spellings[view]
   local fixed = signature.fixed or #signature.parameters
   known[token] = known[token]
     or {
@@ -211,6 +211,23 @@ end
 ---@return string[]
 function spelling.locals(scope, blob)
   return blob and map_list(signatures.read(scope.view, blob).parameters, spell, scope) or {}
+end
+
+---The same as `token`, for a whole body. Methods with the same generic parameters share the answers.
+---@param scope pgolua.Scope
+---@return fun(token: integer): string|false text false for what is malformed
+function spelling.speller(scope)
+  local known = scope.view.workspace.spellings[scope.view]
+  local key = table.concat(scope.type_parameter, "\0") .. "\0\0" .. table.concat(scope.method_parameter, "\0")
+  known[key] = known[key] or {}
+  local texts = known[key]
+  return function(token)
+    if texts[token] == nil then
+      local is_spelled, text = pcall(spelling.token, scope, token)
+      texts[token] = is_spelled and text
+    end
+    return texts[token]
+  end
 end
 
 ---The name of a definition or a MemberRef, for people.

@@ -19,8 +19,10 @@ local C, Cc, Cg, Cs, Ct, P, R, S, V = lpeg.C, lpeg.Cc, lpeg.Cg, lpeg.Cs, lpeg.Ct
 
 local syntax = {}
 
-local space = S " \t" ^ 0
-local letter = R("az", "AZ", "09", "\128\255") + S "_.$@-`"
+-- Text that was copied from a page may hold no-break spaces.
+local blank = S " \t" + "\u{A0}"
+local space = blank ^ 0
+local letter = R("az", "AZ", "09", "\128\255") + S "_.$@-`" - blank
 
 local function token(text)
   return P(text) * space
@@ -166,7 +168,7 @@ local member = Ct(
 
 -- Declarations read as C#'s do. A word is a flag for as long as the rest still fits.
 local function flagged(rest)
-  return Ct(P { rest * -1 + C(R "az" ^ 1) * S " \t" ^ 1 * V(1) })
+  return Ct(P { rest * -1 + C(R "az" ^ 1) * blank ^ 1 * V(1) })
 end
 
 local generics = (token "<" * Cg(Ct(separated(name)), "generics") * token ">") ^ -1
@@ -184,10 +186,9 @@ local function parser(pattern, example)
   end
 end
 
-syntax.patterns = { space = space, token = token, word = word, name = name, type = type, member = member }
+syntax.patterns = { blank = blank, space = space, token = token, word = word, type = type, member = member }
 syntax.type = parser(type, 'a type such as "System.Collections.Generic.List<int>"')
 syntax.reference = parser(member + type, 'a type or a member such as "Ns.Type::Method(int)"')
-syntax.name = parser(name, "a name; quote one that has unusual characters")
 syntax.type_declaration = parser(
   flagged(Cg(name, "name") * generics * (token ":" * Cg(types, "bases")) ^ -1),
   'a declaration such as "public class Ns.Name<T> : Base, IFace"'

@@ -6,6 +6,7 @@ local signatures = require "pgolua.edit.signatures"
 ---@field program pgolua.Program
 ---@field views table<pgolua.Module|string, pgolua.View|false> by module, and by name in lower case
 ---@field edited pgolua.View[] those that have an editor
+---@field spellings table<pgolua.View, table> which a definition that comes, goes or is renamed anywhere may change
 
 ---@class pgolua.View
 ---@field workspace pgolua.Workspace
@@ -29,10 +30,21 @@ View.TABLE = {
 View.INHERITANCE_LIMIT = 1024
 local TABLE, NESTING_LIMIT = View.TABLE, 256
 
+---A table in which each key has an empty table until something is put there.
+---@return table<any, table>
+local function new_cache()
+  return setmetatable({}, {
+    __index = function(cache, key)
+      cache[key] = {}
+      return cache[key]
+    end,
+  })
+end
+
 ---@param program pgolua.Program
 ---@return pgolua.Workspace
 function View.new_workspace(program)
-  return { program = program, views = {}, edited = {} }
+  return { program = program, views = {}, edited = {}, spellings = new_cache() }
 end
 
 ---@param workspace pgolua.Workspace
@@ -45,19 +57,19 @@ function View.of(workspace, source)
     local self = { workspace = workspace, module = module, name = module and module.name or source }
     self.tables, self.removed, self.dangling = workspace.program:tables(module or source .. ".dll"), {}, {}
     workspace.views[key] = setmetatable(self, View)
-    self:forget()
+    self.cache = new_cache()
   end
   return workspace.views[key] --[[@as pgolua.View]]
 end
 
 ---Drops the indexes, after an edit that changes names.
 function View:forget()
-  self.cache = setmetatable({}, {
-    __index = function(cache, name)
-      cache[name] = {}
-      return cache[name]
-    end,
-  })
+  self.cache, self.workspace.spellings = new_cache(), new_cache()
+end
+
+---Call it when a definition is added, since a name that was enough may now be ambiguous.
+function View:forget_spellings()
+  self.workspace.spellings = new_cache()
 end
 
 ---A table for remembering answers until the next `forget`.
