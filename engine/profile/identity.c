@@ -48,6 +48,14 @@ Id id_text(Identities *ids, Bytes text) {
   return add(ids, key, &head, text);
 }
 
+static Element element_of(const Identities *ids, const Id *named) {
+  if (id_is(ids, named[PART_SCOPE], ID_NAMED) || !bytes_are(id_bytes(ids, named[PART_SPACE]), "System")) return 0;
+  const char *name = id_string(ids, named[PART_TYPE_NAME]);
+  for (Element element = ELEMENT_VOID; element <= ELEMENT_OBJECT; element++)
+    if (element_type_name(element) && strcmp(name, element_type_name(element)) == 0) return element;
+  return 0;
+}
+
 Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count) {
   Bytes payload = {(const uint8_t *)parts, count * sizeof(Id)};
   Id found;
@@ -62,6 +70,7 @@ Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint3
     head.has_foreign |= part->has_foreign;
     if (head.size > IDENTITY_SIZE_LIMIT || head.depth > IDENTITY_DEPTH_LIMIT) return 0;
   }
+  if (kind == ID_NAMED) head.element = element_of(ids, parts);
   return add(ids, key, &head, payload);
 }
 
@@ -76,17 +85,14 @@ Id id_named(Identities *ids, Id scope, Bytes space, Bytes name) {
 }
 
 Id id_primitive(Identities *ids, Element element) {
-  return element_type_name(element) ? id_make(ids, ID_PRIMITIVE, element, NULL, 0) : 0;
+  if (element >= COUNT_OF(ids->primitives)) return 0;
+  if (!ids->primitives[element] && element_type_name(element))
+    ids->primitives[element] = id_make(ids, ID_PRIMITIVE, element, NULL, 0);
+  return ids->primitives[element];
 }
 
 Id id_as_argument(Identities *ids, Id type) {
-  if (!id_is(ids, type, ID_NAMED) || id_is(ids, id_part(ids, type, PART_SCOPE), ID_NAMED) ||
-      !bytes_are(id_bytes(ids, id_part(ids, type, PART_SPACE)), "System"))
-    return type;
-  const char *name = id_string(ids, id_part(ids, type, PART_TYPE_NAME));
-  for (Element element = ELEMENT_VOID; element <= ELEMENT_OBJECT; element++)
-    if (element_type_name(element) && strcmp(name, element_type_name(element)) == 0) return id_primitive(ids, element);
-  return type;
+  return type && id_get(ids, type)->element ? id_primitive(ids, id_get(ids, type)->element) : type;
 }
 
 Id id_wrapped(Identities *ids, Element element, Id type) {

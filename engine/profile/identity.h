@@ -40,6 +40,7 @@ enum { PART_OWNER, PART_NAME, PART_SIGNATURE, PART_ARGUMENTS };
 
 typedef struct {
   uint8_t kind, depth;
+  uint8_t element;    // of an ID_NAMED that is a primitive too
   bool is_value_type; // of an ID_NAMED or ID_ROW; no part of the identity, since not every source says
   bool has_foreign;   // see id_foreign
   uint32_t number, count, size;
@@ -50,6 +51,7 @@ typedef struct {
   Arena arena;
   VECTOR(Identity *) all;
   Map by_hash;
+  Id primitives[ELEMENT_OBJECT + 1];
 } Identities;
 
 // Each maker gives 0 if a part is 0 or the result would pass a limit, so callers check only the last.

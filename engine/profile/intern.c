@@ -5,8 +5,17 @@
 
 static Identities *ids_of(const Interner *interner) { return &interner->profile->ids; }
 
+static Id recall(const Interner *interner, Token token) {
+  const Id *rows = interner->by_row[token_table(token)];
+  return rows ? rows[token_row(token)] : (Id)map_get(&interner->known, token);
+}
+
 static Id remember(Interner *interner, Token token, Id id) {
-  *map_at(&interner->known, token) = id;
+  Id *rows = interner->by_row[token_table(token)];
+  if (rows)
+    rows[token_row(token)] = id;
+  else
+    *map_at(&interner->known, token) = id;
   return id;
 }
 
@@ -41,7 +50,7 @@ Id intern_type(Interner *interner, Token type) {
   Table table = token_table(type);
   if ((table != TABLE_TYPEDEF && table != TABLE_TYPEREF && table != TABLE_TYPESPEC) || !module_has(module, type))
     return 0;
-  Id known = (Id)map_get(&interner->known, type);
+  Id known = recall(interner, type);
   if (known) return known;
   if (table == TABLE_TYPESPEC) {
     Cursor cursor = cursor_over(module_blob(module, TYPESPEC_SIGNATURE, type));
@@ -92,7 +101,7 @@ Id intern_method(Interner *interner, Token method) {
   if ((table != TABLE_METHOD && table != TABLE_MEMBERREF && table != TABLE_METHODSPEC) ||
       !module_has(interner->module, method))
     return 0;
-  Id known = (Id)map_get(&interner->known, method);
+  Id known = recall(interner, method);
   if (known) return known;
   return remember(interner, method,
                   table == TABLE_METHODSPEC ? read_method_spec(interner, method) : read_member(interner, method));
@@ -103,7 +112,19 @@ Id intern_signature(Interner *interner, Bytes signature) {
   return signature_read_method(signatures_of(interner), &cursor);
 }
 
+static const Table references[] = {TABLE_TYPEREF, TABLE_TYPESPEC, TABLE_MEMBERREF, TABLE_METHODSPEC};
+
+void interner_expect_all(Interner *interner) {
+  size_t total = 0;
+  for (const Table *table = references; table < references + COUNT_OF(references); table++) {
+    interner->by_row[*table] = NEW(Id, interner->module->row_counts[*table] + 1);
+    total += interner->module->row_counts[*table];
+  }
+  map_reserve(&ids_of(interner)->by_hash, 2 * total); // each brings a name or a signature with it
+}
+
 void interner_free(Interner *interner) {
+  for (size_t i = 0; i < COUNT_OF(references); i++) free(interner->by_row[references[i]]);
   map_free(&interner->known);
   VECTOR_FREE(interner->signatures.stack);
 }

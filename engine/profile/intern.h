@@ -10,6 +10,7 @@ typedef struct {
   Profile *profile;
   Module *module;
   Map known;
+  Id *by_row[TABLE_COUNT]; // in its place, after interner_expect_all
   SignatureReader signatures;
 } Interner;
 
@@ -18,6 +19,8 @@ Id intern_type(Interner *interner, Token type);
 // A MethodDef, a MethodSpec, or a MemberRef to a method.
 Id intern_method(Interner *interner, Token method);
 Id intern_signature(Interner *interner, Bytes signature);
+// For a caller that will ask about most of the module's references.
+void interner_expect_all(Interner *interner);
 void interner_free(Interner *interner);
 
 // The same for one item. Build other types from these with id_instance, id_wrapped, id_primitive and id_canon.

@@ -16,6 +16,9 @@ typedef struct {
   Error *error;
   Arena arena;
   Buffer text;
+  VECTOR(Probe) probes; // of the record in hand
+  VECTOR(int64_t) values;
+  Map tables;       // the values of histograms, most of which repeat, by hash
   Map keys;         // a MibcKey plus one, by string token
   size_t code_left; // methods may share a body, which must not multiply the work
   Item method;
@@ -35,12 +38,31 @@ static bool fail(Reader *reader, const char *cause) {
   return il_error(reader->error, reader->method, &reader->body, reader->current.offset, cause);
 }
 
-static inline void advance(Reader *reader) {
+static void advance_slowly(Reader *reader) {
   uint32_t at = reader->next;
   reader->next = at < reader->body.code.size ? il_decode(reader->body.code, at, &reader->current) : 0;
   if (reader->next) return;
   reader->current = (IlInstruction){.offset = at, .opcode = END_OF_CODE};
   reader->next = at;
+}
+
+// Small integers and tokens are nearly all of a file.
+__attribute__((always_inline)) static inline void advance(Reader *reader) {
+  Cursor cursor = cursor_over(bytes_from(reader->body.code, reader->next));
+  uint32_t opcode = cursor_left(&cursor) > sizeof(Token) ? cursor_u8(&cursor) : OP_NOP;
+  int64_t operand = (int64_t)opcode - OP_LDC_I4_0;
+  if (opcode == OP_LDTOKEN)
+    operand = cursor_u32(&cursor);
+  else if (opcode == OP_LDC_I4)
+    operand = (int32_t)cursor_u32(&cursor);
+  else if (opcode == OP_LDC_I4_S)
+    operand = (int8_t)cursor_u8(&cursor); // NOLINT(bugprone-signed-char-misuse,cert-str34-c): it is a number
+  else if (opcode < OP_LDC_I4_0 || opcode > OP_LDC_I4_8) {
+    advance_slowly(reader);
+    return;
+  }
+  reader->current = (IlInstruction){reader->next, opcode == OP_LDTOKEN ? OP_LDTOKEN : OP_LDC_I4, opcode, operand};
+  reader->next = (uint32_t)(cursor.at - reader->body.code.data);
 }
 
 static bool enter(Reader *reader, Token method) {
@@ -59,7 +81,7 @@ static bool at_end(const Reader *reader) {
   return reader->current.offset >= reader->body.code.size || reader->current.opcode == OP_RET;
 }
 
-static inline bool take(Reader *reader, Opcode opcode, int64_t *operand) {
+__attribute__((always_inline)) static inline bool take(Reader *reader, Opcode opcode, int64_t *operand) {
   if (reader->current.opcode != opcode) return false;
   if (operand) *operand = reader->current.operand;
   advance(reader);
@@ -129,27 +151,71 @@ static bool take_handle(Reader *reader, const Probe *probe, int64_t *value) {
                 : fail(reader, "the histogram's handle is malformed or of another kind");
 }
 
-static bool read_probe(Reader *reader, ProfileEntry *entry, Probe *probe) {
+static int64_t *keep_values(Reader *reader) {
+  Bytes bytes = {(const uint8_t *)reader->values.items, reader->values.count * sizeof(int64_t)};
+  uint64_t sum = 0;
+  FOR_EACH (value, reader->values) sum += (uint64_t)*value;
+  uint64_t *slot = reader->values.count > 1 ? map_at(&reader->tables, sum << 32 | reader->values.count) : NULL;
+  int64_t *kept = NULL;
+  if (slot) memcpy(&kept, slot, sizeof kept);
+  if (kept && memcmp(kept, bytes.data, bytes.size) == 0) return kept;
+  kept = arena_take(&reader->profile->arena, bytes.size);
+  if (bytes.size) memcpy(kept, bytes.data, bytes.size);
+  if (slot) memcpy(slot, &kept, sizeof kept);
+  return kept;
+}
+
+// Moves to the last of a run of equal instructions, at most `most` long, and gives its length. Histograms are such
+// runs.
+static uint32_t skip_repeats(Reader *reader, uint32_t most) {
+  size_t size = reader->next - reader->current.offset, same = 0;
+  if (most == 1 || !size) return 1;
+  Bytes run = bytes_from(reader->body.code, reader->current.offset);
+  size_t limit = (run.size < most * size ? run.size : most * size) - size;
+  while (same + 8 <= limit && load_u64(run.data + same) == load_u64(run.data + same + size)) same += 8;
+  while (same < limit && run.data[same] == run.data[same + size]) same++;
+  uint32_t repeats = same < size ? 0 : (uint32_t)same / (uint32_t)size;
+  reader->next += repeats * (uint32_t)size;
+  return repeats + 1;
+}
+
+static bool read_values(Reader *reader, const Probe *probe) {
+  uint32_t count = probe->kind & PROBE_VALUE_TYPE ? probe->count : 0;
+  if (count > reader->body.code.size - reader->current.offset) return fail(reader, "the values run past the group");
+  if (count > reader->values.capacity)
+    reader->values.items = memory_resize(reader->values.items, reader->values.capacity = count, sizeof(int64_t));
+  reader->values.count = count;
+  for (uint32_t at = 0; at < count;) {
+    int64_t value = 0;
+    uint32_t end = at + skip_repeats(reader, count - at);
+    if (!(probe_has_handles(probe) ? take_handle(reader, probe, &value) : take_integer(reader, &value))) return false;
+    while (at < end) reader->values.items[at++] = value;
+  }
+  return true;
+}
+
+// A field that an element leaves out keeps its last value.
+static bool read_probe(Reader *reader, Probe *probe) {
   uint32_t fields;
   if (!take_u32(reader, &fields) || (fields & MIBC_HAS_OFFSET && !take_u32(reader, (uint32_t *)&probe->il_offset)) ||
       (fields & MIBC_HAS_KIND && !take_u32(reader, &probe->kind)) ||
       (fields & MIBC_HAS_COUNT && !take_u32(reader, &probe->count)) ||
-      (fields & MIBC_HAS_OTHER && !take_u32(reader, (uint32_t *)&probe->other)))
+      (fields & MIBC_HAS_OTHER && !take_u32(reader, (uint32_t *)&probe->other)) || !read_values(reader, probe))
     return false;
-  uint32_t count = probe->kind & PROBE_VALUE_TYPE ? probe->count : 0;
-  if (count > reader->body.code.size - reader->current.offset) return fail(reader, "the values run past the group");
-  if (!probe->kind) return true;
-  int64_t *values = profile_add_probe(reader->profile, entry, probe->kind, probe->il_offset, probe->other, count);
-  for (uint32_t i = 0; i < count; i++)
-    if (!(probe_has_handles(probe) ? take_handle(reader, probe, &values[i]) : take_integer(reader, &values[i])))
-      return false;
+  Probe whole = {probe->kind, probe->il_offset, probe->other, reader->values.count, keep_values(reader)};
+  if (whole.kind) VECTOR_PUSH(reader->probes, whole);
   return true;
 }
 
 static bool read_probes(Reader *reader, ProfileEntry *entry) {
   Probe probe = {0};
-  while (reader->current.opcode != OP_LDSTR)
-    if (!read_probe(reader, entry, &probe)) return false;
+  for (reader->probes.count = 0; reader->current.opcode != OP_LDSTR;)
+    if (!read_probe(reader, &probe)) return false;
+  if (!entry->probes.items && reader->probes.count) {
+    entry->probes.items = memory_resize(NULL, reader->probes.count, sizeof(Probe));
+    entry->probes.capacity = reader->probes.count;
+  }
+  FOR_EACH (read, reader->probes) VECTOR_PUSH(entry->probes, *read);
   return true;
 }
 
@@ -279,10 +345,14 @@ bool mibc_read(Profile *profile, Module *module, Error *error) {
                    .error = error,
                    .code_left = 2 * module->image.file.size,
                    .method = {.module = module}};
+  interner_expect_all(&reader.interner);
   bool whole = (!config || read_config(&reader, config)) && read_groups(&reader, dictionary);
   interner_free(&reader.interner);
   arena_free(&reader.arena);
   buffer_free(&reader.text);
   map_free(&reader.keys);
+  map_free(&reader.tables);
+  VECTOR_FREE(reader.probes);
+  VECTOR_FREE(reader.values);
   return whole;
 }

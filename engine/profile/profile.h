@@ -37,7 +37,7 @@ typedef struct {
   int32_t il_offset;
   int32_t other; // an edge's target, or a histogram's flags
   uint32_t count;
-  int64_t *values;
+  int64_t *values; // probes may share a table's, so only a single count is changed in place
 } Probe;
 
 typedef struct {
