@@ -17,7 +17,11 @@ local function define(name, description, count)
   local action = parser:command(name, description)
   action:argument("file", "A MIBC file, an assembly with IBC data, a bare .ibc file, or a .nettrace."):args(count)
   if count == "*" then
-    action:option("--scenario", "A profile that becomes one bit of the mask; up to 32 names."):argname("NAME=FILE"):count("*"):convert(Sources.parse_scenario)
+    action
+      :option("--scenario", "A profile that becomes one bit of the mask; up to 32 names.")
+      :argname("NAME=FILE")
+      :count("*")
+      :convert(Sources.parse_scenario)
   end
   action:option("--assembly", "An assembly that was profiled; IBC data is written for it."):argname("FILE"):count "*"
   action:option("--reference", "A folder or assembly to resolve methods against."):argname("PATH"):count "*"
@@ -27,7 +31,10 @@ end
 ---@param action any
 ---@return any
 local function define_output(action)
-  action:option("-o --output", "NAME.mibc, NAME.ibc, or NAME.dll for a copy of the assembly with the profile in it."):argname("FILE"):count(1)
+  action
+    :option("-o --output", "NAME.mibc, NAME.ibc, or NAME.dll for a copy of the assembly with the profile in it.")
+    :argname("FILE")
+    :count(1)
   action:flag("--bare", "Write MIBC without the zip around it; the file may then be renamed.")
   action:flag("--verbose", "Also list what was odd about the inputs.")
   return action
@@ -52,7 +59,9 @@ if #options.file + #(options.scenario or {}) == 0 then
   command:refuse "name a profile: FILE, or --scenario NAME=FILE"
 elseif options.output and not saving.format_of(options.output) then
   command:refuse(("the output's name must end in .mibc, .ibc, .dll or .exe, and '%s' does not"):format(options.output))
-elseif options.strip and (#options.file ~= 1 or #options.scenario > 0 or saving.format_of(options.output) ~= "assembly") then
+elseif
+  options.strip and (#options.file ~= 1 or #options.scenario > 0 or saving.format_of(options.output) ~= "assembly")
+then
   command:refuse "--strip takes one assembly, and an output that ends in .dll or .exe"
 end
 

@@ -1,9 +1,7 @@
 local core = require "pgolua.core"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
-local nuget = require "support.nuget"
 local pgo = require "pgolua"
-local process = require "support.process"
 local profiles = require "support.profiles"
 
 local u32, ibc = profiles.u32, profiles.ibc
@@ -19,8 +17,14 @@ end
 
 local PLAIN = ibc({
   { SCENARIOS, u32(2, 1, 30, 0, 4, 0, 0, 3) .. "g\0o\0\0\0" },
-  { BLOCKS, u32(4) .. counted(0x06000001, 0) .. counted(0x06000002, 2) .. counted(0x06000003, 3) .. counted(0x06000004, 1) },
-  { METHODS, u32(6, 0x06000001, 1, 0, 0x06000002, 1, 0, 0x06000003, 1, 0, 0x06000004, 1, 4, 0x06000004, 2, 1, 0x04000001, 1, 1) },
+  {
+    BLOCKS,
+    u32(4) .. counted(0x06000001, 0) .. counted(0x06000002, 2) .. counted(0x06000003, 3) .. counted(0x06000004, 1),
+  },
+  {
+    METHODS,
+    u32(6, 0x06000001, 1, 0, 0x06000002, 1, 0, 0x06000003, 1, 0, 0x06000004, 1, 4, 0x06000004, 2, 1, 0x04000001, 1, 1),
+  },
 }, { major = 2 })
 
 -- The second list uses a slot of flags that the first one filled.
@@ -56,15 +60,22 @@ describe("IBC data", function()
       local profile = read(bytes)
       local written, losses = profile:to_ibc "b.ibc"
       local again = read(written)
-      assert.same({ profiles.contents(profile), profile.scenarios, profile.partial, {} }, { profiles.contents(again), again.scenarios, again.partial, losses })
+      assert.same(
+        { profiles.contents(profile), profile.scenarios, profile.partial, {} },
+        { profiles.contents(again), again.scenarios, again.partial, losses }
+      )
     end
   end)
 
   it("refuses version 1, and every truncation", function()
-    assert.error_matches(function() read(ibc({}, { major = 1 })) end, "IBC version 1 is not supported")
+    assert.error_matches(function()
+      read(ibc({}, { major = 1 }))
+    end, "IBC version 1 is not supported")
     for _, bytes in ipairs { PLAIN, MINIFIED } do
       for size = 0, #bytes - 1 do
-        assert.error_matches(function() read(bytes:sub(1, size)) end, "^a%.ibc: offset 0x%x+: .*truncated")
+        assert.error_matches(function()
+          read(bytes:sub(1, size))
+        end, "^a%.ibc: offset 0x%x+: .*truncated")
       end
     end
   end)
@@ -107,15 +118,23 @@ describe("IBC data", function()
       local profile = pgo.profile.open(path, { program = module.program })
       assert.same({ methods = 2, instrumented = 0, unresolved = 0, stubs = 1, slots = 1, dropped = 1 }, profile.totals)
       assert.truthy(profile:find "Shop.Box<System.__Canon>::Put(!0)")
-      local external = profile:find "System.Collections.Generic.List<int>::AddRange(System.Collections.Generic.IEnumerable<!0>)"
+      local external =
+        profile:find "System.Collections.Generic.List<int>::AddRange(System.Collections.Generic.IEnumerable<!0>)"
       assert.equal("System.Private.CoreLib", external.assembly)
       local again = read((profile:to_ibc("a.ibc", module))):copy(module.program)
-      assert.same({ profiles.contents(profile), 1, 1 }, { profiles.contents(again), again.totals.stubs, again.totals.slots })
+      assert.same(
+        { profiles.contents(profile), 1, 1 },
+        { profiles.contents(again), again.totals.stubs, again.totals.slots }
+      )
     end)
 
     it("refuses a blob that is missing or of another kind", function()
-      assert.error_matches(function() read(with_blobs({}, 1)) end, "blob 0x69000001 is missing")
-      assert.error_matches(function() read(with_blobs({ { 4, 0x69000001, "\8" } }, 1)) end, "of the wrong kind")
+      assert.error_matches(function()
+        read(with_blobs({}, 1))
+      end, "blob 0x69000001 is missing")
+      assert.error_matches(function()
+        read(with_blobs({ { 4, 0x69000001, "\8" } }, 1))
+      end, "of the wrong kind")
     end)
 
     it("survives damage", function()
@@ -125,7 +144,8 @@ describe("IBC data", function()
         for at = 1, #bytes do
           for _, byte in ipairs { "\0", "\1", "\x3F", "\xFF" } do
             local whole, profile = pcall(read, bytes:sub(1, at - 1) .. byte .. bytes:sub(at + 1))
-            refused = refused + (whole and pcall(profiles.contents, profile) and pcall(profile.to_ibc, profile, "b") and 0 or 1)
+            refused = refused
+              + (whole and pcall(profiles.contents, profile) and pcall(profile.to_ibc, profile, "b") and 0 or 1)
           end
         end
       end
@@ -153,16 +173,11 @@ describe("IBC data", function()
     end)
 
     it("runs, and steers crossgen2 #unsanitized", function()
-      local path, image = embed(), files.temp_folder() .. "/shop.dll"
+      local path = embed()
       dotnet.write_runtimeconfig(path)
       assert.equal("45\n", dotnet.run(path))
-      local crossgen2 = { nuget.executable("%.crossgen2%.", "crossgen2"), "-r", dotnet.framework .. "/*.dll" }
-      process.output { crossgen2, path, "-O", "--support-ibc", "--partial", "--map", "-o", image }
-      local map = files.read(files.list(files.dirname(image), "%.map$")[1])
-      for _, name in ipairs { "Admin__Audit", "App__Sum", "__Map<" } do
-        assert.matches(name, map, 1, true)
-      end
-      assert.not_matches("Purge", map)
+      local compiled = profiles.compiled(path, "--support-ibc")
+      assert.same({ "Admin__Audit", "App__Main", "App__Sum", "Box_1<System___Canon>__Map<shop_Shop_Price>" }, compiled)
     end)
   end)
 end)

@@ -2,9 +2,7 @@ local core = require "pgolua.core"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
-local nuget = require "support.nuget"
 local pgo = require "pgolua"
-local process = require "support.process"
 local profiles = require "support.profiles"
 
 local MAP = "Shop.Box<System.__Canon>::Map<Shop.Price>(System.Func<!0,!!0>)"
@@ -38,9 +36,15 @@ describe("MIBC", function()
     entry.mask, entry.flags, entry.order = profile:scenario "admin", 0x80000005, 3
     profile.partial, profile.runs = true, 7
     local bytes = profile:to_mibc "a.mibc"
-    for _, again in ipairs { core.read_profile("a.mibc", bytes), core.read_profile("a.mibc", (profile:to_mibc("a.mibc", "a.mibc.dll"))) } do
+    for _, again in ipairs {
+      core.read_profile("a.mibc", bytes),
+      core.read_profile("a.mibc", (profile:to_mibc("a.mibc", "a.mibc.dll"))),
+    } do
       assert.same(profiles.contents(profile), profiles.contents(again))
-      assert.same({ profile.scenarios, true, 7, profile.config }, { again.scenarios, again.partial, again.runs, again.config })
+      assert.same(
+        { profile.scenarios, true, 7, profile.config },
+        { again.scenarios, again.partial, again.runs, again.config }
+      )
       assert.is_true(bytes == again:to_mibc "b.mibc")
     end
   end)
@@ -62,8 +66,12 @@ describe("MIBC", function()
       local field = profiles.u32(size)
       return zip:sub(1, 22) .. field .. zip:sub(27, central + 23) .. field .. zip:sub(central + 28)
     end
-    assert.error_matches(function() core.read_profile("a.mibc", with_size((256 << 20) + 1)) end, "limit of 256 MiB")
-    assert.error_matches(function() core.read_profile("a.mibc", with_size(100)) end, "damaged")
+    assert.error_matches(function()
+      core.read_profile("a.mibc", with_size((256 << 20) + 1))
+    end, "limit of 256 MiB")
+    assert.error_matches(function()
+      core.read_profile("a.mibc", with_size(100))
+    end, "damaged")
     assert.matches("renamed", core.read_profile("b.mibc", zip).notes[1])
   end)
 
@@ -73,8 +81,13 @@ describe("MIBC", function()
     math.randomseed(4)
     for _ = 1, 3000 do
       local at = math.random(0x200, #bytes)
-      local read, profile = pcall(core.read_profile, "a.mibc", bytes:sub(1, at - 1) .. string.char(math.random(0, 255)) .. bytes:sub(at + 1))
-      refused = refused + (read and pcall(profiles.contents, profile) and pcall(profile.to_mibc, profile, "b") and 0 or 1)
+      local read, profile = pcall(
+        core.read_profile,
+        "a.mibc",
+        bytes:sub(1, at - 1) .. string.char(math.random(0, 255)) .. bytes:sub(at + 1)
+      )
+      refused = refused
+        + (read and pcall(profiles.contents, profile) and pcall(profile.to_mibc, profile, "b") and 0 or 1)
     end
     assert.is_true(refused > 100 and refused < 3000)
   end)
@@ -99,14 +112,11 @@ describe("MIBC", function()
     end)
 
     it("makes crossgen2 compile what is listed, and nothing else", function()
-      local image = files.temp_folder() .. "/shop.dll"
-      local crossgen2 = { nuget.executable("%.crossgen2%.", "crossgen2"), "-r", dotnet.framework .. "/*.dll" }
-      process.output { crossgen2, shop, "-O", "--mibc", write(), "--partial", "--embed-pgo-data", "--map", "-o", image }
-      local map = files.read(files.list(files.dirname(image), "%.map$")[1])
-      for _, name in ipairs { "App__Main", "App__Sum", "App__Count", "Admin__Audit", "__Map<" } do
-        assert.matches(name, map, 1, true)
-      end
-      assert.not_matches("Purge", map)
+      local compiled = profiles.compiled(shop, { "--mibc", write(), "--embed-pgo-data" })
+      assert.same(
+        { "Admin__Audit", "App__Count", "App__Main", "App__Sum", "Box_1<System___Canon>__Map<shop_Shop_Price>" },
+        compiled
+      )
     end)
   end)
 end)

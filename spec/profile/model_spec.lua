@@ -42,7 +42,9 @@ describe("a profile", function()
     for bit = 0, 31 do
       assert.equal(1 << bit, profile:scenario("s" .. bit))
     end
-    assert.error_matches(function() profile:merge(with { "A::F()" }, { scenario = "late" }) end, "at most 32.*'late'")
+    assert.error_matches(function()
+      profile:merge(with { "A::F()" }, { scenario = "late" })
+    end, "at most 32.*'late'")
     assert.same({ 0, 32 }, { #profile, #profile.scenarios })
   end)
 
@@ -57,16 +59,33 @@ describe("a profile", function()
   it("gives errors for removed, closed and foreign handles, and for bad values", function()
     local profile = with { "A::F()", "A::G()" }
     local first, second = profile:find "A::F()", profile:find "A::G()"
-    assert.error_matches(function() first.mask = -1 end, "a mask must be an integer")
-    assert.error_matches(function() first.weight = 0 / 0 end, "finite")
-    assert.error_matches(function() first.name = "B" end, "invalid option 'name'")
-    assert.error_matches(function() with({}):remove(first) end, "another profile")
-    assert.error_matches(function() profile:merge(profile) end, "into itself")
+    assert.error_matches(function()
+      first.mask = -1
+    end, "a mask must be an integer")
+    assert.error_matches(function()
+      first.weight = 0 / 0
+    end, "finite")
+    assert.error_matches(function()
+      first.name = "B"
+    end, "invalid option 'name'")
+    assert.error_matches(function()
+      with({}):remove(first)
+    end, "another profile")
+    assert.error_matches(function()
+      profile:merge(profile)
+    end, "into itself")
     profile:remove(first)
-    assert.error_matches(function() return first.mask end, "removed entry")
-    assert.same({ "profile (1 methods)", "entry (removed)", "A::G()" }, { tostring(profile), tostring(first), tostring(second) })
+    assert.error_matches(function()
+      return first.mask
+    end, "removed entry")
+    assert.same(
+      { "profile (1 methods)", "entry (removed)", "A::G()" },
+      { tostring(profile), tostring(first), tostring(second) }
+    )
     profile:close()
-    assert.error_matches(function() return second.name end, "closed profile")
+    assert.error_matches(function()
+      return second.name
+    end, "closed profile")
   end)
 end)
 
@@ -75,7 +94,10 @@ describe("the profile command", function()
     local one, two, merged = saved { "A::F()" }, saved { "A::F()", "A::G\27()" }, files.temp_folder() .. "/m.mibc"
     cli.json { "profile", "merge", "--scenario", "one=" .. one, "--scenario", "two=" .. two, "-o", merged }
     local shown = cli.json { "profile", "show", merged }
-    assert.same({ false, { { name = "one", mask = 1 }, { name = "two", mask = 2 } } }, { shown.partial, shown.scenarios })
+    assert.same(
+      { false, { { name = "one", mask = 1 }, { name = "two", mask = 2 } } },
+      { shown.partial, shown.scenarios }
+    )
     assert.same({ name = "A::F()", mask = 3, flags = 1, weight = 0 }, shown.methods[1])
     local expected = "+ A::G\\x1B()\n~ A::F(): scenarios all -> one,two\n1 added, 0 removed, 1 changed, 0 unchanged\n"
     assert.equal(expected, cli.run({ "profile", "diff", one, merged }).stdout)
@@ -104,6 +126,8 @@ describe("the profile command", function()
     files.copy(files.dirname(profiles.shop()), folder)
     files.copy(profiles.mibc(), folder .. "/startup.mibc")
     with({ "Shop.Admin::Audit()", "Shop.App::Main()" }):save(folder .. "/admin.mibc")
-    assert.is_true(manual.run("docs/profiles.md", folder) >= 5)
+    assert.is_true(manual.run("docs/profiles.md", folder) >= 6)
+    local shown = cli.run({ "profile", "show", folder .. "/shop.mibc" }).stdout
+    assert.matches("```text\n" .. shown .. "```", files.read "docs/profiles.md", 1, true)
   end)
 end)

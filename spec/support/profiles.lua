@@ -1,6 +1,10 @@
 -- A small application, and IBC data and MIBC files made without pgolua's writers.
 local csharp = require "support.csharp"
+local dotnet = require "support.dotnet"
+local files = require "support.files"
 local il = require "support.il"
+local nuget = require "support.nuget"
+local process = require "support.process"
 
 local profiles = {}
 
@@ -9,7 +13,19 @@ function profiles.shop()
 end
 
 function profiles.mibc()
-  return il.assemble { name = "data", source = require("support.files").read "spec/fixtures/profile/Data.il" }
+  return il.assemble { name = "data", source = files.read "spec/fixtures/profile/Data.il" }
+end
+
+---The methods that crossgen2 gives code in a partial image, sorted.
+function profiles.compiled(assembly, flags)
+  local folder, names = files.temp_folder(), {}
+  local crossgen2 = { nuget.executable("%.crossgen2%.", "crossgen2"), "-r", dotnet.framework .. "/*.dll" }
+  process.output { crossgen2, assembly, "-O", "--partial", "--map", flags, "-o", folder .. "/shop.dll" }
+  for name in files.read(files.list(folder, "%.map$")[1]):gmatch "| shop_Shop_(%S+)  %(MethodWithGCInfo%)" do
+    names[#names + 1] = name
+  end
+  table.sort(names)
+  return names
 end
 
 function profiles.u32(...)

@@ -66,7 +66,10 @@ end
 ---@param new pgolua.Profile
 ---@return {added: table[], removed: table[], changed: table[], unchanged: integer}
 function difference.between(old, new)
-  local report = json.object({ added = {}, removed = {}, changed = {}, unchanged = 0 }, { "added", "removed", "changed" })
+  local report = json.object(
+    { added = {}, removed = {}, changed = {}, unchanged = 0 },
+    { "added", "removed", "changed" }
+  )
   local left, old_names, new_names = {}, scenario_namer(old), scenario_namer(new)
   for entry in old:entries() do
     left[entry.key] = entry
@@ -78,7 +81,10 @@ function difference.between(old, new)
     if not before then
       table.insert(report.added, listing.method(entry))
     elseif #changes > 0 then
-      table.insert(report.changed, json.object({ name = entry.name, assembly = entry.assembly, changes = changes }, { "name" }))
+      table.insert(
+        report.changed,
+        json.object({ name = entry.name, assembly = entry.assembly, changes = changes }, { "name" })
+      )
     else
       report.unchanged = report.unchanged + 1
     end

@@ -105,7 +105,8 @@ function Sources:merged()
   end
   local merged = pgo.profile.new()
   for _, source in ipairs(self.list) do
-    local fits, problem = pcall(merged.merge, merged, source.profile, { scenario = source.scenario, program = self.program })
+    local fits, problem =
+      pcall(merged.merge, merged, source.profile, { scenario = source.scenario, program = self.program })
     if not fits then
       error(source.path .. ": " .. tostring(problem), 0)
     end
