@@ -13,6 +13,7 @@ typedef struct {
   Bytes input;
   Buffer *output;
   size_t at;
+  bool ran_out; // minizip forgives a directory whose last bytes are missing
 } Stream;
 
 static size_t stream_size(const Stream *stream) { return stream->output ? stream->output->size : stream->input.size; }
@@ -26,6 +27,7 @@ static uLong stream_read(void *context, void *handle, void *out, uLong size) {
   (void)context;
   Stream *stream = handle;
   Bytes rest = bytes_from(stream->input, stream->at);
+  stream->ran_out |= size > rest.size;
   if (size > rest.size) size = rest.size;
   if (size) memcpy(out, rest.data, size);
   stream->at += size;
@@ -97,7 +99,10 @@ bool zip_unpack(const char *path, Bytes archive, const char *name, Buffer *membe
   Stream stream = {.input = archive};
   zlib_filefunc64_def functions = functions_of(&stream);
   unzFile zip = unzOpen2_64(path, &functions);
-  if (!zip) return error_at(error, path, archive.size, "the zip archive is truncated or damaged: it has no directory");
+  if (!zip || stream.ran_out) {
+    unzClose(zip);
+    return error_at(error, path, archive.size, "the zip archive is truncated or damaged: its directory is not whole");
+  }
   unz_global_info64 all = {0};
   unzGetGlobalInfo64(zip, &all);
   *is_named = unzLocateFile(zip, name, 1) == UNZ_OK;
