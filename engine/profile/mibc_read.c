@@ -169,8 +169,8 @@ static int64_t *keep_values(Reader *reader) {
 // runs.
 static uint32_t skip_repeats(Reader *reader, uint32_t most) {
   size_t size = reader->next - reader->current.offset, same = 0;
-  if (most == 1 || !size) return 1;
   Bytes run = bytes_from(reader->body.code, reader->current.offset);
+  if (most == 1 || !size || !run.data) return 1;
   size_t limit = (run.size < most * size ? run.size : most * size) - size;
   while (same + 8 <= limit && load_u64(run.data + same) == load_u64(run.data + same + size)) same += 8;
   while (same < limit && run.data[same] == run.data[same + size]) same++;

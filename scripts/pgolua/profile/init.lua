@@ -18,9 +18,9 @@ local function is_trace(path)
 end
 
 ---Reads a MIBC file, zipped or bare; an assembly, whose profile is empty unless it holds IBC data; a bare `.ibc` file;
----or a `.nettrace`. The contents decide, not the name. With `program`, the result is as `profile:copy(program)` gives it.
+---or a `.nettrace`. The contents decide, not the name. With `program`, the result is as `profile:copy` gives it.
 ---@param path string
----@param options? {program?: pgolua.Program, references?: string[], warn?: fun(message: string), jobs?: integer} all but the first are for traces
+---@param options? pgolua.OpenOptions
 ---@return pgolua.Profile
 function profiles.open(path, options)
   options = options or {}

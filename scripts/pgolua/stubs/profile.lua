@@ -15,6 +15,9 @@ function core.new_profile() end
 ---@return pgolua.Profile
 function core.read_profile(path, contents) end
 
+---@class pgolua.OpenOptions: pgolua.TraceOptions
+---@field program? pgolua.Program to resolve against, as for `copy`
+
 ---@class pgolua.Scenario
 ---@field name string
 ---@field mask integer one bit
@@ -45,7 +48,7 @@ local Profile = {}
 function Profile:entries() end
 
 ---A method's entry. A new one has the flag `CODE_READ`, a mask of all ones and no weight.
----A name, such as "Shop.Admin::Audit()", needs no assembly; it resolves to the shipping method that prints as exactly that.
+---A name, such as "Shop.Admin::Audit()", needs no assembly; it resolves to the shipping method that prints just so.
 ---@param method pgolua.Method|string
 ---@return pgolua.Entry
 function Profile:add(method) end
@@ -182,7 +185,7 @@ function Entry:add_callee(callee, weight) end
 ---@class pgolua.Plan
 local Plan = {}
 
----Sets a module's IBC resource, or with nil removes it. The data gets the new file's MVID, and its tokens stay as they are.
+---Sets a module's IBC resource, or with nil removes it. The data gets the new MVID; its tokens stay as they are.
 ---@param module pgolua.Module
 ---@param data string?
 function Plan:set_ibc(module, data) end
