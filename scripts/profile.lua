@@ -35,7 +35,7 @@ local function define_output(action)
     :option("-o --output", "NAME.mibc, NAME.ibc, or NAME.dll for a copy of the assembly with the profile in it.")
     :argname("FILE")
     :count(1)
-  action:flag("--bare", "Write MIBC without the zip around it; the file may then be renamed.")
+  action:flag("--bare", "Write MIBC without the zip around it.")
   action:flag("--verbose", "Also list what was odd about the inputs.")
   return action
 end

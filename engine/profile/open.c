@@ -9,13 +9,9 @@
 static bool read_zipped(Profile *profile, const char *path, Bytes file, Error *error) {
   Buffer name = {0}, member = {0};
   buffer_format(&name, "%s.dll", strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
-  bool is_named = true;
-  Module *module = zip_unpack(path, file, buffer_text(&name), &member, &is_named, error)
+  Module *module = zip_unpack(path, file, buffer_text(&name), &member, error)
                        ? module_open_bytes(path, buffer_view(&member), error)
                        : NULL;
-  if (!is_named)
-    profile_note(profile, "the file was renamed: crossgen2 looks for the zip member %s, and will not find it",
-                 buffer_text(&name));
   bool whole = module && mibc_read(profile, module, error);
   module_close(module);
   buffer_free(&member);

@@ -95,7 +95,7 @@ static bool unpack_current(const char *path, Bytes archive, unzFile zip, Buffer 
          error_at(error, path, start, "the zip member is damaged: it does not unpack to its stated size and checksum");
 }
 
-bool zip_unpack(const char *path, Bytes archive, const char *name, Buffer *member, bool *is_named, Error *error) {
+bool zip_unpack(const char *path, Bytes archive, const char *name, Buffer *member, Error *error) {
   Stream stream = {.input = archive};
   zlib_filefunc64_def functions = functions_of(&stream);
   unzFile zip = unzOpen2_64(path, &functions);
@@ -105,8 +105,8 @@ bool zip_unpack(const char *path, Bytes archive, const char *name, Buffer *membe
   }
   unz_global_info64 all = {0};
   unzGetGlobalInfo64(zip, &all);
-  *is_named = unzLocateFile(zip, name, 1) == UNZ_OK;
-  bool unpacked = *is_named || (all.number_entry == 1 && unzGoToFirstFile(zip) == UNZ_OK)
+  bool is_named = unzLocateFile(zip, name, 1) == UNZ_OK;
+  bool unpacked = is_named || (all.number_entry == 1 && unzGoToFirstFile(zip) == UNZ_OK)
                       ? unpack_current(path, archive, zip, member, error)
                       : error_at(error, path, NO_OFFSET, "the zip archive has no member named %s", name);
   unzClose(zip);

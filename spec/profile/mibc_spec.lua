@@ -59,7 +59,7 @@ describe("MIBC", function()
     end
   end)
 
-  it("refuses a zip member that is too large or damaged, and notes a renamed file", function()
+  it("refuses a zip member that is too large or damaged, and reads a renamed file", function()
     local zip = pgo.profile.open(profiles.mibc()):to_mibc("a.mibc", "a.mibc.dll")
     local function with_size(size)
       local central = zip:find("PK\1\2", 1, true)
@@ -72,7 +72,7 @@ describe("MIBC", function()
     assert.error_matches(function()
       core.read_profile("a.mibc", with_size(100))
     end, "damaged")
-    assert.matches("renamed", core.read_profile("b.mibc", zip).notes[1])
+    assert.equal(4, #core.read_profile("b.mibc", zip))
   end)
 
   it("survives damage", function()

@@ -118,7 +118,7 @@ function Profile:save(path, options) end
 
 ---The same contents always give the same bytes.
 ---@param path string for messages
----@param member? string zips it under this name, which crossgen2 wants to be the file's own with ".dll" after it
+---@param member? string zips it under this name, by convention the file's own with ".dll" after it
 ---@param program? pgolua.Program as for `copy`
 ---@return string bytes
 ---@return string[] losses
