@@ -68,7 +68,8 @@ static Callee callee_of(Inquiry *inquiry, Item caller, const IlInstruction *call
     atomic_store_explicit(&state->traits, traits = work_out_traits(inquiry->folder, method), memory_order_relaxed);
   bool is_certain = traits & (call->opcode == OP_CALL ? CERTAIN_BY_CALL : CERTAIN_BY_CALLVIRT);
   // A function rule reports the calls that it leaves, so those are worth a look too.
-  return (Callee){method, is_certain || state->known ? state : NULL, is_certain && traits & IS_CANDIDATE, is_certain};
+  bool matters = is_certain || (state->known && inquiry->folder->known.items[state->known - 1].kind == KNOWN_ASK);
+  return (Callee){method, matters ? state : NULL, is_certain && traits & IS_CANDIDATE, is_certain};
 }
 
 // Whether using a member from `caller` may be what starts its type's or its module's constructor. A call starts only
