@@ -14,12 +14,18 @@ typedef struct {
   bool is_opaque;   // `value` may replace it, but is not to flow on
 } Fact;
 
+// Which constants each of some values may be: two bits for each, the first lowest. None means that it is no constant.
+// Telling zero from the rest is what rules out most flags and bit tests.
+typedef uint64_t Prospects;
+
+enum { MAY_BE_ZERO = 1, MAY_BE_NONZERO = 2, MAY_BE_ANY = 3, PROSPECT_LIMIT = 32 };
+
 // Answers for what lies outside the method: calls, static fields, `sizeof` and `isinst`.
 typedef struct Oracle {
   Fact (*ask)(struct Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
               uint32_t count);
-  // False only if `ask` would know nothing. `constant_operands` has a bit for each that may be, the first lowest.
-  bool (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction, uint64_t constant_operands);
+  // False only if `ask` would know nothing. 
+  bool (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction, Prospects operands);
 } Oracle;
 
 #define UNDECIDED UINT32_MAX

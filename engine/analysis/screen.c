@@ -4,71 +4,84 @@
 
 #include "analysis/strings.h"
 
-enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, TRACKED = 64, JUMP_LIMIT = 16 };
+enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, JUMP_LIMIT = 16 };
+// The first word has the arguments, and the others the locals.
+enum { VARIABLE_WORDS = 4 };
 
-// A bit for each argument, or each local.
 typedef struct {
-  uint64_t now, ever; // may hold a constant: on the path that falls through to here, and on any
-  uint64_t is_set, read_unset, is_addressed;
+  Prospects words[VARIABLE_WORDS];
 } Variables;
 
 // What may be constant along a branch forward.
 typedef struct {
   uint32_t target;
-  uint64_t stack, variables[2];
+  Prospects stack;
+  Variables variables;
 } Jump;
 
 typedef struct {
-  uint64_t stack; // a bit for each value that may be constant, the top one lowest
-  Jump *jumps;    // those not yet arrived, the nearest last
+  Prospects stack; // the top value first
+  Jump *jumps;     // those not yet arrived, the nearest last
   uint32_t jump_count, next_target;
-  Variables variables[2];
+  Variables now, ever; // on the path that falls through to here, and on any
+  Variables is_set, read_unset, is_addressed;
   uint32_t findings;
-  bool some_return_varies;
+  Prospects all_returns;
   IlInstruction returned; // the last literal that was
 } Screen;
 
-static uint64_t take(Screen *screen, uint32_t count) {
-  uint64_t taken = count < TRACKED ? screen->stack & ((UINT64_C(1) << count) - 1) : UINT64_MAX;
-  screen->stack = count < TRACKED ? ~(~screen->stack >> count) : UINT64_MAX;
+static Prospects first_of(uint32_t count) { return count < PROSPECT_LIMIT ? (UINT64_C(1) << 2 * count) - 1 : UINT64_MAX; }
+
+static Prospects take(Screen *screen, uint32_t count) {
+  Prospects taken = screen->stack & first_of(count);
+  screen->stack = count < PROSPECT_LIMIT ? ~(~screen->stack >> 2 * count) : UINT64_MAX;
   return taken;
 }
 
-static void push(Screen *screen, bool maybe) { screen->stack = screen->stack << 1 | maybe; }
+static void push(Screen *screen, Prospects value) { screen->stack = screen->stack << 2 | value; }
+
+// For at most three values.
+static bool may_all_be_constant(Prospects values, uint32_t count) {
+  enum { LOW_BITS = 0x15 };
+  return ((values | values >> 1) & LOW_BITS) == (first_of(count) & LOW_BITS);
+}
 
 static void use_variable(Screen *screen, const IlInstruction *instruction) {
-  Variables *variables = &screen->variables[instruction->opcode >= OP_LDLOC];
-  uint64_t bit = instruction->operand < TRACKED ? UINT64_C(1) << instruction->operand : 0;
+  uint32_t slot = (uint32_t)instruction->operand, is_local = instruction->opcode >= OP_LDLOC;
+  bool is_tracked = slot < (is_local ? (VARIABLE_WORDS - 1) * PROSPECT_LIMIT : PROSPECT_LIMIT);
+  uint32_t word = is_tracked ? is_local + slot / PROSPECT_LIMIT : 0, shift = slot % PROSPECT_LIMIT * 2;
+  Prospects place = is_tracked ? (Prospects)MAY_BE_ANY << shift : 0, *now = &screen->now.words[word];
   if (instruction->opcode == OP_STLOC || instruction->opcode == OP_STARG) {
-    variables->now = (variables->now & ~bit) | (take(screen, 1) ? bit : 0);
-    variables->ever |= variables->now;
-    variables->is_set |= bit;
+    *now = (*now & ~place) | (take(screen, 1) << shift & place);
+    screen->ever.words[word] |= *now;
+    screen->is_set.words[word] |= place;
   } else if (instruction->opcode == OP_LDLOCA || instruction->opcode == OP_LDARGA) {
-    variables->is_addressed |= bit;
-    push(screen, false);
+    screen->is_addressed.words[word] |= place;
+    push(screen, 0);
   } else {
-    variables->read_unset |= bit & ~variables->is_set;
-    push(screen, !bit || variables->now & ~variables->is_addressed & bit);
+    screen->read_unset.words[word] |= place & ~screen->is_set.words[word];
+    push(screen, is_tracked ? (*now & ~screen->is_addressed.words[word] & place) >> shift : MAY_BE_ANY);
   }
 }
 
 static void note_return(Screen *screen, IlInstruction previous) {
-  bool maybe = take(screen, 1);
-  screen->findings |= maybe ? SCREEN_RESULT : 0;
-  screen->some_return_varies |= !maybe;
-  if (previous.opcode != OP_LDC_I4 && previous.opcode != OP_LDSTR && previous.opcode != OP_LDNULL) return;
+  Prospects value = take(screen, 1);
+  screen->findings |= value ? SCREEN_RESULT : 0;
   // Numbers that differ only above the lowest byte may still be one once returned.
-  if (previous.opcode == OP_LDC_I4) previous.operand &= UINT8_MAX;
-  screen->some_return_varies |= screen->returned.opcode && (screen->returned.opcode != previous.opcode ||
-                                                            screen->returned.operand != previous.operand);
+  if (previous.opcode == OP_LDC_I4 && !(previous.operand &= UINT8_MAX) && value) value |= MAY_BE_ZERO;
+  screen->all_returns &= value;
+  if (previous.opcode != OP_LDC_I4 && previous.opcode != OP_LDSTR && previous.opcode != OP_LDNULL) return;
+  if (screen->returned.opcode &&
+      (screen->returned.opcode != previous.opcode || screen->returned.operand != previous.operand))
+    screen->all_returns = 0;
   screen->returned = previous;
 }
 
-// The stack has the last argument lowest, and a callee wants the first there.
-static uint64_t in_call_order(uint64_t operands, uint32_t count) {
-  uint64_t arguments = 0;
-  for (uint32_t i = 0; operands && i < count && i < TRACKED; i++, operands >>= 1)
-    arguments |= count - 1 - i < TRACKED ? (operands & 1) << (count - 1 - i) : 0;
+// The stack has the last argument first.
+static Prospects in_call_order(Prospects operands, uint32_t count) {
+  Prospects arguments = 0;
+  for (uint32_t index = count; operands && index--; operands >>= 2)
+    arguments |= index < PROSPECT_LIMIT ? (operands & MAY_BE_ANY) << 2 * index : 0;
   return arguments;
 }
 
@@ -78,33 +91,35 @@ static bool ask(Screen *screen, Item method, const IlInstruction *instruction, O
   if (is_call ? !il_call_effect(method.module, instruction, &effect)
               : !il_token_fits(method.module, instruction->opcode, (Token)instruction->operand))
     return false;
-  uint64_t operands = take(screen, effect.pops);
+  Prospects operands = take(screen, effect.pops);
   bool maybe = instruction->opcode != OP_NEWOBJ && instruction->opcode != OP_CALLI &&
                (oracle->may_know(oracle, method, instruction, in_call_order(operands, effect.pops)) ||
-                (is_call && operands && effect.pops <= 2 && operands == (1U << effect.pops) - 1 &&
+                (is_call && operands && effect.pops <= 2 && may_all_be_constant(operands, effect.pops) &&
                  strings_owns(method.module, (Token)instruction->operand)));
   screen->findings |= maybe ? SCREEN_FACT : 0;
-  if (effect.pushes) push(screen, maybe);
+  if (effect.pushes) push(screen, maybe ? MAY_BE_ANY : 0);
   return true;
 }
 
-static void step(Screen *screen, Opcode opcode) {
+static void step(Screen *screen, const IlInstruction *instruction) {
+  Opcode opcode = instruction->opcode;
   const OpcodeInfo *info = &opcode_infos[opcode];
-  uint64_t operands = take(screen, info->pops);
-  bool all = operands == (1U << info->pops) - 1;
+  Prospects operands = take(screen, info->pops);
+  bool all = may_all_be_constant(operands, info->pops);
   if (info->flow == FLOW_BRANCH || opcode == OP_ENDFILTER) screen->findings |= all ? SCREEN_BRANCH : 0;
-  bool is_literal = (opcode >= OP_LDNULL && opcode <= OP_LDC_R8) || opcode == OP_LDSTR;
-  bool maybe = is_literal || opcode == OP_DUP ? all
-               : opcode == OP_AND             ? operands != 0
-                                              : all && info->pops && info->operand == OPERAND_NONE;
-  for (uint32_t i = 0; i < info->pushes; i++) push(screen, maybe);
+  Prospects result = all && info->pops && info->operand == OPERAND_NONE ? MAY_BE_ANY : 0;
+  if ((opcode >= OP_LDNULL && opcode <= OP_LDC_R8) || opcode == OP_LDSTR)
+    result = instruction->operand ? MAY_BE_NONZERO : MAY_BE_ZERO;
+  if (opcode == OP_DUP) result = operands;
+  if (opcode == OP_AND) result |= (operands | operands >> 2) & MAY_BE_ZERO;
+  for (uint32_t i = 0; i < info->pushes; i++) push(screen, result);
 }
 
 static void depart(Screen *screen, uint32_t target) {
   uint32_t at = screen->jump_count;
   if (at == JUMP_LIMIT) return;
   for (; at && screen->jumps[at - 1].target < target; at--) screen->jumps[at] = screen->jumps[at - 1];
-  screen->jumps[at] = (Jump){target, screen->stack, {screen->variables[0].now, screen->variables[1].now}};
+  screen->jumps[at] = (Jump){target, screen->stack, screen->now};
   screen->next_target = screen->jumps[screen->jump_count++].target;
 }
 
@@ -112,18 +127,24 @@ static void arrive(Screen *screen, uint32_t offset) {
   while (screen->next_target <= offset && screen->jump_count) {
     const Jump *jump = &screen->jumps[--screen->jump_count];
     screen->stack &= jump->stack;
-    for (size_t i = 0; i < COUNT_OF(screen->variables); i++) screen->variables[i].now &= jump->variables[i];
+    for (size_t i = 0; i < VARIABLE_WORDS; i++) screen->now.words[i] &= jump->variables.words[i];
     screen->next_target = screen->jump_count ? jump[-1].target : UINT32_MAX;
   }
 }
 
-uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_arguments, Oracle *oracle) {
-  Jump jumps[JUMP_LIMIT];
-  Screen screen = {.jumps = jumps,
-                   .next_target = UINT32_MAX,
-                   .variables = {{constant_arguments, constant_arguments, UINT64_MAX, 0, 0}}};
-  IlInstruction instruction = {0}, previous;
+static uint32_t conclude(const Screen *screen) {
+  // A constant stored after a load in the text may still come before it, by a branch backward.
+  for (size_t i = 1; i < VARIABLE_WORDS; i++)
+    if (screen->ever.words[i] & screen->read_unset.words[i] & ~screen->is_addressed.words[i]) return ALL_FINDINGS;
+  return screen->all_returns || screen->findings & SCREEN_BRANCH ? screen->findings
+                                                                 : screen->findings & ~(uint32_t)SCREEN_RESULT;
+}
 
+uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle) {
+  Jump jumps[JUMP_LIMIT];
+  Screen screen = {
+      .jumps = jumps, .next_target = UINT32_MAX, .now = {{arguments}}, .ever = {{arguments}}, .all_returns = MAY_BE_ANY};
+  IlInstruction instruction = {0}, previous;
   for (uint32_t offset = 0; offset < body->code.size;) {
     arrive(&screen, offset);
     previous = instruction;
@@ -147,7 +168,7 @@ uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_argument
       continue;
     case OP_RET: note_return(&screen, previous); break;
     default:
-      step(&screen, instruction.opcode);
+      step(&screen, &instruction);
       // Not `leave`, which runs finally blocks that may store anything.
       if (instruction.opcode >= OP_BR && instruction.opcode < OP_SWITCH && instruction.operand >= offset &&
           instruction.operand < UINT32_MAX)
@@ -155,11 +176,7 @@ uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_argument
     }
     if (opcode_falls_through(instruction.opcode)) continue;
     screen.stack = UINT64_MAX;
-    for (size_t i = 0; i < COUNT_OF(screen.variables); i++) screen.variables[i].now = screen.variables[i].ever;
+    screen.now = screen.ever;
   }
-  // A constant stored after a load in the text may still come before it, by a branch backward.
-  if (screen.variables[1].ever & screen.variables[1].read_unset & ~screen.variables[1].is_addressed)
-    return ALL_FINDINGS;
-  return screen.some_return_varies && !(screen.findings & SCREEN_BRANCH) ? screen.findings & ~(uint32_t)SCREEN_RESULT
-                                                                         : screen.findings;
+  return conclude(&screen);
 }

@@ -11,5 +11,5 @@ typedef enum {
   SCREEN_FACT = 0x4,   // something may be known of a call or a static field
 } ScreenFinding;
 
-// `constant_arguments` has a bit for each argument that is. Code that is not valid gives every finding.
-uint32_t screen_body(Item method, const IlBody *body, uint64_t constant_arguments, Oracle *oracle);
+// Code that is not valid gives every finding.
+uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle);

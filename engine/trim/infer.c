@@ -148,8 +148,7 @@ uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body) {
   if (body->code.size > SMALL_BODY || !signature_shape(method.module, method.token).parameter_count ||
       !infer_is_candidate(inquiry->folder, method))
     return NOT_SCREENED;
-  uint64_t arguments =
-      module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - 1;
+  Prospects arguments = module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - MAY_BE_ANY;
   inquiry->is_estimate = true;
   uint32_t findings = screen_body(method, body, arguments, &inquiry->oracle);
   inquiry->is_estimate = false;
@@ -157,7 +156,7 @@ uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body) {
 }
 
 // Counts against the call's budget, and reads the callee's body if these arguments may make it constant.
-static bool may_run(Inquiry *inquiry, Item callee, uint64_t constant_arguments, IlBody *body) {
+static bool may_run(Inquiry *inquiry, Item callee, Prospects arguments, IlBody *body) {
   if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
   if (inquiry->is_estimate) return true;
   if (inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return false;
@@ -168,18 +167,23 @@ static bool may_run(Inquiry *inquiry, Item callee, uint64_t constant_arguments, 
   inquiry->budget--;
   inquiry->depth++;
   bool may_be_constant =
-      screen_body(callee, body, constant_arguments, &inquiry->oracle) & SCREEN_RESULT || !inquiry->budget;
+      screen_body(callee, body, arguments, &inquiry->oracle) & SCREEN_RESULT || !inquiry->budget;
   inquiry->depth--;
   if (may_be_constant && !inquiry->depth) inquiry->budget = RUNS_PER_CALL; // the run has a budget of its own
   return may_be_constant;
 }
 
+static Prospects prospect_of(const Constant *constant) {
+  if (constant->kind != CONSTANT_I4) return constant->kind ? MAY_BE_ANY : 0;
+  return constant->integer ? MAY_BE_NONZERO : MAY_BE_ZERO;
+}
+
 static Fact run_with_arguments(Inquiry *inquiry, Callee target, const Constant *operands, uint32_t count) {
   Item callee = target.method;
   Cause cause = 0;
-  uint64_t constants = 0;
-  for (uint32_t i = 0; i < count && i < 64; i++) {
-    constants |= (uint64_t)(operands[i].kind != CONSTANT_UNKNOWN) << i;
+  Prospects constants = 0;
+  for (uint32_t i = 0; i < count && i < PROSPECT_LIMIT; i++) {
+    constants |= prospect_of(&operands[i]) << 2 * i;
     if (!cause) cause = operands[i].cause;
   }
   IlBody body;
@@ -286,7 +290,7 @@ static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, c
   }
 }
 
-static bool may_know(Oracle *oracle, Item method, const IlInstruction *instruction, uint64_t constant_operands) {
+static bool may_know(Oracle *oracle, Item method, const IlInstruction *instruction, Prospects constant_operands) {
   Inquiry *inquiry = (Inquiry *)oracle;
   if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD) {
     bool is_known = ask(oracle, method, instruction, NULL, 0).value.kind;
