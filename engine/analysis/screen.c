@@ -30,7 +30,9 @@ typedef struct {
   IlInstruction returned; // the last literal that was
 } Screen;
 
-static Prospects first_of(uint32_t count) { return count < PROSPECT_LIMIT ? (UINT64_C(1) << 2 * count) - 1 : UINT64_MAX; }
+static Prospects first_of(uint32_t count) {
+  return count < PROSPECT_LIMIT ? (UINT64_C(1) << 2 * count) - 1 : UINT64_MAX;
+}
 
 static Prospects take(Screen *screen, uint32_t count) {
   Prospects taken = screen->stack & first_of(count);
@@ -142,8 +144,11 @@ static uint32_t conclude(const Screen *screen) {
 
 uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle) {
   Jump jumps[JUMP_LIMIT];
-  Screen screen = {
-      .jumps = jumps, .next_target = UINT32_MAX, .now = {{arguments}}, .ever = {{arguments}}, .all_returns = MAY_BE_ANY};
+  Screen screen = {.jumps = jumps,
+                   .next_target = UINT32_MAX,
+                   .now = {{arguments}},
+                   .ever = {{arguments}},
+                   .all_returns = MAY_BE_ANY};
   IlInstruction instruction = {0}, previous;
   for (uint32_t offset = 0; offset < body->code.size;) {
     arrive(&screen, offset);

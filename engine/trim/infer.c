@@ -148,7 +148,8 @@ uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body) {
   if (body->code.size > SMALL_BODY || !signature_shape(method.module, method.token).parameter_count ||
       !infer_is_candidate(inquiry->folder, method))
     return NOT_SCREENED;
-  Prospects arguments = module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - MAY_BE_ANY;
+  Prospects arguments =
+      module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - MAY_BE_ANY;
   inquiry->is_estimate = true;
   uint32_t findings = screen_body(method, body, arguments, &inquiry->oracle);
   inquiry->is_estimate = false;
@@ -166,8 +167,7 @@ static bool may_run(Inquiry *inquiry, Item callee, Prospects arguments, IlBody *
   if (!is_read) return false;
   inquiry->budget--;
   inquiry->depth++;
-  bool may_be_constant =
-      screen_body(callee, body, arguments, &inquiry->oracle) & SCREEN_RESULT || !inquiry->budget;
+  bool may_be_constant = screen_body(callee, body, arguments, &inquiry->oracle) & SCREEN_RESULT || !inquiry->budget;
   inquiry->depth--;
   if (may_be_constant && !inquiry->depth) inquiry->budget = RUNS_PER_CALL; // the run has a budget of its own
   return may_be_constant;

@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 
-enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128, CLAIMS_PER_LOOK = 8 };
+enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128, CLAIMS_PER_BODY = 12 };
 
 Marker *marker_new(Folder *folder, MarkOptions options) {
   Marker *marker = NEW(Marker, 1);
@@ -36,6 +36,9 @@ void marker_free(Marker *marker) {
   VECTOR_FREE(marker->rules);
   VECTOR_FREE(marker->tasks);
   VECTOR_FREE(marker->overrides);
+  VECTOR_FREE(marker->wave.tasks);
+  VECTOR_FREE(marker->wave.overrides);
+  free(marker->wave.harvests);
   VECTOR_FREE(marker->implemented);
   VECTOR_FREE(marker->removals);
   VECTOR_FREE(marker->type_checks);
@@ -89,29 +92,6 @@ static bool follow(Marker *marker, Item item, uint32_t bits) {
   return true;
 }
 
-// Where it pauses makes no difference: the order in which it goes on is fixed.
-static bool drain(void *context, const atomic_bool *is_over) {
-  Marker *marker = context;
-  while (marker->followed < marker->batch.count || marker->queue.count) {
-    if (is_over && *is_over) return false;
-    if (marker->followed == marker->batch.count) {
-      Claims emptied = {marker->batch.items, 0, marker->batch.capacity};
-      marker->batch = marker->queue;
-      marker->queue = emptied;
-      marker->followed = 0;
-      sort_numbers(marker->batch.items, marker->batch.count, CLAIM_KEY_BITS);
-    }
-    for (uint32_t left = CLAIMS_PER_LOOK; left && marker->followed < marker->batch.count; left--) {
-      Claim next = marker->batch.items[marker->followed++];
-      ArenaMark before = arena_mark(&marker->scratch);
-      marker->current = claim_key(next);
-      if (!follow(marker, claim_item(marker, next), next >> 48)) VECTOR_PUSH(marker->stalled, next);
-      arena_release(&marker->scratch, before);
-    }
-  }
-  return true;
-}
-
 static Use use_of(const Need *need) {
   static const uint16_t bits[] = {[NEED_VISIBLE] = VISIBLE,
                                   [NEED_ROW] = KEPT,
@@ -126,26 +106,14 @@ static Use use_of(const Need *need) {
   return (Use){claim(constructor ? beside(item, constructor) : item, bits[need->kind]), "reaches by reflection"};
 }
 
-// Where a worker left the claims that one task found.
-typedef struct {
-  uint32_t worker, first, end;
-} Harvest;
-
-// Its tasks are numbered first, then its overrides.
-typedef struct {
-  Marker *marker;
-  Claims tasks, overrides;
-  Harvest *harvests;
-} Wave;
-
 static const Claim *subject_of(const Wave *wave, uint32_t index) {
   return index < wave->tasks.count ? &wave->tasks.items[index]
                                    : &wave->overrides.items[2 * (size_t)(index - wave->tasks.count)];
 }
 
 static void run_task(void *context, uint32_t index, Worker *worker) {
-  const Wave *wave = context;
-  Marker *marker = wave->marker;
+  Marker *marker = context;
+  const Wave *wave = &marker->wave;
   Gathered *gathered = &marker->gathered[worker->index];
   ReflectionFindings *findings = &gathered->findings;
   const Claim *subject = subject_of(wave, index);
@@ -168,32 +136,72 @@ static void run_task(void *context, uint32_t index, Worker *worker) {
   wave->harvests[index] = (Harvest){worker->index, first, gathered->uses.count};
 }
 
+static uint32_t wave_size(const Wave *wave) { return wave->tasks.count + wave->overrides.count / 2; }
+
+static void exchange(Claims *filled, Claims *spent) {
+  Claims emptied = {spent->items, 0, spent->capacity};
+  *spent = *filled;
+  *filled = emptied;
+}
+
 static void run_wave(Marker *marker) {
-  uint32_t count = marker->tasks.count + marker->overrides.count / 2;
-  Wave wave = {marker, marker->tasks, marker->overrides, memory_resize(NULL, count, sizeof(Harvest))};
-  marker->tasks = marker->overrides = (Claims){0};
-  sort_numbers(wave.tasks.items, wave.tasks.count, CLAIM_KEY_BITS);
-  pool_run(marker->program->pool, count, pool_grain(marker->program->pool, count, TASKS_PER_CLAIM), run_task, &wave);
-  for (uint32_t index = 0; index < count; index++) {
-    const Harvest *harvest = &wave.harvests[index];
-    marker->current = claim_key(*subject_of(&wave, index));
-    for (uint32_t i = harvest->first; i < harvest->end; i++) {
-      const Use *use = &marker->gathered[harvest->worker].uses.items[i];
-      if (use->claimed >> 48 == TYPE_CHECKED)
-        bodies_follow_type_check(marker, claim_item(marker, marker->current), claim_item(marker, use->claimed));
-      else
-        mark_claim(marker, use->claimed, use->reason);
-    }
+  Wave *wave = &marker->wave;
+  Pool *pool = marker->program->pool;
+  exchange(&marker->tasks, &wave->tasks);
+  exchange(&marker->overrides, &wave->overrides);
+  wave->harvested = 0;
+  wave->harvests = memory_resize(wave->harvests, wave_size(wave), sizeof(Harvest));
+  for (uint32_t i = 0; i < pool_size(pool); i++) marker->gathered[i].uses.count = 0;
+  sort_numbers(wave->tasks.items, wave->tasks.count, CLAIM_KEY_BITS);
+  pool_run(pool, wave_size(wave), pool_grain(pool, wave_size(wave), TASKS_PER_CLAIM), run_task, marker);
+}
+
+static void harvest_task(Marker *marker, uint32_t index) {
+  const Harvest *harvest = &marker->wave.harvests[index];
+  marker->current = claim_key(*subject_of(&marker->wave, index));
+  for (uint32_t i = harvest->first; i < harvest->end; i++) {
+    const Use *use = &marker->gathered[harvest->worker].uses.items[i];
+    if (use->claimed >> 48 == TYPE_CHECKED)
+      bodies_follow_type_check(marker, claim_item(marker, marker->current), claim_item(marker, use->claimed));
+    else
+      mark_claim(marker, use->claimed, use->reason);
   }
-  for (uint32_t i = 0; i < pool_size(marker->program->pool); i++) marker->gathered[i].uses.count = 0;
-  VECTOR_FREE(wave.tasks);
-  VECTOR_FREE(wave.overrides);
-  free(wave.harvests);
+}
+
+static bool has_claims(const Marker *marker) { return marker->followed < marker->batch.count || marker->queue.count; }
+
+static void follow_next(Marker *marker) {
+  if (marker->followed == marker->batch.count) {
+    exchange(&marker->queue, &marker->batch);
+    marker->followed = 0;
+    sort_numbers(marker->batch.items, marker->batch.count, CLAIM_KEY_BITS);
+  }
+  Claim next = marker->batch.items[marker->followed++];
+  ArenaMark before = arena_mark(&marker->scratch);
+  marker->current = claim_key(next);
+  if (!follow(marker, claim_item(marker, next), next >> 48)) VECTOR_PUSH(marker->stalled, next);
+  arena_release(&marker->scratch, before);
+}
+
+// Marks what the last wave found, and follows it for about as long as analysing this wave's bodies takes. The
+// allowance is counted and not timed, and pausing makes no difference, so the order in which it goes on is fixed.
+static bool drain(void *context, const atomic_bool *is_over) {
+  Marker *marker = context;
+  while (marker->wave.harvested < wave_size(&marker->wave)) {
+    if (is_over && *is_over) return false;
+    harvest_task(marker, marker->wave.harvested++);
+  }
+  for (; has_claims(marker) && (marker->allowance > 0 || marker->bodies.count < SMALL_WAVE); marker->allowance--) {
+    if (is_over && *is_over) return false;
+    follow_next(marker);
+  }
+  return true;
 }
 
 // Half of the bodies wait for the next wave, so that there are some to analyse while this one's marks are followed.
 static void admit_bodies(Marker *marker) {
   uint32_t waiting = marker->bodies.count > SMALL_WAVE ? marker->bodies.count / 2 : 0;
+  marker->allowance = (int64_t)(marker->bodies.count - waiting) * CLAIMS_PER_BODY;
   sort_numbers(marker->bodies.items, marker->bodies.count, CLAIM_KEY_BITS);
   while (marker->bodies.count > waiting) {
     Item method = claim_item(marker, VECTOR_POP(marker->bodies));
@@ -209,8 +217,7 @@ static PassStatus settle_and_drain(Marker *marker, Error *error) {
 }
 
 static bool has_work(const Marker *marker) {
-  return marker->queue.count || marker->stalled.count || marker->bodies.count || marker->tasks.count ||
-         marker->overrides.count;
+  return has_claims(marker) || marker->stalled.count || marker->bodies.count || wave_size(&marker->wave);
 }
 
 PassStatus mark_program(Marker *marker, Error *error) {

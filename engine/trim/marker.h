@@ -106,6 +106,18 @@ typedef struct {
 
 typedef VECTOR(Claim) Claims;
 
+// Where a worker left the claims that one task found.
+typedef struct {
+  uint32_t worker, first, end;
+} Harvest;
+
+// Its tasks are numbered first, then its overrides.
+typedef struct {
+  Claims tasks, overrides;
+  Harvest *harvests;
+  uint32_t harvested;
+} Wave;
+
 struct Marker {
   Folder *folder;
   Plan *plan;
@@ -116,10 +128,12 @@ struct Marker {
   Claims queue, stalled;
   Claims batch; // being followed, in order
   uint32_t followed;
-  Claims bodies; // methods whose bodies are kept, and not yet given to the folder
+  int64_t allowance; // how many claims to follow before the next wave
+  Claims bodies;     // methods whose bodies are kept, and not yet given to the folder
   VECTOR(Rule) rules;
   Claims tasks;       // for the next wave: a TaskKind in place of the bits
   Claims overrides;   // for it too: pairs of a method and its base
+  Wave wave;          // the last one
   Gathered *gathered; // by worker
   VECTOR(Implemented) implemented;
   VECTOR(AttributeRemoval) removals;
