@@ -9,35 +9,72 @@
 // Passes hand over many short runs, and waking a sleeping thread costs more than most of them.
 enum { SPINS_BEFORE_YIELD = 4000, YIELDS_BEFORE_SLEEP = 2000, CLAIMS_PER_WORKER = 16, CACHE_LINE = 64 };
 
+// A cache line can take a quarter of a microsecond to pass between cores. So each worker has a range of its own, the
+// same part of every run, and what one thread writes often is kept apart from what another reads.
 typedef struct {
+  _Atomic(uint64_t) range; // the items not yet claimed: the end, above the first
+  char apart[CACHE_LINE];
   Worker worker;
   Pool *pool;
   pthread_t thread;
-  char apart[CACHE_LINE];
+  char apart_from_next[CACHE_LINE];
 } Member;
+
+typedef struct {
+  uint32_t grain, sharers;
+  PoolTask *task;
+  void *context;
+} Run;
 
 struct Pool {
   uint32_t size, started;
   Member *members;
+  atomic_bool closing;
+  char apart_from_run[CACHE_LINE];
+  atomic_uint generation; // odd while a run is open
+  Run run;
+  char apart_from_progress[CACHE_LINE];
+  atomic_uint inside;
+  atomic_bool is_all_claimed;
+  char apart_from_lock[CACHE_LINE];
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  atomic_uint generation; // odd while a run is open
-  atomic_uint inside;
-  atomic_bool closing;
-  atomic_size_t next;
-  uint32_t count, grain;
-  PoolTask *task;
-  void *context;
 };
 
-static void drain(Pool *pool, Worker *worker) {
-  for (size_t first; (first = atomic_fetch_add(&pool->next, pool->grain)) < pool->count;) {
-    for (size_t item = first; item < first + pool->grain && item < pool->count; item++) {
-      ArenaMark mark = arena_mark(&worker->scratch);
-      pool->task(pool->context, (uint32_t)item, worker);
-      arena_release(&worker->scratch, mark);
+static uint64_t range_of(uint32_t first, uint32_t end) { return (uint64_t)end << 32 | first; }
+
+static bool run_own_items(const Run *run, Member *member) {
+  uint64_t range = member->range;
+  uint32_t first, end;
+  do {
+    first = (uint32_t)range;
+    end = (uint32_t)(range >> 32) - first > run->grain ? first + run->grain : (uint32_t)(range >> 32);
+    if (first == end) return false;
+  } while (!atomic_compare_exchange_weak(&member->range, &range, range + (end - first)));
+  for (uint32_t item = first; item < end; item++) {
+    ArenaMark mark = arena_mark(&member->worker.scratch);
+    run->task(run->context, item, &member->worker);
+    arena_release(&member->worker.scratch, mark);
+  }
+  return true;
+}
+
+// Takes the far half of what some other worker has left.
+static bool steal(const Run *run, Member *thief) {
+  for (uint32_t step = 1; step < run->sharers; step++) {
+    Member *victim = &thief->pool->members[(thief->worker.index + step) % run->sharers];
+    for (uint64_t range = victim->range; (uint32_t)range != range >> 32;) {
+      uint32_t first = (uint32_t)range, end = (uint32_t)(range >> 32), middle = first + (end - first) / 2;
+      if (!atomic_compare_exchange_weak(&victim->range, &range, range_of(first, middle))) continue;
+      thief->range = range_of(middle, end);
+      return true;
     }
   }
+  return false;
+}
+
+static void drain(Run run, Member *member) {
+  while (run_own_items(&run, member) || steal(&run, member)) continue;
 }
 
 static unsigned await_change(Pool *pool, unsigned seen) {
@@ -56,7 +93,10 @@ static void *serve(void *argument) {
   for (unsigned seen = 0; !pool->closing;) {
     seen = await_change(pool, seen);
     pool->inside++;
-    if (seen % 2 && pool->generation == seen) drain(pool, &member->worker);
+    if (seen % 2 && pool->generation == seen) {
+      drain(pool->run, member);
+      pool->is_all_claimed = true;
+    }
     pool->inside--;
   }
   return NULL;
@@ -108,22 +148,36 @@ static void start_threads(Pool *pool) {
     pool->started++;
 }
 
-void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context) {
-  bool shared = count > grain && pool->size > 1;
-  pool->count = count;
-  pool->grain = grain;
-  pool->task = task;
-  pool->context = context;
-  pool->next = 0;
-  if (shared) {
-    announce(pool, 1);
-    start_threads(pool);
+// The calling thread's share comes last, and is empty when it has a job of its own.
+static void deal(Pool *pool, uint32_t count, bool caller_is_busy) {
+  uint64_t shares = pool->started - caller_is_busy;
+  pool->members[0].range = 0;
+  for (uint32_t i = 0; i < shares; i++)
+    pool->members[(i + 1) % pool->started].range =
+        range_of((uint32_t)((uint64_t)count * i / shares), (uint32_t)((uint64_t)count * (i + 1) / shares));
+}
+
+void pool_run_beside(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context, PoolJob *job) {
+  bool is_worth_sharing = count > (job ? 0 : grain);
+  if (is_worth_sharing) start_threads(pool);
+  if (!is_worth_sharing || pool->started == 1) {
+    pool->members[0].range = range_of(0, count);
+    drain((Run){grain, 1, task, context}, pool->members);
+    return;
   }
-  drain(pool, &pool->members[0].worker);
-  if (!shared) return;
+  pool->run = (Run){grain, pool->started, task, context};
+  pool->is_all_claimed = false;
+  deal(pool, count, job != NULL);
+  announce(pool, 1);
+  if (job) job(context, &pool->is_all_claimed);
+  drain(pool->run, pool->members);
   pool->generation++;
   for (int i = 0; i < SPINS_BEFORE_YIELD && pool->inside; i++) continue;
   while (pool->inside) sched_yield();
+}
+
+void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context) {
+  pool_run_beside(pool, count, grain, task, context, NULL);
 }
 
 void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context) {

@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <stdatomic.h>
+
 enum { POOL_MAX_WORKERS = 256 };
 
 typedef struct {
@@ -14,6 +16,9 @@ typedef struct {
 typedef struct Pool Pool;
 typedef void PoolTask(void *context, uint32_t item, Worker *worker);
 
+// Work for the calling thread, to be left off once `should_pause`.
+typedef void PoolJob(void *context, const atomic_bool *should_pause);
+
 // Zero workers: one for each core that the process may use. Threads start when first needed.
 Pool *pool_new(uint32_t workers);
 void pool_free(Pool *pool);
@@ -22,5 +27,7 @@ uint32_t pool_size(const Pool *pool);
 uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most);
 // Returns when every item is done. Workers claim `grain` items at a time; a range that small stays on this thread.
 void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context);
+// The same, while the calling thread does a job until the items run out. With one worker the job is not called.
+void pool_run_beside(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context, PoolJob *job);
 // Runs two jobs side by side, or one after the other when the pool is null or has one worker. A task may call it.
 void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   Plan *plan;
   Job **jobs;
+  atomic_uint next;
 } Batch;
 
 static bool write_module(Plan *plan, Output *output, Arena *scratch, Error *error) {
@@ -36,9 +37,11 @@ static bool write_module(Plan *plan, Output *output, Arena *scratch, Error *erro
   return written;
 }
 
+// Whatever its index, a worker takes the heaviest job that is left.
 static void run_job(void *context, uint32_t index, Worker *worker) {
-  const Batch *batch = context;
-  Job *job = batch->jobs[index];
+  (void)index;
+  Batch *batch = context;
+  Job *job = batch->jobs[batch->next++];
   Output *output = job->output;
   struct stat status;
   if (output->module)
@@ -53,7 +56,7 @@ static int heaviest_first(const void *left, const void *right) {
 
 bool outputs_write(Plan *plan, Output *outputs, uint32_t count, Error *error) {
   Job *jobs = NEW(Job, count);
-  Batch batch = {plan, NEW(Job *, count)};
+  Batch batch = {plan, NEW(Job *, count), 0};
   for (uint32_t i = 0; i < count; i++) {
     jobs[i] = (Job){.output = &outputs[i], .weight = outputs[i].module ? outputs[i].module->metadata.size : 0};
     batch.jobs[i] = &jobs[i];

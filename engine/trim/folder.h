@@ -95,10 +95,10 @@ struct Folder {
   Map question_indexes; // by infer_question_key: index + 1
   Findings *findings;   // by worker
   Arena arena;
-  // One worker runs this beside each round, until `is_over` or it has done all, which it reports with true.
-  // With null it runs to its end, as it does before settling returns. It may require modules and read what is known,
-  // and no more.
-  bool (*alongside)(void *marker, const atomic_bool *is_over);
+  // The calling thread runs this beside each round, until `should_pause` or it has done all, which it reports with
+  // true. With null it runs to its end, as it does before settling returns. It may require modules and read what is
+  // known, and no more.
+  bool (*alongside)(void *marker, const atomic_bool *should_pause);
   NeverInstantiated *never_instantiated;
   void *marker; // for both
   bool is_waiting, rewrote_all;

@@ -185,14 +185,14 @@ static void follow_next(Marker *marker) {
 
 // Marks what the last wave found, and follows it for about as long as analysing this wave's bodies takes. The
 // allowance is counted and not timed, and pausing makes no difference, so the order in which it goes on is fixed.
-static bool drain(void *context, const atomic_bool *is_over) {
+static bool drain(void *context, const atomic_bool *should_pause) {
   Marker *marker = context;
   while (marker->wave.harvested < wave_size(&marker->wave)) {
-    if (is_over && *is_over) return false;
+    if (should_pause && *should_pause) return false;
     harvest_task(marker, marker->wave.harvested++);
   }
   for (; has_claims(marker) && (marker->allowance > 0 || marker->bodies.count < SMALL_WAVE); marker->allowance--) {
-    if (is_over && *is_over) return false;
+    if (should_pause && *should_pause) return false;
     follow_next(marker);
   }
   return true;

@@ -22,9 +22,7 @@ typedef struct {
   const uint64_t *methods;
   Outcome *outcomes;
   uint32_t count;
-  uint32_t skipped; // the first claim is the folder's `alongside`, if it has one
-  char apart[64];
-  atomic_bool is_over;
+
 } Round;
 
 static MethodState *method_state(const Folder *folder, uint64_t key) {
@@ -100,13 +98,13 @@ static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
   return solve(inquiry, &body, outcome, error);
 }
 
+static void work_alongside(void *context, const atomic_bool *should_pause) {
+  Folder *folder = ((const Round *)context)->folder;
+  if (folder->alongside(folder->marker, should_pause)) folder->alongside = NULL;
+}
+
 static void analyse(void *context, uint32_t index, Worker *worker) {
-  Round *round = context;
-  if (index < round->skipped) {
-    if (index == 0 && round->folder->alongside(round->folder->marker, &round->is_over)) round->folder->alongside = NULL;
-    return;
-  }
-  index -= round->skipped;
+  const Round *round = context;
   Item method = program_item(round->folder->plan->program, round->methods[index]);
   if (index + 1 < round->count) {
     Item next = program_item(round->folder->plan->program, round->methods[index + 1]);
@@ -120,8 +118,6 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
   outcome.is_blocked = inquiry.is_blocked;
   outcome.is_settled = !inquiry.is_blocked && inquiry.findings->dependencies.count == dependencies;
   round->outcomes[index] = outcome;
-  // Claims are made in order, so the round is nearly over when its last method is.
-  if (index + 1 == round->count) round->is_over = true;
 }
 
 static void record_dependencies(Folder *folder, Findings *findings) {
@@ -190,9 +186,8 @@ static void run_round(Folder *folder, MethodQueue *queue) {
   Round round = {.folder = folder,
                  .methods = batch.items,
                  .count = count,
-                 .outcomes = memory_resize(NULL, count, sizeof(Outcome)),
-                 .skipped = folder->alongside ? grain : 0};
-  pool_run(pool, round.skipped + count, grain, analyse, &round);
+                 .outcomes = memory_resize(NULL, count, sizeof(Outcome))};
+  pool_run_beside(pool, count, grain, analyse, &round, folder->alongside ? work_alongside : NULL);
   FOR_EACH (key, batch) method_state(folder, *key)->flags &= ~METHOD_QUEUED;
   for (uint32_t worker = 0; worker < pool_size(pool); worker++) {
     record_dependencies(folder, &folder->findings[worker]);
