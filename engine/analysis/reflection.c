@@ -1,6 +1,8 @@
 // A Reflection's life, and what it remembers of each module.
 #include "analysis/inquiry.h"
 
+#include "base/prefetch.h"
+
 static const Table referring_tables[] = {TABLE_MEMBERREF, TABLE_TYPESPEC, TABLE_METHODSPEC};
 
 Reflection *reflection_new(Plan *plan) {
@@ -60,6 +62,15 @@ Knowledge *knowledge_read(Reflection *reflection, Module *module) {
   }
   pthread_mutex_unlock(&reflected->lock);
   return knowledge;
+}
+
+void reflection_prefetch(const Reflection *reflection, Item item) {
+  const Knowledge *knowledge = reflection->modules[item.module->index].knowledge;
+  uint32_t table = token_table(item.token), row = token_row(item.token);
+  if (!knowledge) return;
+  if (table <= TABLE_METHOD && knowledge->annotations.traits[table])
+    prefetch(&knowledge->annotations.traits[table][row]);
+  if (knowledge->interests[table]) prefetch(&knowledge->interests[table][row]);
 }
 
 static Bytes copy_text(Arena *arena, Bytes text) { return text.data ? arena_copy(arena, text) : text; }

@@ -41,6 +41,8 @@ typedef struct {
 
 Reflection *reflection_new(Plan *plan);
 void reflection_free(Reflection *reflection);
+// Starts fetching what is known of a row that exists, and is soon to be examined or met as an operand.
+void reflection_prefetch(const Reflection *reflection, Item item);
 
 // An attribute that the analysis sees and no file holds, from link-attribute XML. The engine copies it. `parameter`
 // is -1 for the target itself, 0 for a method's return value, and else counts from 1. Call it between passes.

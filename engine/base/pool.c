@@ -1,13 +1,14 @@
 #include "base/pool.h"
 
 #include "base/memory.h"
+#include "base/prefetch.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
 // Passes hand over many short runs, and waking a sleeping thread costs more than most of them.
-enum { SPINS_BEFORE_YIELD = 4000, YIELDS_BEFORE_SLEEP = 2000, CLAIMS_PER_WORKER = 16, CACHE_LINE = 64 };
+enum { SPINS_BEFORE_YIELD = 4000, YIELDS_BEFORE_SLEEP = 2000, CLAIMS_PER_WORKER = 16 };
 
 // A cache line can take a quarter of a microsecond to pass between cores. So each worker has a range of its own, the
 // same part of every run, and what one thread writes often is kept apart from what another reads.

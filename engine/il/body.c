@@ -1,5 +1,6 @@
 #include "il/body.h"
 
+#include "base/prefetch.h"
 #include "il/header.h"
 #include "metadata/lookup.h"
 #include "metadata/signature.h"
@@ -82,8 +83,17 @@ static const char *read_fat(const Module *module, Cursor *cursor, uint32_t rva, 
 
 void il_body_prefetch(const Module *module, Token method) {
   Bytes body = pe_bytes_from(&module->image, module_cell(module, METHOD_RVA, method));
-  __builtin_prefetch(body.data);
-  if (body.size > 64) __builtin_prefetch(body.data + 64);
+  for (size_t at = 0; at < body.size && at < (size_t)3 * CACHE_LINE; at += CACHE_LINE) prefetch(body.data + at);
+}
+
+Bytes il_body_code(const Module *module, Token method) {
+  Cursor cursor = cursor_over(pe_bytes_from(&module->image, module_cell(module, METHOD_RVA, method)));
+  uint32_t first = cursor_u8(&cursor);
+  if ((first & HEADER_FORMAT) == HEADER_TINY) return cursor_bytes(&cursor, first >> 2);
+  cursor_skip(&cursor, 3);
+  uint32_t size = cursor_u32(&cursor);
+  cursor_skip(&cursor, sizeof(Token));
+  return cursor_bytes(&cursor, size);
 }
 
 bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {

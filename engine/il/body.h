@@ -41,8 +41,10 @@ typedef struct IlBody {
 
 // False for abstract, runtime-provided, P/Invoke and native methods.
 bool il_has_body(const Module *module, Token method);
-// Starts fetching a body that is soon to be read. A pass that skips through a file waits on memory more than it works.
+// Starts fetching a body that is soon to be read.
 void il_body_prefetch(const Module *module, Token method);
+// A quick look at a body's code, for hints: nothing but its bounds is checked. Null if those are wrong.
+Bytes il_body_code(const Module *module, Token method);
 bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error);
 // The same two, through a plan.
 bool il_has_planned_body(const ModulePlan *plan, Token method);

@@ -1,6 +1,7 @@
 #include "metadata/lookup.h"
 
 #include "base/map.h"
+#include "base/prefetch.h"
 
 // Below these many members, and overloads of one name, trying each is quicker than building a table.
 enum { SCAN_LIMIT = 24, OVERLOAD_LIMIT = 24 };
@@ -118,6 +119,11 @@ Token module_find_type(Module *module, Token enclosing, TypeName name) {
   return 0;
 }
 
+static void prefetch_names(const Module *module, Rows members) {
+  Column column = members.table == TABLE_FIELD ? FIELD_NAME : METHOD_NAME;
+  FOR_EACH_ROW (member, members) prefetch(module_text(module, column, member));
+}
+
 static const NameTable *member_names(Module *module, Token type) {
   _Atomic(const NameTable *) *cached = &module->member_names[token_row(type)];
   if (*cached) return *cached;
@@ -125,9 +131,11 @@ static const NameTable *member_names(Module *module, Token type) {
   if (!*cached) {
     Rows lists[] = {module_members(module, TYPEDEF_FIELDS, type), module_members(module, TYPEDEF_METHODS, type)};
     NameTable *names = table_new(module, rows_count(lists[0]) + rows_count(lists[1]));
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < 2; i++) {
+      prefetch_names(module, lists[i]);
       FOR_EACH_ROW (member, lists[i])
         table_add(names, name_hash(module_member_name(module, member), lists[i].table), member);
+    }
     *cached = table_link(names);
   }
   pthread_mutex_unlock(&module->lock);
@@ -142,6 +150,8 @@ MemberSearch module_find_member(Module *module, Token type, Table table, const c
     search.names = member_names(module, type);
     search.hash = name_hash(name, table);
     search.slot = table_first(search.names, search.hash);
+  } else {
+    prefetch_names(module, search.rows);
   }
   return search;
 }

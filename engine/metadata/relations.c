@@ -2,6 +2,7 @@
 #include "metadata/streams.h"
 
 #include "base/memory.h"
+#include "base/prefetch.h"
 #include "base/sort.h"
 
 static bool corrupt_row(const Module *module, Token token, const char *cause, Error *error) {
@@ -133,6 +134,10 @@ static const KeyIndex *key_index(Module *module, Column key) {
   return module->key_indexes[table];
 }
 
+static uint32_t key_of(const ColumnSchema *schema, Token token) {
+  return schema->kind == CELL_CODED ? coding_encode(schema->target, token) : token_row(token);
+}
+
 Rows module_rows_of(const Module *module, Column key, Token token) {
   COUNT_CALL(module->counters, module_rows_of);
   const ColumnSchema *schema = &column_schemas[key];
@@ -140,8 +145,7 @@ Rows module_rows_of(const Module *module, Column key, Token token) {
   const KeyIndex *index = module->key_indexes[schema->table];
   if (!index) index = key_index((Module *)module, key);
   const uint32_t *order = module->orders[schema->table];
-  uint32_t wanted = schema->kind == CELL_CODED ? coding_encode(schema->target, token) : token_row(token),
-           range = wanted >> index->shift;
+  uint32_t wanted = key_of(schema, token), range = wanted >> index->shift;
   if (range >= index->count) return (Rows){.table = schema->table};
   uint32_t first = index->starts[range], limit = index->starts[range + 1];
   for (uint32_t left = limit - first; left > 1; left -= left / 2)
@@ -149,6 +153,16 @@ Rows module_rows_of(const Module *module, Column key, Token token) {
   uint32_t end = first;
   while (end < limit && key_at(module, key, order, end) == wanted) end++;
   return (Rows){schema->table, first, end, order};
+}
+
+void module_prefetch_rows_of(const Module *module, Column key, Token token) {
+  const ColumnSchema *schema = &column_schemas[key];
+  const KeyIndex *index = module->key_indexes[schema->table];
+  const ColumnView *view = &module->columns[key];
+  uint32_t range = index ? key_of(schema, token) >> index->shift : 0;
+  if (!index || range >= index->count) return;
+  prefetch(view->first + (size_t)(index->starts[range] - 1) * view->stride);
+  prefetch(view->first + (size_t)(index->starts[range + 1] - 1) * view->stride);
 }
 
 Rows module_properties(const Module *module, Token type) {

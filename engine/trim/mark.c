@@ -3,6 +3,7 @@
 #include "trim/marker.h"
 
 #include "base/sort.h"
+#include "trim/lookahead.h"
 
 enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128, CLAIMS_PER_BODY = 12 };
 
@@ -119,8 +120,7 @@ static void run_task(void *context, uint32_t index, Worker *worker) {
   const Claim *subject = subject_of(wave, index);
   Item item = claim_item(marker, *subject);
   uint32_t first = gathered->uses.count;
-  if (index + 2 < wave->tasks.count && subject[2] >> 48 == EXAMINE_BODY)
-    il_body_prefetch(claim_item(marker, subject[2]).module, (Token)subject[2]);
+  if (index < wave->tasks.count) lookahead_tasks(marker, subject, wave->tasks.count - index);
   if (index >= wave->tasks.count)
     reflection_examine_override(marker->reflection, item, claim_item(marker, subject[1]), &worker->scratch, findings);
   else if (*subject >> 48 == EXAMINE_BODY)
@@ -161,6 +161,7 @@ static void harvest_task(Marker *marker, uint32_t index) {
   marker->current = claim_key(*subject_of(&marker->wave, index));
   for (uint32_t i = harvest->first; i < harvest->end; i++) {
     const Use *use = &marker->gathered[harvest->worker].uses.items[i];
+    lookahead_uses(marker, use, marker->gathered[harvest->worker].uses.count - i);
     if (use->claimed >> 48 == TYPE_CHECKED)
       bodies_follow_type_check(marker, claim_item(marker, marker->current), claim_item(marker, use->claimed));
     else
@@ -176,6 +177,7 @@ static void follow_next(Marker *marker) {
     marker->followed = 0;
     sort_numbers(marker->batch.items, marker->batch.count, CLAIM_KEY_BITS);
   }
+  lookahead_claims(marker, marker->batch.items + marker->followed, marker->batch.count - marker->followed);
   Claim next = marker->batch.items[marker->followed++];
   ArenaMark before = arena_mark(&marker->scratch);
   marker->current = claim_key(next);

@@ -2,6 +2,7 @@
 #include "trim/marker.h"
 
 #include "base/text.h"
+#include "trim/lookahead.h"
 
 // `isinst` alone need not keep a class: with the class gone, nothing is an instance of it.
 static bool check_may_go(const Marker *marker, Item method, Token token) {
@@ -86,12 +87,15 @@ void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gather
     folder_note_error(marker->folder, method, worker, &error);
     return;
   }
+  lookahead_operands(marker, &graph);
   gather_operands(marker, &graph, worker, gathered);
+  lookahead_signatures(&graph);
   for (uint32_t i = 0; i < body.region_count; i++)
     if (body.regions[i].catch_type)
       gather(marker, gathered, beside(method, body.regions[i].catch_type), KEPT, "catches");
   if (body.locals.data) references_gather_signature(marker, method.module, body.locals, gathered);
-  stack_gather_interfaces(marker, &graph, gathered);
+
   attributes_warn_of_removed(marker, &graph, &gathered->findings);
   reflection_examine_body(marker->reflection, &graph, &worker->scratch, &gathered->findings);
+  stack_gather_interfaces(marker, &graph, gathered);
 }

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "metadata/resolve.h"
 #include "trim/draft.h"
+#include "trim/lookahead.h"
 
 // A body this large is analysed again only once the small ones have settled, so that a long chain of callees does
 // not have it analysed once for each link.
@@ -106,10 +107,7 @@ static void work_alongside(void *context, const atomic_bool *should_pause) {
 static void analyse(void *context, uint32_t index, Worker *worker) {
   const Round *round = context;
   Item method = program_item(round->folder->plan->program, round->methods[index]);
-  if (index + 1 < round->count) {
-    Item next = program_item(round->folder->plan->program, round->methods[index + 1]);
-    il_body_prefetch(next.module, next.token);
-  }
+  lookahead_analysis(round->folder, round->methods + index, round->count - index);
   Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
   Outcome outcome = {0};
   Error error = {0};
