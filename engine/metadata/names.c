@@ -54,10 +54,11 @@ static void print_escaped(Buffer *out, Bytes text) {
 
 void names_dotted(Buffer *out, Bytes space, Bytes name) {
   bool quoted = !is_plain(space) || !is_plain(name) || (!space.size && (!name.size || is_keyword(name)));
+  void (*print)(Buffer *, Bytes) = quoted ? print_escaped : buffer_append;
   if (quoted) buffer_u8(out, '\'');
-  print_escaped(out, space);
+  print(out, space);
   if (space.size) buffer_u8(out, '.');
-  print_escaped(out, name);
+  print(out, name);
   if (quoted) buffer_u8(out, '\'');
 }
 

@@ -1,11 +1,16 @@
 #include "profile/from_trace_names.h"
 
-#include "profile/intern.h"
-
 // Answers are stored plus one, so that "none" is remembered too.
 static Id remember(Map *answers, uint64_t key, Id id) {
   *map_at(answers, key) = (uint64_t)id + 1;
   return id;
+}
+
+static Interner *interner_of(TraceNames *names, Module *module) {
+  while (names->interners.count <= module->index) VECTOR_PUSH(names->interners, (Interner){.profile = names->profile});
+  Interner *interner = &names->interners.items[module->index];
+  interner->module = module;
+  return interner;
 }
 
 static Id name_type(TraceNames *names, uint64_t id, uint32_t depth);
@@ -44,7 +49,8 @@ static Id build_type(TraceNames *names, const TypeEvent *type, IdList arguments)
   // The element does not tell a primitive from an enum, so both go by their tokens.
   Item definition = trace_type_definition(names->catalog, type);
   if (!definition.module || arity_of(definition) != arguments.count) return 0;
-  return id_instance(ids, profile_intern_type(names->profile, definition), arguments.items, arguments.count);
+  return id_instance(ids, intern_type(interner_of(names, definition.module), definition.token), arguments.items,
+                     arguments.count);
 }
 
 static Id name_type(TraceNames *names, uint64_t id, uint32_t depth) {
@@ -63,7 +69,7 @@ static Id name_type(TraceNames *names, uint64_t id, uint32_t depth) {
 Id trace_name_type(TraceNames *names, uint64_t type) { return name_type(names, type, 0); }
 
 // 0 unless the trace gives every argument.
-static Id name_instantiation(TraceNames *names, const TraceMethod *method, Item definition) {
+static Id name_instantiation(TraceNames *names, const TraceMethod *method, Item definition, Id open) {
   const TypeEvent *owner = method->reused ? NULL : trace_find_type(names->catalog, method->type);
   names->stack.count = 0;
   if (!owner || !push_types(names, owner->arguments, 0)) return 0;
@@ -71,16 +77,20 @@ static Id name_instantiation(TraceNames *names, const TraceMethod *method, Item 
   if (!push_types(names, method->arguments, 0)) return 0;
   Item type = {definition.module, module_owner(definition.module, definition.token)};
   if (middle != arity_of(type) || names->stack.count - middle != arity_of(definition)) return 0;
-  return profile_intern_method(names->profile, definition, stacked(names, 0, middle),
-                               stacked(names, middle, names->stack.count));
+  Identities *ids = &names->profile->ids;
+  IdList of_type = stacked(names, 0, middle), own = stacked(names, middle, names->stack.count);
+  Id instance = id_instance(ids, id_part(ids, open, PART_OWNER), of_type.items, of_type.count);
+  return id_method(ids, instance, id_part(ids, open, PART_NAME), id_part(ids, open, PART_SIGNATURE), own.items,
+                   own.count);
 }
 
 static Id name_method(TraceNames *names, const TraceMethod *method) {
   if (trace_method_is_dynamic(names->catalog, method)) return 0;
   Item definition = trace_method_definition(names->catalog, method);
-  if (definition.module) {
-    Id instantiation = name_instantiation(names, method, definition);
-    return instantiation ? instantiation : profile_intern_method(names->profile, definition, (IdList){0}, (IdList){0});
+  Id open = definition.module ? intern_method(interner_of(names, definition.module), definition.token) : 0;
+  if (open) {
+    Id instantiation = name_instantiation(names, method, definition, open);
+    return instantiation ? instantiation : open;
   }
   Buffer label = {0};
   Id id = trace_method_label(&label, method) ? id_label(&names->profile->ids, buffer_view(&label)) : 0;
@@ -98,4 +108,6 @@ void trace_names_free(TraceNames *names) {
   map_free(&names->types);
   map_free(&names->methods);
   VECTOR_FREE(names->stack);
+  FOR_EACH (interner, names->interners) interner_free(interner);
+  VECTOR_FREE(names->interners);
 }

@@ -1,7 +1,7 @@
 // From the ids in a trace to a profile's identities. It remembers its answers until trace_names_free.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/intern.h"
 #include "trace/definitions.h"
 
 // Start it as {catalog, profile}.
@@ -10,6 +10,7 @@ typedef struct {
   Profile *profile;
   Map types, methods;
   U32Vector stack;
+  VECTOR(Interner) interners; // by the index of their module
 } TraceNames;
 
 // 0 when the type does not resolve.

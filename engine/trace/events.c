@@ -5,7 +5,13 @@
 enum { PDB_ID_SIZE = 16, CHUNK_LAST = 31 };
 
 Bytes trace_text(Cursor *cursor) {
+  const uint64_t ones = 0x0001000100010001, high_bits = ones << 15;
   size_t size = 0, left = cursor_left(cursor);
+  // Names are most of a trace's bytes, so four characters at a time are tested for a zero.
+  for (; size + sizeof ones <= left; size += sizeof ones) {
+    uint64_t four = load_u64(cursor->at + size);
+    if ((four - ones) & ~four & high_bits) break;
+  }
   while (size + 1 < left && load_u16(cursor->at + size)) size += 2;
   Bytes text = cursor_bytes(cursor, size);
   cursor_skip(cursor, 2);

@@ -2,6 +2,7 @@
 local cache = require "support.cache"
 local cli = require "support.cli"
 local csharp = require "support.csharp"
+local dotnet = require "support.dotnet"
 local files = require "support.files"
 local measure = require "bench.measure"
 local process = require "support.process"
@@ -32,22 +33,25 @@ local peer = csharp.compile {
 }
 local busy = csharp.compile { name = "busy", sources = { "spec/bench/Busy.cs" } }
 
-local function record(seconds)
-  local folder = cache.folder("trace", { busy, seconds }, function(folder)
+local function record(command)
+  local folder = cache.folder("trace", command, function(folder)
     local flags = { "--scenario", "load", "--samples", "--keep-traces", folder, "-o", folder .. "/load.mibc" }
-    process.output { cli.binary, "profile", "record", flags, "--", "dotnet", busy, seconds }
+    process.output({ cli.binary, "profile", "record", flags, "--", "dotnet", command }, { cwd = folder })
   end)
   return files.list(folder, "%.nettrace$")[1]
 end
 
-local function contest(seconds)
-  local trace, output = record(seconds), files.temp_folder()
-  print(("\nConvert a sampled trace of %d s (%.0f MiB) to MIBC"):format(seconds, files.size(trace) / 2 ^ 20))
+local function contest(subject, command)
+  local trace, output = record(command), files.temp_folder()
+  print(("\nConvert to MIBC a sampled trace of %s (%.0f MiB)"):format(subject, files.size(trace) / 2 ^ 20))
   local ours = measure.median({ cli.binary, "profile", "convert", trace, "-o", output .. "/out.mibc" }, output)
   measure.print_contest("TraceEvent, parsing", measure.median { "dotnet", peer, trace }, ours, { times_faster = 5 })
   return ours
 end
 
-local short = contest(SECONDS)
-local long = contest(10 * SECONDS)
+local short = contest(("a service, for %d s"):format(SECONDS), { busy, SECONDS })
+local long = contest("the same, ten times as long", { busy, 10 * SECONDS })
 measure.print_ratio(long.mebibytes / short.mebibytes, "the memory of the shorter trace", { at_most = 1.25 })
+
+-- Here nearly every event is about a method that has to be resolved and written.
+contest("the C# compiler", { dotnet.compiler, csharp.framework_references(), files.absolute "spec/bench/Busy.cs" })

@@ -1,3 +1,4 @@
+local cli = require "support.cli"
 local nettrace = require "support.nettrace"
 local pgo = require "pgolua"
 local traced = require "support.traced"
@@ -78,6 +79,12 @@ for _, major in ipairs { 8, 10 } do
         { "Chain::Third()@" .. statement, site("Second", "Third"), site("First", "Second"), site("Outer", "First") },
         chain_at(code, address_in_chain())
       )
+    end)
+
+    it("is symbolized from the command line", function()
+      local frame = cli.json({ "symbolize", path, ("%x"):format(address_in_chain()) }).frames[1]
+      assert.same({ "Chain::Third()", "/src/Traced.cs", 3 }, { frame.method, frame.file, #frame.inlined_into })
+      assert.equal(major == 8 and frame.line - 3 or nil, frame.inlined_into[3].line)
     end)
 
     it("has a body for each tier of a method", function()

@@ -106,13 +106,10 @@ describe("A trace's profile", function()
   it("keeps by name the methods of an assembly that is missing, and finds it through a reference", function()
     local path = with_methods(nettrace.new():module(1, [[C:\app\traced.dll]])):save()
     local profile, warnings = open(path)
-    assert.same(
-      {
-        "cannot find or read traced.dll; name the folder with --reference",
-        "3 methods do not resolve, of which 3 are kept by name",
-      },
-      warnings
-    )
+    assert.same({
+      "cannot find or read traced.dll; name the folder with --reference",
+      "3 methods do not resolve, of which 3 are kept by name",
+    }, warnings)
     assert.is_true(profile:find("Program::Zebra()").unresolved)
     profile, warnings = open(path, { files.dirname(application) })
     assert.same({}, warnings)

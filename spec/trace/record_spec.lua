@@ -2,6 +2,7 @@ local cli = require "support.cli"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local json = require "dkjson"
+local manual = require "support.manual"
 local nuget = require "support.nuget"
 local pgo = require "pgolua"
 local process = require "support.process"
@@ -111,6 +112,12 @@ describe("Recording", function()
     assert.truthy(profile:find "Program::Zebra()" and profile:find "System.Threading.Thread::Sleep(int)")
   end)
 
+  it("runs the manual's examples #unsanitized", function()
+    local folder = files.temp_folder()
+    files.copy(files.dirname(require("api.shop").application()), folder .. "/app")
+    assert.equal(5, manual.run("docs/traces.md", folder))
+  end)
+
   local function run(arguments)
     local folder = files.temp_folder()
     local result = cli.run({ "profile", "record", arguments }, { cwd = folder, env = { TMPDIR = folder } })
@@ -137,5 +144,7 @@ describe("Recording", function()
     for _, flags in ipairs { {}, { "--scenario", "a", "--counts", "--samples" }, { "--scenario", "a", "-o", "a.txt" } } do
       assert.equal(2, run({ flags, "--", "touch", "ran" }).code)
     end
+    local blocked = files.temp_file("file", "") .. "/a.mibc"
+    assert.matches("cannot create the folder", run({ "--scenario", "a", "-o", blocked, "--", "touch", "ran" }).stderr)
   end)
 end)

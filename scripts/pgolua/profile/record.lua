@@ -1,5 +1,6 @@
 -- `pgolua profile record`: runs a program, and saves one profile of all the .NET processes that it started.
 local Recording = require "pgolua.profile.recording"
+local Staging = require "pgolua.staging"
 local core = require "pgolua.core"
 local lfs = require "lfs"
 local paths = require "pgolua.paths"
@@ -89,19 +90,27 @@ local function to_lines(report)
 end
 
 ---@param command pgolua.Command
----@param options table<string, any>
-function record.run(command, options)
-  local scenario, kept_in, name = options.scenario, options.keep_traces, options.program[1]
-  local output = options.output or stem_of(scenario) .. ".mibc"
-  local mode = options.counts and "counts" or options.samples and "samples" or "methods"
-  -- What can be refused is, before the program runs.
-  local merged <close> = core.new_profile()
-  merged:scenario(scenario)
+---@param output string
+local function check_output(command, output)
   if saving.format_of(output) ~= "mibc" then
     command:refuse(("the output's name must end in .mibc, and '%s' does not; convert it afterwards"):format(output))
   elseif paths.is_folder(output) then
     error(output .. ": a folder is in the way of this output", 0)
   end
+  local trial <close> = Staging.new(paths.folder(output), {})
+  trial:path_for(paths.name(output))
+end
+
+---@param command pgolua.Command
+---@param options table<string, any>
+function record.run(command, options)
+  local scenario, kept_in, name = options.scenario, options.keep_traces, options.program[1]
+  local output = options.output or stem_of(scenario) .. ".mibc"
+  local mode = options.counts and "counts" or options.samples and "samples" or "methods"
+  -- A bad name or output is refused now, and not after a long run.
+  local merged <close> = core.new_profile()
+  merged:scenario(scenario)
+  check_output(command, output)
   local _ = kept_in and lfs.mkdir(kept_in)
   local recording <close> = Recording.new(kept_in or (os.getenv "TMPDIR" or ""):match ".+" or "/tmp")
 
