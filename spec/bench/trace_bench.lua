@@ -43,14 +43,16 @@ end
 
 local function contest(subject, command)
   local trace, output = record(command), files.temp_folder()
-  print(("\nConvert to MIBC a sampled trace of %s (%.0f MiB)"):format(subject, files.size(trace) / 2 ^ 20))
+  local samples = tonumber(process.output({ "dotnet", peer, trace }):match "(%d+) samples")
+  print(("\nConvert to MIBC a trace of %s (%.0f MiB, %d samples)"):format(subject, files.size(trace) / 2 ^ 20, samples))
   local ours = measure.median({ cli.binary, "profile", "convert", trace, "-o", output .. "/out.mibc" }, output)
   measure.print_contest("TraceEvent, parsing", measure.median { "dotnet", peer, trace }, ours, { times_faster = 5 })
-  return ours
+  return ours, samples
 end
 
-local short = contest(("a service, for %d s"):format(SECONDS), { busy, SECONDS })
-local long = contest("the same, ten times as long", { busy, 10 * SECONDS })
+local short, few = contest(("a service, for %d s"):format(SECONDS), { busy, SECONDS })
+local long, many = contest("the same, ten times as long", { busy, 10 * SECONDS })
+measure.print_ratio(many / few, "the samples of the shorter trace")
 measure.print_ratio(long.mebibytes / short.mebibytes, "the memory of the shorter trace", { at_most = 1.25 })
 
 -- Here nearly every event is about a method that has to be resolved and written.

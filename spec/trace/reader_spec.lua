@@ -89,6 +89,32 @@ describe("A trace", function()
     assert.equal(5, events)
   end)
 
+  it("with any one byte damaged is used or refused with its name", function()
+    local module = program:open(program:add(traced.application(), "traced"))
+    local trace = made():type(50, 0x02000002, { 50 }):details(7, 50, 0x06000001)
+    trace
+      :rich_map(7, { { 7, -1, 0, 0 }, { 7, 1, 0, 0 } }, { { 0, 1, 4 } })
+      :counts(7, 0, true, "\12\x81\x86\2\x80\x64\4\xBE\x7B")
+    local whole, used = trace:contents(), 0
+    local function use(contents)
+      local opened <close> = open(contents)
+      local _ = #opened:modules() > 0 and opened:use(1, module)
+      opened:profile():close()
+      local code <close> = opened:code()
+      for number = 1, code.count do
+        code:map(number)
+      end
+    end
+    use(whole)
+    for at = 1, #whole do
+      local ok, problem =
+        pcall(use, whole:sub(1, at - 1) .. string.char(whole:byte(at) ~ 0xFF >> at % 8) .. whole:sub(at + 1))
+      assert(ok or problem:find(scratch, 1, true) == 1, problem)
+      used = used + (ok and 1 or 0)
+    end
+    assert.is_true(used > 0 and used < #whole)
+  end)
+
   it("refuses wrong, foreign and closed handles", function()
     local trace, other = open(made():contents()), pgo.open(traced.application())
     assert.error_matches(function()

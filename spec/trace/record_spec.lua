@@ -83,9 +83,9 @@ describe("Recording", function()
       "Box_1<traced_Pair_1<traced_Colour>>__Mix<Int64>",
       "Program__Zebra",
     } do
-      assert.matches(name, map, 1, true)
+      assert.truthy(map:find(name .. "  (MethodWithGCInfo)", 1, true), name)
     end
-    assert.not_matches("NeverCalled", map)
+    assert.not_matches("NeverCalled +%(MethodWithGCInfo", map)
   end)
 
   it("merges every process that the command starts, the earlier first", function()
