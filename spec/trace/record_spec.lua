@@ -20,7 +20,7 @@ local function record(major, flags, arguments)
 end
 
 for _, major in ipairs { 8, 10 } do
-  describe("Recording on .NET " .. major, function()
+  describe(("Recording on .NET %d%s"):format(major, major == 8 and " #unsanitized" or ""), function()
     local profile
     setup(function()
       profile = record(major, "--counts", "work")
@@ -88,14 +88,14 @@ describe("Recording", function()
     assert.not_matches("NeverCalled +%(MethodWithGCInfo", map)
   end)
 
-  it("merges every process that the command starts, the earlier first", function()
+  it("merges every process that the command starts, the earlier first #unsanitized", function()
     local profile, result = record(10, { "--counts", "--format", "json" }, "parent")
     assert.equal(2, json.decode(result.stdout).processes)
     assert.equal(2, profile:find("Program::Zebra()").blocks[1].count)
     assert.is_true(profile:find("Program::Apple()").order > profile:find("Program::StartChild()").order)
   end)
 
-  it("saves what a failing command ran, and fails too", function()
+  it("saves what a failing command ran, and fails too #unsanitized", function()
     local result = traced.record(traced.application(), {}, "fail")
     assert.same(
       { 1, "pgolua: dotnet exited with 7; run.mibc holds what ran until then\n" },
