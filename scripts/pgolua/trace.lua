@@ -126,7 +126,10 @@ end
 function traces.open(program, path, options)
   local trace, warn = core.trace(program, path), traces.warner(path, options)
   if trace.cut then
-    warn "the trace is cut off, as when a process crashes or is killed; counts and the addresses of precompiled code, which are written at exit, may be missing"
+    warn(
+      "the trace is cut off, as when a process crashes or is killed; "
+        .. "counts and the addresses of precompiled code, which are written at exit, may be missing"
+    )
   end
   if trace.lost_events > 0 then
     warn(

@@ -75,8 +75,8 @@ function nettrace:module(id, path, pdb_id)
   return self:event("runtime", 152, payload, { version = 2 })
 end
 
----A body of 0x100 bytes. The name is "Type::Method".
----@param body {id: integer, module?: integer, address: integer, token: integer, name: string, time?: integer, flags?: integer}
+---A body of 0x100 bytes. The name is "Type::Method"; `module`, `time` and `flags` may be given too.
+---@param body {id: integer, address: integer, token: integer, name: string}
 function nettrace:body(body)
   local type_name, name = body.name:match "(.*)::(.*)"
   local flags = JITTED_AT_TIER_1 | (body.flags or 0)

@@ -141,7 +141,8 @@ describe("Recording", function()
   end)
 
   it("refuses bad usage before it runs anything", function()
-    for _, flags in ipairs { {}, { "--scenario", "a", "--counts", "--samples" }, { "--scenario", "a", "-o", "a.txt" } } do
+    local named = { "--scenario", "a" }
+    for _, flags in ipairs { {}, { named, "--counts", "--samples" }, { named, "-o", "a.txt" } } do
       assert.equal(2, run({ flags, "--", "touch", "ran" }).code)
     end
     local blocked = files.temp_file("file", "") .. "/a.mibc"
