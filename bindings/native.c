@@ -8,6 +8,13 @@
 // A table with weak keys, from each handle to its methods: their tables by number, and their numbers by table.
 #define METHODS "pgolua.code.methods"
 
+static void make_weak(lua_State *L, const char *mode) {
+  lua_createtable(L, 0, 1);
+  push_text(L, mode);
+  set_field(L, "__mode");
+  lua_setmetatable(L, -2);
+}
+
 static void release(Owner *owner) { codemap_free(((CodeHandle *)owner)->code); }
 
 CodeHandle *code_new(lua_State *L, int program, const char *kind) {
@@ -19,6 +26,7 @@ CodeHandle *code_new(lua_State *L, int program, const char *kind) {
   lua_getfield(L, LUA_REGISTRYINDEX, METHODS);
   lua_pushvalue(L, -2);
   lua_newtable(L);
+  make_weak(L, "kv");
   lua_rawset(L, -3);
   lua_pop(L, 1);
   return handle;
@@ -95,11 +103,12 @@ static int map(lua_State *L) {
   // A finalizer may have moved the pool meanwhile.
   memcpy(copy, code->pool.items + code->positions[index], count * sizeof *copy);
   const McMap *view = mcmap_seal(L, code->source.body(code->source.state, index).method);
+  lua_newtable(L);
   for (uint32_t node = 0; node < view->node_count; node++) {
-    code_push_method(L, 1, mcmap_node(view, node).method);
-    lua_pop(L, 1);
+    uint32_t method = mcmap_node(view, node).method;
+    code_push_method(L, 1, method);
+    lua_rawseti(L, -2, method);
   }
-  push_method_table(L, 1);
   lua_setiuservalue(L, -2, 1);
   return 1;
 }
@@ -165,10 +174,7 @@ void bind_native(lua_State *L) {
   lua_pushcfunction(L, describe_method);
   set_field(L, "__tostring");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, METHODS);
-  lua_createtable(L, 0, 1);
-  lua_pushliteral(L, "k");
-  set_field(L, "__mode");
-  lua_setmetatable(L, -2);
+  make_weak(L, "k");
   lua_pop(L, 2);
   bind_native_image(L);
   bind_native_lines(L);

@@ -14,15 +14,14 @@ parser:flag("--blocks", "Show basic blocks and the edges between them.")
 parser:flag("--native", "Show ReadyToRun code: its bytes by method and by block, and what was inlined.")
 parser:flag("--summary", "Count types, methods, bodies, instructions, regions and blocks.")
 local options = command:parse { ... }
+local Weights = options.native and require "pgolua.native.weights" or nil
 
 ---Opens the inputs on all cores. A native file is skipped in a folder, and is an error when named.
 ---@param program pgolua.Program
 ---@return pgolua.Module[]
 local function open_inputs(program)
   local files, modules = {}, {}
-  for _, input in
-    ipairs(options.native and require("pgolua.native.weights").assemblies_of(options.file) or options.file)
-  do
+  for _, input in ipairs(Weights and Weights.assemblies_of(options.file) or options.file) do
     local is_folder = paths.is_folder(input)
     for _, path in ipairs(is_folder and references.in_folder(input) or { input }) do
       files[#files + 1] = { number = program:add(path, paths.stem(path), true), in_folder = is_folder }
@@ -60,7 +59,7 @@ local function select_methods(program)
   return methods
 end
 
----An operand whose definition is at hand needs less spelled out.
+---An operand whose definition is at hand needs less spelled out, and a composite needs its assemblies.
 ---@param program pgolua.Program
 ---@param modules pgolua.Module[]
 local function add_references(program, modules)
@@ -75,7 +74,10 @@ local program <close> = pgo.program(options.jobs)
 local modules = open_inputs(program)
 command:step "open"
 
-local weights = options.native and require("pgolua.native.weights").new(program, modules)
+if Weights then
+  add_references(program, modules)
+end
+local weights = Weights and Weights.new(modules)
 local report = pgo.json.object({}, listing.KEYS)
 if options.summary then
   listing.add_summary(report, modules, program:census(modules))
@@ -83,7 +85,7 @@ if options.summary then
 end
 if not options.summary or options.il or options.blocks or #options.method > 0 then
   local methods = select_methods(program)
-  if options.il then
+  if options.il and not Weights then
     add_references(program, modules)
   end
   -- The summary's `methods` is a count.

@@ -15,7 +15,7 @@ static uint32_t unwind_of(const R2rImage *image, uint32_t function) {
 }
 
 // On arm64 the length is in the unwind data, or in the place of its address when that is packed.
-static uint32_t end_of(const R2rImage *image, uint32_t function) {
+static inline uint32_t end_of(const R2rImage *image, uint32_t function) {
   if (image->function_size == X64_ROW) return load_u32(row_of(image, function) + sizeof(uint32_t));
   uint32_t unwind = unwind_of(image, function);
   Cursor data = cursor_over(pe_bytes_from(&image->pe, unwind));
@@ -55,7 +55,7 @@ typedef struct {
   uint32_t first, end, cold_first, cold_end;
 } BodyRows;
 
-static BodyRows rows_of(const R2rImage *image, uint32_t body) {
+static inline BodyRows rows_of(const R2rImage *image, uint32_t body) {
   BodyRows rows = {.first = image->bodies.items[body].function};
   rows.end = body + 1 < image->bodies.count ? image->bodies.items[body + 1].function : image->hot_count;
   uint32_t split = 0;
@@ -118,7 +118,7 @@ static bool read_functions(R2rImage *image, Error *error) {
 }
 
 // Until they are all read, `bodies` has a place for each function, and `function` is 1 in those that are taken.
-static bool claim(R2rImage *image, Cursor *entry, uint32_t component, uint32_t method) {
+static inline bool claim(R2rImage *image, Cursor *entry, uint32_t component, uint32_t method) {
   uint32_t value = cursor_varint(entry), function = value >> (value & 1 ? 2 : 1);
   if (entry->failed || function >= image->hot_count) return false;
   if (!image->bodies.items[function].function) image->bodies.items[function] = (R2rBody){1, component, method};

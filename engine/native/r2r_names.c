@@ -5,12 +5,7 @@
 
 enum { ELEMENT_CANON = 0x3E, ELEMENT_MODULE = 0x3F };
 enum { HAS_ARGUMENTS = 0x04, IS_MEMBERREF = 0x10, HAS_CONSTRAINT = 0x20, HAS_OWNER = 0x40, HAS_MODULE = 0x80 };
-enum {
-  IMPORT_TABLE_SIZE = 20,
-  IMPORT_CELL_SIZE = 11,
-  IMPORT_SIGNATURES = 12,
-  FIXUP_HAS_MODULE = 0x80
-};
+enum { IMPORT_TABLE_SIZE = 20, IMPORT_CELL_SIZE = 11, IMPORT_SIGNATURES = 12, FIXUP_HAS_MODULE = 0x80 };
 
 static void skip_shape(Cursor *cursor) {
   for (int list = 0; list < 2; list++) // sizes and lower bounds
@@ -64,7 +59,7 @@ static Interner *interner_for(R2rNames *names, Module *module) {
   return &names->interners.items[*place - 1];
 }
 
-// The manifest belongs to no program, and scopes a type by a ModuleRef of the form #Assembly or #Assembly:index.
+// The manifest belongs to no program, and scopes a type by a ModuleRef: Assembly, #Assembly:referrer or #:index.
 static Item resolve_in_manifest(const R2rImage *image, Token type, uint32_t depth) {
   const Module *manifest = image->manifest;
   Token scope = module_token(manifest, TYPEREF_SCOPE, type);
@@ -76,6 +71,10 @@ static Item resolve_in_manifest(const R2rImage *image, Token type, uint32_t dept
   }
   const char *home =
       module_text(manifest, token_table(scope) == TABLE_MODULEREF ? MODULEREF_NAME : ASSEMBLYREF_NAME, scope);
+  if (strncmp(home, "#:", 2) == 0) {
+    Module *module = r2r_module(image, (uint32_t)strtoul(home + 2, NULL, 10));
+    return module == manifest ? (Item){0} : resolve_type_name(module, name);
+  }
   home += home[0] == '#';
   return resolve_type_name(r2r_module_named(image, (Bytes){(const uint8_t *)home, strcspn(home, ":")}), name);
 }

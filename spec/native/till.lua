@@ -5,10 +5,13 @@ local files = require "support.files"
 
 local till = {}
 
+function till.library()
+  return csharp.compile { name = "Stock", library = true, sources = { "spec/fixtures/native/Stock.cs" } }
+end
+
 ---The application as IL alone.
 function till.il()
-  local stock = csharp.compile { name = "Stock", library = true, sources = { "spec/fixtures/native/Stock.cs" } }
-  return csharp.compile { name = "Till", sources = { "spec/fixtures/native/Till.cs" }, references = { stock } }
+  return csharp.compile { name = "Till", sources = { "spec/fixtures/native/Till.cs" }, references = { till.library() } }
 end
 
 ---@param options? {flags?: string[], bubble?: boolean, composite?: boolean}
@@ -20,6 +23,19 @@ function till.image(options)
   local image = crossgen.compile(till.il(), { flags = flags, bubble = options.bubble, composite = options.composite })
   image = options.composite and files.dirname(image) .. "/composite.r2r.dll" or image
   return image, (image:gsub("%.dll$", ".ni.r2rmap"))
+end
+
+function till.composite()
+  return till.image { composite = true }
+end
+
+function till.arm64()
+  return till.image { flags = { "--targetarch", "arm64", "--targetos", "osx" } }
+end
+
+---For Windows, with cold code apart, and with code inlined from Stock although the two are versioned apart.
+function till.split()
+  return till.image { flags = { "--targetos", "windows", "--hot-cold-splitting", "--opt-cross-module:*" } }
 end
 
 ---The body whose method's name starts with some text.

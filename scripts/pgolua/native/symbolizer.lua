@@ -29,7 +29,7 @@ Symbolizer.__index = Symbolizer
 ---@field warn? fun(message: string) told of a PDB that is damaged or from another build
 
 -- Past this many symbols, all are forgotten.
-local MOST_KNOWN = 1 << 15
+local MOST_KNOWN = 1 << 12
 local MARKER_KEYS = { none = 1, prolog = 2, epilog = 3, unknown = 4 }
 
 ---@param code pgolua.Code

@@ -54,15 +54,10 @@ function Weights:add(code)
   end
 end
 
----@param program pgolua.Program
 ---@param modules pgolua.Module[] those without native code weigh nothing
 ---@return pgolua.NativeWeights
-function Weights.new(program, modules)
-  local self, files, seen = setmetatable({ bodies = {}, inlinees = {}, bytes = 0 }, Weights), {}, {}
-  for index, module in ipairs(modules) do
-    files[index] = module.path
-  end
-  require("pgolua.references").add_for_files(program, files)
+function Weights.new(modules)
+  local self, seen = setmetatable({ bodies = {}, inlinees = {}, bytes = 0 }, Weights), {}
   for _, module in ipairs(modules) do
     local image = module.composite and paths.join(paths.folder(module.path), module.composite) or module.path
     if module.is_ready_to_run and not seen[image] then
