@@ -2,6 +2,8 @@
 
 #define MAP_CLASS "pgolua.mcmap"
 
+enum { WORD_SIZE = sizeof(uint32_t) };
+
 typedef struct {
   McMap map;
   uint32_t words[];
@@ -95,7 +97,7 @@ static int entries(lua_State *L) {
   lua_newtable(L);
   for (uint32_t before = 0, at = 0; mcmap_next(map->entries, &at, &entry); before = at) {
     push_entry(L, map, entry);
-    set_integer(L, "bytes", (lua_Integer)((at - before) * sizeof(uint32_t)));
+    set_integer(L, "bytes", (lua_Integer)(at - before) * WORD_SIZE);
     list_append(L);
   }
   return push_iterator(L);
@@ -224,7 +226,7 @@ int mcmap_push_sizes(lua_State *L, const McSizes *sizes) {
   for (int size = 0; size < MC_SIZE_COUNT; size++) {
     lua_createtable(L, 0, 2);
     set_integer(L, "entries", (lua_Integer)sizes->entries[size]);
-    set_integer(L, "bytes", (lua_Integer)(sizes->entries[size] * sizeof(uint32_t) << size));
+    set_integer(L, "bytes", (lua_Integer)sizes->entries[size] * (WORD_SIZE << size));
     set_field(L, size_names[size]);
   }
   uint64_t count = sizes->entries[MC_SMALL] + sizes->entries[MC_MEDIUM] + sizes->entries[MC_LARGE];

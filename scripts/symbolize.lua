@@ -71,7 +71,9 @@ local function read_perf_script(samples, line, lines)
     samples:add(stack)
   end)
   while line do
-    reader:read(line)
+    for part in line:gmatch "([^\r]*)\r?" do
+      reader:read(part)
+    end
     line = lines()
   end
   reader:flush()

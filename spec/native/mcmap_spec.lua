@@ -76,8 +76,8 @@ describe("a machine-code map", function()
         "Main: 60 bytes of code",
         "       2  small   prolog",
         "       A  small   IL_0000",
-        "       A  small   IL_0007  of G, inlined at IL_0001  of H, inlined at IL_0002  of F, inlined at IL_0004  call  "
-          .. "live: r3, frame-16 interior pinned",
+        "       A  small   IL_0007  of G, inlined at IL_0001  of H, inlined at IL_0002  of F, inlined at IL_0004  "
+          .. "call  live: r3, frame-16 interior pinned",
         "      28  small   IL_0009  fallback  live: nothing",
         "      32  small   epilog",
         "      14..1E  interruptible  live: r3",

@@ -95,7 +95,7 @@ describe("symbolize, on the output of perf script", function()
   }, "\n")
   local kernel = chain:gsub("\n", "\n\tffffffff81000b9b schedule+0x1b ([kernel.kallsyms])\n", 1)
   local chains = "# captured on: today\n" .. chain .. chain .. kernel
-  local flat = ("            dead 28827 12786.204098:     250000 cpu-clock:      %x [unknown] (/srv/Till.dll)\n"):format(
+  local flat = ("    dead 28827 12786.204098:     250000 cpu-clock:      %x [unknown] (/srv/Till.dll)\n"):format(
     0x7fd5bff40000 + leaf - shift
   )
 
@@ -113,8 +113,8 @@ describe("symbolize, on the output of perf script", function()
   end)
 
   it("places a process's addresses by their mapping, and says when there is none", function()
-    local mapping =
-      "dead 28827 12786.18: PERF_RECORD_MMAP2 28827/28827: [0x7fd5bff40000(0x3000) @ 0 fe:00 12 15]: r-xp /srv/Till.dll\n"
+    local mapping = "dead 28827 12786.18: PERF_RECORD_MMAP2 28827/28827: "
+      .. "[0x7fd5bff40000(0x3000) @ 0 fe:00 12 15]: r-xp /srv/Till.dll\n"
     assert.equal("Shop.Till::Total(int) 2\n", symbolize(mapping .. flat .. flat).stdout)
     assert.equal("Shop.Till::Total(int) 1\n", symbolize(flat, "--base", ("%x"):format(0x7fd5bff40000 - shift)).stdout)
     local result = symbolize(flat)

@@ -13,6 +13,8 @@ local perfmap = {}
 ---@field methods {rva: integer, size: integer, name: string}[]
 
 local VERSION = 1
+local NO_NAME = "%s: cannot name the code at 0x%X: its signature is damaged, or an assembly that it was compiled with "
+  .. "is missing or is another build; name its folder with --reference"
 -- Header lines have RVAs that count down from the highest, and more may follow these.
 local HEADER, FIRST_HEADER_RVA, LAST_HEADER_RVA =
   { "signature", "version", "os", "architecture", "abi" }, 0xFFFFFFFF, 0xFFFFFF00
@@ -35,14 +37,7 @@ end
 function perfmap.of(code)
   local header, methods = code:perfmap_header(), {}
   for body in code:bodies() do
-    local name = code:perfmap_name(body.number)
-      or error(
-        ("%s: cannot name the code at 0x%X: its signature is damaged, or an assembly that it was compiled with is missing or is another build; name its folder with --reference"):format(
-          code.path,
-          body.address
-        ),
-        0
-      )
+    local name = code:perfmap_name(body.number) or error(NO_NAME:format(code.path, body.address), 0)
     methods[body.number] = { rva = body.address, size = body.size, name = name }
   end
   local signature = to_hex(header.signature)

@@ -15,11 +15,16 @@ local paths = require "pgolua.paths"
 ---@field chain pgolua.Location[] the innermost method, then each that it was inlined into
 ---@field knows_inlining boolean if not, the chain has the compiled method alone, and an inlined body counts as its call
 
+---@class pgolua.KnownBody
+---@field body pgolua.CompiledBody
+---@field map? pgolua.McMap
+---@field symbols table<integer, pgolua.Symbol> by node and IL offset
+
 ---@class pgolua.Symbolizer
 ---@field code pgolua.Code
 ---@field private options pgolua.SymbolizerOptions
 ---@field private lines table<pgolua.Module, pgolua.Lines|false>
----@field private known table<integer, table> by body: its symbols, by node and IL offset
+---@field private known table<integer, pgolua.KnownBody> by number
 ---@field private known_count integer
 local Symbolizer = {}
 Symbolizer.__index = Symbolizer
@@ -85,6 +90,21 @@ function Symbolizer:add_line(location)
   end
 end
 
+---@private
+---@param known pgolua.KnownBody
+---@param offset integer
+---@param il_offset pgolua.IlOffset
+---@return pgolua.Symbol
+function Symbolizer:describe(known, offset, il_offset)
+  local map = known.map
+  local chain = map and map:chain_at(offset) --[[@as pgolua.Location[]?]]
+  chain = chain or { { method = known.body.method, il_offset = il_offset } }
+  for _, location in ipairs(chain) do
+    self:add_line(location)
+  end
+  return { body = known.body, chain = chain, knows_inlining = map ~= nil and map.records.inlining }
+end
+
 ---@param address integer a return address less one, or any other as it is
 ---@return pgolua.Symbol? symbol nil when no body holds the address
 ---@return integer offset in the body
@@ -94,20 +114,20 @@ function Symbolizer:find(address)
     return nil, 0
   end
   local key = node << 32 | (MARKER_KEYS[il_offset] and -MARKER_KEYS[il_offset] or il_offset) & 0xFFFFFFFF
+  if self.known_count >= MOST_KNOWN then
+    self.known, self.known_count = {}, 0
+  end
   local known = self.known[number]
-  if known and known[key] then
-    return known[key], offset
-  elseif self.known_count >= MOST_KNOWN then
-    self.known, self.known_count, known = {}, 0, nil
+  if not known then
+    -- An image has no inline trees, so there is no need to copy its map.
+    known =
+      { body = self.code:body(number), map = self.code.kind == "jit" and self.code:map(number) or nil, symbols = {} }
+    self.known[number] = known
   end
-  known = known or { body = self.code:body(number), map = self.code.kind == "jit" and self.code:map(number) }
-  local chain = known.map and known.map:chain_at(offset) or { { method = known.body.method, il_offset = il_offset } }
-  for _, location in ipairs(chain) do
-    self:add_line(location)
+  if not known.symbols[key] then
+    known.symbols[key], self.known_count = self:describe(known, offset, il_offset), self.known_count + 1
   end
-  known[key] = { body = known.body, chain = chain, knows_inlining = known.map and known.map.records.inlining }
-  self.known[number], self.known_count = known, self.known_count + 1
-  return known[key], offset
+  return known.symbols[key], offset
 end
 
 return Symbolizer

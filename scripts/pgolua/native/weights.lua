@@ -23,7 +23,7 @@ function Weights.assemblies_of(inputs)
   end
   for _, input in ipairs(inputs) do
     local code = not paths.is_folder(input) and native.open(input) or nil
-    local program <close> = code and code.program
+    local _ <close> = code and code.program
     if code and code.image and code.image.composite and paths.name(code.path) == paths.name(input) then
       for _, module in ipairs(code.image.modules) do
         add(module.path)
@@ -103,7 +103,7 @@ end
 
 ---@param method pgolua.Method
 ---@return integer bytes of all its bodies
----@return table[] bodies each with `rva`, `size`, `prolog`, `epilog`, `unmapped`, `blocks`, and an instantiation's `name`
+---@return table[] bodies with `rva`, `size`, `prolog`, `epilog`, `unmapped`, `blocks`, and a generic one's `name`
 ---@return string[] inlined what the image lists, which may not be all
 function Weights:of(method)
   local bytes, bodies, inlined = 0, {}, {}

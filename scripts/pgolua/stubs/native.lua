@@ -276,8 +276,16 @@ function Code:census() end
 ---@return integer? rva
 function Code:rva_of(file_offset) end
 
----What heads an image's perf map. Signatures are 16 bytes; the stored one is there if crossgen2 wrote a map.
----@return {signature: string, os: integer, architecture: integer, abi: integer, stored_signature?: string, stored_name?: string}
+---@class pgolua.PerfMapHeader
+---@field signature string 16 bytes
+---@field os integer
+---@field architecture integer
+---@field abi integer
+---@field stored_signature? string from the debug directory, if crossgen2 wrote a map
+---@field stored_name? string
+
+---What heads an image's perf map.
+---@return pgolua.PerfMapHeader
 function Code:perfmap_header() end
 
 ---A body's name as an image's perf map spells it.
