@@ -40,3 +40,4 @@ uint32_t check_u32(lua_State *L, int index, const char *what);
 void bind_profile_entry(lua_State *L);
 void bind_profile_counts(lua_State *L);
 void bind_profile_files(lua_State *L);
+void bind_profile_flow(lua_State *L);
