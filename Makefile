@@ -1,4 +1,5 @@
 # make: build/pgolua and build/pgolua.so. make SANITIZE=1: the same under build/sanitize, with ASan and UBSan.
+# make NO_COUNTERS=1: the same under build/uncounted, without the counters of metadata calls.
 # The checks (demo, test, lint, bench) are in spec/checks.mk.
 
 BUILD := build
@@ -7,6 +8,11 @@ OPTIMIZE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-
 ifdef SANITIZE
 BUILD := build/sanitize
 OPTIMIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+
+ifdef NO_COUNTERS
+BUILD := $(BUILD)/uncounted
+CPPFLAGS += -DPGOLUA_NO_COUNTERS
 endif
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

@@ -33,5 +33,6 @@ void bind_edit(lua_State *L);
 void bind_profile(lua_State *L);
 void bind_trace(lua_State *L);
 void bind_native(lua_State *L);
+void bind_counters(lua_State *L);
 void bind_json(lua_State *L);
 void bind_system(lua_State *L);

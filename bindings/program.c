@@ -1,6 +1,7 @@
 #include "bindings/core.h"
 
 #include "base/text.h"
+#include "bindings/counters.h"
 #include "bindings/item.h"
 #include "il/census.h"
 
@@ -76,7 +77,7 @@ static int new_program(lua_State *L) {
   lua_setiuservalue(L, -4, 1);
   lua_rawsetp(L, -2, handle);
   lua_pop(L, 1);
-  handle->program = program_new(jobs < POOL_MAX_WORKERS ? (uint32_t)jobs : POOL_MAX_WORKERS, false);
+  handle->program = program_new(jobs < POOL_MAX_WORKERS ? (uint32_t)jobs : POOL_MAX_WORKERS, counters_of(L));
   return 1;
 }
 

@@ -1,18 +1,16 @@
 -- Stands in for ILLink: takes the command line that the SDK gives it, and writes the same folder.
 local Assemblies = require "pgolua.illink.assemblies"
-local Stopwatch = require "pgolua.stopwatch"
 local Switches = require "pgolua.switches"
 local core = require "pgolua.core"
 local diagnostics = require "pgolua.diagnostics"
 local failure = require "pgolua.illink.failure"
 local linking = require "pgolua.linking"
 local output = require "pgolua.illink.output"
+local stats = require "pgolua.stats"
 
 local EXIT_FAILURE, EXIT_USAGE = 1, 2
 -- ILLink leaves the codes from 6001 up to other tools.
 local NOT_HONOURED, SYMBOLS_DROPPED = 6001, 6002
-
-local stopwatch = Stopwatch.new()
 
 ---@param diagnostic pgolua.Diagnostic
 local function report(diagnostic)
@@ -107,19 +105,19 @@ end
 local function run(options)
   report_notes(NOT_HONOURED, options.unhonoured, options)
   local assemblies <close> = Assemblies.new(options)
-  stopwatch:step "open"
+  stats.phase "open"
   local pass = link(assemblies, options, {})
   local marking = assert(pass.marking)
-  stopwatch:step "mark"
+  stats.phase "mark"
   assemblies:check_unresolved(marking.marker)
   if report_warnings(pass, assemblies, options) then
     return false
   end
-  stopwatch:step "warnings"
+  stats.phase "warnings"
   local written, notes = failure.blame(1011, output.write, marking, assemblies, options)
   report_notes(SYMBOLS_DROPPED, notes, options)
   describe(written, options)
-  stopwatch:step "write"
+  stats.phase "write"
   return true
 end
 
@@ -139,11 +137,14 @@ end
 
 local words = attempt(EXIT_FAILURE, 1015, require("pgolua.illink.response_file").expand, { ... })
 local options = attempt(EXIT_USAGE, 1015, require("pgolua.illink.options").parse, words)
-stopwatch:step "options"
+stats.phase "options"
+if options.stats then
+  stats.start()
+end
 if options.help or options.version then
   io.write(options.help and require "pgolua.illink.usage" or ("pgolua %s\n"):format(core.version))
 elseif not attempt(EXIT_FAILURE, 1010, run, options) then
   os.exit(EXIT_FAILURE, true)
 elseif options.stats then
-  stopwatch:print()
+  stats.print()
 end

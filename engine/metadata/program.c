@@ -18,10 +18,10 @@ static uint64_t key_of(const Program *program, Bytes name) {
   }
 }
 
-Program *program_new(uint32_t jobs, bool count_calls) {
+Program *program_new(uint32_t jobs, Counters *counters) {
   Program *program = NEW(Program, 1);
   program->pool = pool_new(jobs);
-  program->counters = count_calls ? NEW(Counters, 1) : NULL;
+  program->counters = counters;
   return program;
 }
 
@@ -39,7 +39,7 @@ void program_free(Program *program) {
   }
   VECTOR_FREE(program->files);
   map_free(&program->by_key);
-  free(program->counters);
+
   free(program);
 }
 

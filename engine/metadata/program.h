@@ -26,8 +26,8 @@ typedef struct Program {
   _Atomic(Module *) core_library;
 } Program;
 
-// Zero jobs: one for each core.
-Program *program_new(uint32_t jobs, bool count_calls);
+// Zero jobs: one for each core. The counters may be null, and else must outlive the program.
+Program *program_new(uint32_t jobs, Counters *counters);
 void program_free(Program *program);
 
 // Lists a file, and gives its index. References to `name` (in any letter case) reach the first file listed under it;

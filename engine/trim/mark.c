@@ -73,7 +73,8 @@ Action marker_action(const Marker *marker, const Module *module) {
 }
 
 // False when it must wait for some module's rules.
-static bool follow(Marker *marker, Item item, uint32_t bits) {
+static bool marker_follow(Marker *marker, Item item, uint32_t bits) {
+  COUNT_CALL(marker->program->counters, marker_follow);
   if (bits & ~(uint32_t)TYPE_CHECKED && !folder_require(marker->folder, item.module)) return false;
   if (bits & CONSIDERED && !attributes_decide(marker, item)) return false;
   rules_wake(marker, item);
@@ -181,7 +182,7 @@ static void follow_next(Marker *marker) {
   Claim next = marker->batch.items[marker->followed++];
   ArenaMark before = arena_mark(&marker->scratch);
   marker->current = claim_key(next);
-  if (!follow(marker, claim_item(marker, next), next >> 48)) VECTOR_PUSH(marker->stalled, next);
+  if (!marker_follow(marker, claim_item(marker, next), next >> 48)) VECTOR_PUSH(marker->stalled, next);
   arena_release(&marker->scratch, before);
 }
 

@@ -138,6 +138,7 @@ bool marker_root_module(Marker *marker, Module *module, RootMode mode, Cause cau
 }
 
 void marker_keep(Marker *marker, Item item, uint32_t members, Item when, Cause cause) {
+  COUNT_CALL(marker->program->counters, marker_keep);
   uint32_t table = token_table(item.token),
            bits = table == TABLE_MODULE || table == TABLE_EXPORTEDTYPE ? KEPT : VISIBLE;
   if (table == TABLE_EXPORTEDTYPE) {

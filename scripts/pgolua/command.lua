@@ -1,7 +1,7 @@
 -- What every command shares: --help, --format and --stats, warnings, and the exit code for bad usage.
-local Stopwatch = require "pgolua.stopwatch"
 local argparse = require "argparse"
 local core = require "pgolua.core"
+local stats = require "pgolua.stats"
 
 local EXIT_USAGE = 2
 
@@ -9,7 +9,6 @@ local EXIT_USAGE = 2
 ---@field parser any an argparse parser, to which the command adds its own arguments
 ---@field options table<string, any> set by `parse`
 ---@field warnings string[]
----@field private stopwatch pgolua.Stopwatch
 local Command = {}
 Command.__index = Command
 
@@ -17,9 +16,8 @@ Command.__index = Command
 ---@param description string
 ---@return pgolua.Command
 function Command.new(name, description)
-  local stopwatch = Stopwatch.new()
   local parser = argparse("pgolua " .. name, description):help_max_width(100):usage_max_width(100)
-  return setmetatable({ parser = parser, options = {}, warnings = {}, stopwatch = stopwatch }, Command)
+  return setmetatable({ parser = parser, options = {}, warnings = {} }, Command)
 end
 
 ---@param text string
@@ -46,20 +44,23 @@ function Command:parse(arguments)
   local parser = self.parser
   parser:option("--jobs", "Threads to use (default: one for each core)."):argname("N"):convert(to_count)
   parser:option("--format", "How to print the result.", "text"):choices { "text", "json" }
-  parser:flag("--stats", "Print the time of each step, and the peak memory, to stderr.")
+  parser:flag("--stats", "Print the metadata calls, the time of each phase and the peak memory to stderr.")
   local parsed, result = parser:pparse(arguments)
   if not parsed then
     self:refuse(result)
   end
   self.options = result
   self:step "options"
+  if result.stats then
+    stats.start()
+  end
   return result
 end
 
 ---Ends a step, for --stats.
 ---@param name string
-function Command:step(name)
-  self.stopwatch:step(name)
+function Command.step(_, name)
+  stats.phase(name)
 end
 
 ---A function that prints a warning and remembers it.
@@ -85,7 +86,7 @@ end
 ---Prints the steps, if --stats asked for them. `finish` does so itself.
 function Command:print_stats()
   if self.options.stats then
-    self.stopwatch:print()
+    stats.print()
   end
 end
 

@@ -5,6 +5,18 @@ local pgo = { version = core.version, null = core.null, json = core.json, progra
 
 pgo.profile = require "pgolua.profile"
 
+---Starts counting the engine's metadata calls, on the programs that are opened from now on.
+---@return boolean counts false in a build that has no counters
+function pgo.start_stats()
+  return require("pgolua.stats").start()
+end
+
+---The calls, time and share of each metadata call since `start_stats`, the phases so far, and the peak memory.
+---@return pgolua.Stats
+function pgo.stats()
+  return require("pgolua.stats").read()
+end
+
 ---Opens one assembly, which resolves against its folder, then `references`, then its installed framework.
 ---Closing the module closes all of those.
 ---@param path string

@@ -41,6 +41,14 @@ function core.seconds() end
 ---@return integer
 function core.peak_memory() end
 
+---Counts the metadata calls of the programs that are opened from now on.
+---@return boolean counts false in a build that has no counters
+function core.start_counting() end
+
+---Every counted call, or nil when counting has not been started.
+---@return pgolua.CallStats[]?
+function core.counts() end
+
 ---A stock command or rule set, by its path or its bare name.
 ---@param name string
 ---@return function? chunk
