@@ -28,7 +28,7 @@ local function calls_of(stats, name)
 end
 
 describe("The counters of metadata calls", function()
-  local large = dotnet.framework() .. "/System.Private.CoreLib.dll"
+  local large = dotnet.framework .. "/System.Private.CoreLib.dll"
 
   for _, jobs in ipairs { 1, 8 } do
     it(("count each body that %d threads read, once"):format(jobs), function()

@@ -15,7 +15,10 @@ local function instructions(binary)
 end
 
 print "\nTrim an ASP.NET minimal API, with the counters off"
-process.output({ "make", "-s", "-j" .. process.output({ "nproc" }):match "%d+", "NO_COUNTERS=1", UNCOUNTED }, { timeout = 900 })
+process.output(
+  { "make", "-s", "-j" .. process.output({ "nproc" }):match "%d+", "NO_COUNTERS=1", UNCOUNTED },
+  { timeout = 900 }
+)
 local without, off = instructions(UNCOUNTED), instructions(cli.binary)
 print(("  instructions: %d in a build without them, %d with them off"):format(without, off))
 measure.print_ratio(off / without, "the instructions", { at_most = 1.01 })
