@@ -14,7 +14,7 @@ end
 local CENSUS = [[
   pgo.start_stats()
   local module <close> = pgo.open(arg[1], { jobs = tonumber(arg[2]) })
-  local bodies = module.program:census({ module }).bodies
+  local bodies = module.program:census({ module })[1].bodies
   local result = pgo.stats()
   result.bodies = bodies
 ]]
