@@ -103,10 +103,18 @@ static bool read_components(R2rImage *image, Error *error) {
   return true;
 }
 
+// It holds references alone. Definitions in it would belong to no program, in which to resolve or name them.
+static bool read_manifest(R2rImage *image, Error *error) {
+  Bytes bytes = r2r_read_section(image, image->header, R2R_SECTION_MANIFEST, error);
+  const Module *manifest = image->manifest = bytes.size ? module_open_metadata(image->pe.path, bytes, error) : NULL;
+  if (manifest && (manifest->row_counts[TABLE_METHOD] || manifest->row_counts[TABLE_TYPEDEF] > 1 ||
+                   module_token(manifest, TYPEDEF_EXTENDS, 1)))
+    return r2r_malformed(image, bytes.data, "manifest", error);
+  return !error_failed(error);
+}
+
 static bool read_image(R2rImage *image, Error *error) {
-  if (!read_header(image, error)) return false;
-  Bytes manifest = r2r_read_section(image, image->header, R2R_SECTION_MANIFEST, error);
-  if (manifest.size) image->manifest = module_open_metadata(image->pe.path, manifest, error);
+  if (!read_header(image, error) || !read_manifest(image, error)) return false;
   Bytes debug_info = r2r_read_section(image, image->header, R2R_SECTION_DEBUG_INFO, error);
   image->debug_info = sparse_open(debug_info);
   if (image->debug_info.failed) return r2r_malformed(image, debug_info.data, "debug info", error);

@@ -1,5 +1,7 @@
 // Which method each runtime function belongs to, and where its code lies.
 #include "native/r2r.h"
+
+#include "base/bitset.h"
 #include "native/r2r_names.h"
 
 enum { X64_ROW = 12, ARM64_ROW = 8, HOT_COLD_ROW = 8, PERSONALITY_SIZE = 4 };
@@ -121,7 +123,7 @@ static bool read_functions(R2rImage *image, Error *error) {
 static inline bool claim(R2rImage *image, Cursor *entry, uint32_t component, uint32_t method) {
   uint32_t value = cursor_varint(entry), function = value >> (value & 1 ? 2 : 1);
   if (entry->failed || function >= image->hot_count) return false;
-  if (!image->bodies.items[function].function) image->bodies.items[function] = (R2rBody){1, component, method};
+  image->bodies.items[function] = (R2rBody){1, component, method};
   return true;
 }
 
@@ -142,17 +144,28 @@ static bool read_entry_points(R2rImage *image, uint32_t index, Error *error) {
   return array.failed ? r2r_malformed(image, section.data, "table of entry points", error) : !error_failed(error);
 }
 
+// `starts` has a bit for each byte of the section. Reading entries in its order, not by hash, spares the cache.
+static bool claim_instances(R2rImage *image, uint64_t *starts, Error *error) {
+  Bytes section = image->instances;
+  HashWalk walk = hash_walk(section);
+  for (Cursor entry; hash_next(&walk, &entry);) bitset_add(starts, (size_t)(entry.at - section.data));
+  if (walk.items.failed || bitset_has(starts, section.size))
+    return r2r_malformed(image, section.data, "table of instantiations", error);
+  for (size_t at = 0; (at = bitset_next(starts, at, section.size)) < section.size; at++) {
+    Cursor entry = cursor_over(bytes_from(section, at));
+    r2r_skip_method(&entry);
+    if (!claim(image, &entry, R2R_INSTANCE, (uint32_t)at))
+      return r2r_malformed(image, section.data + at, "entry point of an instantiation", error);
+  }
+  return true;
+}
+
 static bool read_instances(R2rImage *image, Error *error) {
   image->instances = r2r_read_section(image, image->header, R2R_SECTION_INSTANCES, error);
-  HashWalk walk = hash_walk(image->instances);
-  for (Cursor entry; hash_next(&walk, &entry);) {
-    const uint8_t *signature = entry.at;
-    r2r_skip_method(&entry);
-    if (!claim(image, &entry, R2R_INSTANCE, (uint32_t)(signature - image->instances.data)))
-      return r2r_malformed(image, signature, "entry point of an instantiation", error);
-  }
-  if (walk.items.failed) return r2r_malformed(image, image->instances.data, "table of instantiations", error);
-  return !error_failed(error);
+  uint64_t *starts = NEW(uint64_t, BITSET_WORDS(image->instances.size));
+  bool is_read = claim_instances(image, starts, error);
+  free(starts);
+  return is_read && !error_failed(error);
 }
 
 bool r2r_list_bodies(R2rImage *image, Error *error) {

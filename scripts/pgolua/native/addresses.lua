@@ -4,7 +4,7 @@ local addresses = {}
 ---@param word string
 ---@return integer?
 function addresses.parse(word)
-  local digits = word:match "^0[xX](%x+)$" or word:match "^%x+$"
+  local digits = word:match "^%x+$" or word:match "^0[xX](%x+)$"
   return digits and (#digits <= 16 or #digits:match "^0*(.*)" <= 16) and tonumber(digits, 16) or nil
 end
 
