@@ -163,6 +163,7 @@ static bool read_list(IbcReader *reader, Bytes bytes, uint32_t table, FlagSlots 
     uint32_t kind = token_table(token);
     bool may_be_method = table == TABLE_METHOD || kind == TABLE_METHOD || kind == TABLE_MEMBERREF ||
                          kind == TABLE_METHODSPEC || kind == IBC_TOKEN_METHOD_SPEC;
+    reader->profile->passed_over += !may_be_method;
     if (may_be_method && !section.failed && !add_listed(reader, at, token, flags, mask)) return false;
   }
   return finish(reader, &section, bytes.data, "token list");

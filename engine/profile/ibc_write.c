@@ -150,6 +150,7 @@ static void note_losses(Profile *profile, const Losses *lost) {
   profile_note_loss(profile, lost->probes, "methods' edge counts, histograms, or counts for one instantiation");
   profile_note_loss(profile, lost->clamped, "block counts past 2^32, which are cut to that");
   profile_note_loss(profile, lost->empty_masks, "empty masks, which become 1");
+    profile_note_loss(profile, profile->passed_over, PASSED_OVER);
   profile_note_loss(profile, profile->config.count, "keys of the config");
 }
 

@@ -195,6 +195,7 @@ static void copy_summary(Merger *merger) {
   into->partial |= from->partial;
   into->runs += from->runs;
   into->dropped += from->dropped;
+  into->passed_over += from->passed_over;
   FOR_EACH (note, from->notes) profile_note(into, "%s", *note);
   FOR_EACH (setting, from->config) {
     ProfileSetting copy = {copy_id(merger, setting->key), copy_id(merger, setting->value)};

@@ -227,6 +227,7 @@ bool mibc_write(Profile *profile, const char *path, Buffer *assembly, Error *err
   uint32_t described = 0;
   FOR_EACH (scenario, profile->scenarios) described += scenario->ibc_record.data != NULL;
   profile_note_loss(profile, profile->stubs.count, "entries for stubs and vtable slots");
+    profile_note_loss(profile, profile->passed_over, PASSED_OVER);
   profile_note_loss(profile, described, "scenarios' priorities and lists of runs");
   profile_note_loss(profile, writer.clamped, "call weights past 2^31, which are cut to that");
   buffer_free(&writer.code);

@@ -93,7 +93,8 @@ typedef struct {
   VECTOR(const char *) notes; // for --verbose
   bool partial;
   uint32_t runs;
-  uint32_t dropped; // records of the source that gave no entry, because nothing could name their method
+  uint32_t dropped;     // records of the source that gave no entry, because nothing could name their method
+  uint32_t passed_over; // entries of IBC lists for types, fields and heaps, which the model has no place for
 } Profile;
 
 #define FOR_EACH_ENTRY(entry, profile)                                                                                 \
@@ -132,6 +133,7 @@ void profile_add_scenario(Profile *profile, Scenario scenario);
 // Replaces an earlier value. False when either text passes IDENTITY_SIZE_LIMIT.
 bool profile_configure(Profile *profile, Bytes key, Bytes value);
 void profile_note(Profile *profile, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define PASSED_OVER "IBC entries for types, fields and metadata"
 // For a writer: notes what its format has no place for, unless there is none of it.
 void profile_note_loss(Profile *profile, uint32_t count, const char *what);
 

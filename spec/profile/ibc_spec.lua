@@ -55,13 +55,13 @@ describe("IBC data", function()
     assert.same({ { offset = 0, count = 200 }, { offset = 6, count = 9 } }, all["0x06000002"].blocks)
   end)
 
-  it("is the same after writing and reading", function()
-    for _, bytes in ipairs { PLAIN, MINIFIED } do
+  it("is the same after writing and reading, which says that entries for types are lost", function()
+    for bytes, lost in pairs { [PLAIN] = {}, [MINIFIED] = { "IBC entries for types, fields and metadata (1)" } } do
       local profile = read(bytes)
       local written, losses = profile:to_ibc "b.ibc"
       local again = read(written)
       assert.same(
-        { profiles.contents(profile), profile.scenarios, profile.partial, {} },
+        { profiles.contents(profile), profile.scenarios, profile.partial, lost },
         { profiles.contents(again), again.scenarios, again.partial, losses }
       )
     end
