@@ -2,6 +2,7 @@
 
 #include "bindings/core.h"
 #include "plan/import.h"
+#include "profile/ibc.h"
 
 TablesHandle *tables_check(lua_State *L, int index) { return owner_check(L, index, TABLES_CLASS); }
 
@@ -58,7 +59,8 @@ static int emit(lua_State *L) {
   Arena scratch = {0};
   emitted_free(&handle->emitted);
   if (!handle->created) pdb_open(handle->plan->module, pdb_path, &pdb, &warning);
-  bool written = emit_module(handle->plan, handle->created ? NULL : &pdb, &scratch, &handle->emitted,
+  ResourceReviser reviser = ibc_reviser(NULL);
+  bool written = emit_module(handle->plan, handle->created ? NULL : &pdb, &reviser, &scratch, &handle->emitted,
                              program_error(handle->program));
   error_move(&handle->emitted.warning, &warning);
   pdb_close(&pdb);

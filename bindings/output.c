@@ -2,6 +2,7 @@
 #include "bindings/core.h"
 
 #include "bindings/plan.h"
+#include "profile/ibc.h"
 
 // From the table on top of the stack, which keeps the paths alive.
 static Output check_output(lua_State *L, const ProgramHandle *program) {
@@ -39,7 +40,9 @@ static int write_outputs(lua_State *L) {
     VECTOR_PUSH(handle->outputs, output);
     lua_pop(L, 1);
   }
-  if (!outputs_write(handle->plan, handle->outputs.items, handle->outputs.count, program_error(handle->program)))
+  ResourceReviser reviser = ibc_reviser(handle->plan);
+  if (!outputs_write(handle->plan, handle->outputs.items, handle->outputs.count, &reviser,
+                     program_error(handle->program)))
     return program_raise(L, handle->program);
   lua_newtable(L);
   for (uint32_t i = 0; i < handle->outputs.count; i++) {

@@ -249,4 +249,5 @@ void bind_profile(lua_State *L) {
   bind_profile_counts(L);
   bind_profile_files(L);
   bind_profile_flow(L);
+  bind_profile_carry(L);
 }

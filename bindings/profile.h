@@ -41,3 +41,4 @@ void bind_profile_entry(lua_State *L);
 void bind_profile_counts(lua_State *L);
 void bind_profile_files(lua_State *L);
 void bind_profile_flow(lua_State *L);
+void bind_profile_carry(lua_State *L);

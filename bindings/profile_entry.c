@@ -109,13 +109,14 @@ static int get_profile(lua_State *L) {
 }
 
 static int set(lua_State *L) {
-  enum { MASK, FLAGS, ORDER, WEIGHT };
-  static const char *const fields[] = {"mask", "flags", "order", "weight", NULL};
+  enum { MASK, FLAGS, ORDER, IL_SIZE, WEIGHT };
+  static const char *const fields[] = {"mask", "flags", "order", "il_size", "weight", NULL};
   ProfileEntry *entry = entry_check(L, 1)->entry;
   switch (luaL_checkoption(L, 2, NULL, fields)) {
   case MASK: entry->mask = check_u32(L, 3, "a mask"); break;
   case FLAGS: entry->flags = check_u32(L, 3, "flags"); break;
   case ORDER: entry->order = lua_isnil(L, 3) ? 0 : check_u32(L, 3, "an order"); break;
+  case IL_SIZE: entry->il_size = lua_isnil(L, 3) ? 0 : check_u32(L, 3, "a size"); break;
   default:
     if (lua_type(L, 3) != LUA_TNUMBER || !isfinite(lua_tonumber(L, 3)) || lua_tonumber(L, 3) < 0)
       return luaL_error(L, "a weight must be a finite number, 0 or above");

@@ -56,7 +56,7 @@ static int to_ibc(lua_State *L) {
   const char *path = check_text(L, 2);
   Module *module = lua_isnoneornil(L, 3) ? NULL : item_check(L, 3, TABLE_MODULE)->item.module;
   ProfileHandle *copy = push_working_copy(L, module ? module->program : NULL);
-  return push_written(L, copy, ibc_write(copy->profile, path, module, &copy->text, &copy->error));
+  return push_written(L, copy, ibc_write(copy->profile, path, module, NULL, &copy->text, &copy->error));
 }
 
 static int set_ibc(lua_State *L) {

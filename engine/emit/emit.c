@@ -105,18 +105,34 @@ static bool read_win32_resources(const ModulePlan *plan, Win32Resources *resourc
   return true;
 }
 
-static void copy_mvid_to_resource(Emitter *emitter, size_t mvid) {
+// Gives whether it did.
+static bool revise_resource(Emitter *emitter, Win32Resources *resources, Error *warning) {
+  const ResourceReviser *reviser = emitter->reviser;
+  if (!reviser || emitter->plan->win32_resource.keys[WIN32_TYPE].name.data) return false;
+  Win32Resource revised = reviser->resource;
+  Bytes old = win32_resources_find(resources, revised.keys);
+  Buffer data = {0};
+  bool is_revised = old.data && reviser->revise(reviser->plan, &emitter->layout, old, &data, warning);
+  if (is_revised) {
+    revised.data = arena_copy(emitter->arena, buffer_view(&data));
+    win32_resources_set(resources, &revised);
+  }
+  buffer_free(&data);
+  return is_revised;
+}
+
+static void copy_mvid_to_resource(Emitter *emitter, size_t mvid, const Win32Key *keys, uint32_t mvid_at) {
   PeImage image;
   Win32Resources resources = {0};
   if (pe_read(&image, emitter->module->path, buffer_view(&emitter->image), emitter->error))
     win32_resources_read(&image, &resources, emitter->error);
-  Bytes data = win32_resources_find(&resources, emitter->plan->win32_resource.keys);
+  Bytes data = win32_resources_find(&resources, keys);
   uint8_t *file = emitter->image.data;
-  if (data.data) memcpy(file + (data.data - file) + emitter->plan->win32_mvid_at, file + mvid, GUID_SIZE);
+  if (data.data) memcpy(file + (data.data - file) + mvid_at, file + mvid, GUID_SIZE);
   VECTOR_FREE(resources);
 }
 
-static bool write_image(Emitter *emitter, const Pdb *pdb, const Win32Resources *resources, Emitted *emitted) {
+static bool write_image(Emitter *emitter, const Pdb *pdb, Win32Resources *resources, Emitted *emitted) {
   if (!write_code_and_rows(emitter)) return false;
   size_t bodies_end = emitter->image.size;
   if (!data_write_fields(emitter)) return false;
@@ -133,22 +149,26 @@ static bool write_image(Emitter *emitter, const Pdb *pdb, const Win32Resources *
   else
     buffer_free(&symbols.bytes);
   if (error_failed(emitter->error)) return false;
+  bool is_revised = revise_resource(emitter, resources, &emitted->warning);
   size_t mvid = write_metadata(emitter), stamp = sections_finish(emitter, resources);
   if (emitter->image.size > FILE_SIZE_LIMIT)
     return error_at(emitter->error, emitter->module->path, NO_OFFSET, "the new file would pass the limit of 2 GiB");
   uint8_t digest[DIGEST_SIZE];
   content_id(buffer_view(&emitter->image), digest, emitter->image.data + mvid, emitter->image.data + stamp);
-  if (emitter->plan->win32_mvid_at) copy_mvid_to_resource(emitter, mvid);
+  const ModulePlan *plan = emitter->plan;
+  if (plan->win32_mvid_at) copy_mvid_to_resource(emitter, mvid, plan->win32_resource.keys, plan->win32_mvid_at);
+  if (is_revised) copy_mvid_to_resource(emitter, mvid, emitter->reviser->resource.keys, emitter->reviser->mvid_at);
   emitted->native_size = native_size_of(emitter, field_data_size);
   return true;
 }
 
-bool emit_module(const ModulePlan *plan, const Pdb *pdb, Arena *scratch, Emitted *emitted, Error *error) {
+bool emit_module(const ModulePlan *plan, const Pdb *pdb, const ResourceReviser *reviser, Arena *scratch,
+                 Emitted *emitted, Error *error) {
   COUNT_CALL(plan->module->counters, emit_module);
   *emitted = (Emitted){0};
   const char *obstacle = plan_obstacle(plan->module);
   if (obstacle) return error_at(error, plan->module->path, NO_OFFSET, "cannot be rewritten: %s", obstacle);
-  Emitter emitter = {.plan = plan, .module = plan->module, .arena = scratch, .error = error};
+  Emitter emitter = {.plan = plan, .module = plan->module, .reviser = reviser, .arena = scratch, .error = error};
   Win32Resources resources = {0};
   start(&emitter);
   bool written = read_win32_resources(plan, &resources, error) && write_image(&emitter, pdb, &resources, emitted);

@@ -2,16 +2,27 @@
 // The caller owns the result until emitted_free.
 #pragma once
 
+#include "emit/layout.h"
 #include "pdb/pdb.h"
-#include "plan/plan.h"
 
 typedef struct {
   Buffer image;
   Buffer pdb;         // empty when there is none, or when it is embedded
   size_t native_size; // ReadyToRun code and data that the source had
-  Error warning;      // why the symbols were dropped
+  Error warning;      // why the symbols were dropped, or a resource is out of date
 } Emitted;
 
-// With a null `pdb` there is no debug directory either.
-bool emit_module(const ModulePlan *plan, const Pdb *pdb, Arena *scratch, Emitted *emitted, Error *error);
+// Makes a Win32 resource that holds tokens anew, once every row has its new one. It runs on any thread, and only for a
+// module that has the resource and whose plan does not set it.
+typedef struct ResourceReviser {
+  Win32Resource resource; // only its keys count
+  uint32_t mvid_at;       // where the new data is to hold the new MVID
+  // False leaves the resource as it is.
+  bool (*revise)(const Plan *plan, const Layout *layout, Bytes old, Buffer *data, Error *warning);
+  const Plan *plan; // of the whole program; it may be null
+} ResourceReviser;
+
+// With a null `pdb` there is no debug directory either. The reviser may be null.
+bool emit_module(const ModulePlan *plan, const Pdb *pdb, const ResourceReviser *reviser, Arena *scratch,
+                 Emitted *emitted, Error *error);
 void emitted_free(Emitted *emitted);

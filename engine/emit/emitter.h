@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
   const ModulePlan *plan;
   const Module *module;
+  const ResourceReviser *reviser;
   Arena *arena;
   Error *error;
   Layout layout;

@@ -1,7 +1,6 @@
 #include "emit/output.h"
 
 #include "base/file.h"
-#include "emit/emit.h"
 #include "pe/readytorun.h"
 
 #include <sys/stat.h>
@@ -14,16 +13,17 @@ typedef struct {
 
 typedef struct {
   Plan *plan;
+  const ResourceReviser *reviser;
   Job **jobs;
   atomic_uint next;
 } Batch;
 
-static bool write_module(Plan *plan, Output *output, Arena *scratch, Error *error) {
+static bool write_module(const Batch *batch, Output *output, Arena *scratch, Error *error) {
   Pdb pdb = {0};
   if (!output->drop_symbols) pdb_open(output->module, output->pdb_source, &pdb, &output->warning);
   Emitted emitted;
-  bool written =
-      emit_module(plan_of(plan, output->module), output->drop_symbols ? NULL : &pdb, scratch, &emitted, error);
+  bool written = emit_module(plan_of(batch->plan, output->module), output->drop_symbols ? NULL : &pdb, batch->reviser,
+                             scratch, &emitted, error);
   pdb_close(&pdb);
   if (!written) return false;
   output->size = emitted.image.size;
@@ -45,7 +45,7 @@ static void run_job(void *context, uint32_t index, Worker *worker) {
   Output *output = job->output;
   struct stat status;
   if (output->module)
-    write_module(batch->plan, output, &worker->scratch, &job->error);
+    write_module(batch, output, &worker->scratch, &job->error);
   else if (file_copy(output->source, output->target, &job->error) && stat(output->target, &status) == 0)
     output->size = (size_t)status.st_size;
 }
@@ -54,9 +54,9 @@ static int heaviest_first(const void *left, const void *right) {
   return COMPARE((*(Job *const *)right)->weight, (*(Job *const *)left)->weight);
 }
 
-bool outputs_write(Plan *plan, Output *outputs, uint32_t count, Error *error) {
+bool outputs_write(Plan *plan, Output *outputs, uint32_t count, const ResourceReviser *reviser, Error *error) {
   Job *jobs = NEW(Job, count);
-  Batch batch = {plan, NEW(Job *, count), 0};
+  Batch batch = {plan, reviser, NEW(Job *, count), 0};
   for (uint32_t i = 0; i < count; i++) {
     jobs[i] = (Job){.output = &outputs[i], .weight = outputs[i].module ? outputs[i].module->metadata.size : 0};
     batch.jobs[i] = &jobs[i];

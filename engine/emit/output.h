@@ -1,7 +1,7 @@
 // Writes a program's files on all cores. The caller owns the list, and stages it: a failure leaves some files written.
 #pragma once
 
-#include "plan/plan.h"
+#include "emit/emit.h"
 
 typedef struct {
   Module *module;     // written from the plan; when null, `source` is copied
@@ -13,11 +13,11 @@ typedef struct {
 
   size_t size, pdb_size; // as written; `pdb_size` is 0 when no PDB file was, or would be
   size_t native_size;    // the ReadyToRun code and data of the source, which the new file lacks
-  Error warning;         // why symbols were dropped. The caller clears it
+  Error warning;         // as in Emitted. The caller clears it
 } Output;
 
 // The error is that of the first output that failed.
-bool outputs_write(Plan *plan, Output *outputs, uint32_t count, Error *error);
+bool outputs_write(Plan *plan, Output *outputs, uint32_t count, const ResourceReviser *reviser, Error *error);
 
 // Native code may hold inlined copies of methods from its version bubble or composite, and the runtime checks their
 // MVIDs. Given which files will be rewritten or left out (by index in the program), this adds the images that must be

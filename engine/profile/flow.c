@@ -56,6 +56,8 @@ static int64_t find_edge(const IlFlowgraph *graph, const Probe *probe, uint32_t 
     if (!source->successor_count) return EXIT_EDGE;
     for (uint32_t i = 0; i < source->successor_count; i++)
       if (graph->blocks[source->successors[i]].offset == (uint32_t)probe->other) return i;
+    // For the handler of a filter, a `leave` counts as an edge back to its start.
+    if (last_opcode(graph, *block) == OP_LEAVE && probe->other <= probe->il_offset) return 0;
     if (source->successor_count > 1 || source->successors[0] != *block + 1) break;
   }
   return NO_EDGE;

@@ -28,15 +28,20 @@ static Bytes with_nul(const IbcBlobs *blobs, Id text) {
   return (Bytes){bytes.data, bytes.size + 1};
 }
 
+static Token as_written(const IbcBlobs *blobs, Token token) {
+  return blobs->layout ? layout_find(blobs->layout, token) : token;
+}
+
 static Token own_row(const IbcBlobs *blobs, Id id) {
-  return id_is(blobs->ids, id, ID_ROW) && id_part(blobs->ids, id, 0) == blobs->mvid ? id_get(blobs->ids, id)->number
-                                                                                    : 0;
+  return id_is(blobs->ids, id, ID_ROW) && id_part(blobs->ids, id, 0) == blobs->mvid
+             ? as_written(blobs, id_get(blobs->ids, id)->number)
+             : 0;
 }
 
 static Token own_type(IbcBlobs *blobs, Id type) {
   if (!blobs->module || !id_is(blobs->ids, type, ID_NAMED)) return own_row(blobs, type);
   Item found = locate_type(&blobs->locator, type);
-  return found.module == blobs->module ? found.token : 0;
+  return found.module == blobs->module ? as_written(blobs, found.token) : 0;
 }
 
 static Token own_definition(IbcBlobs *blobs, Id method) {
@@ -47,11 +52,24 @@ static Token own_definition(IbcBlobs *blobs, Id method) {
     return origin.mvid == blobs->mvid ? origin.token : 0;
   }
   Item found = locate_method(&blobs->locator, method);
-  return found.module == blobs->module ? found.token : 0;
+  return found.module == blobs->module ? as_written(blobs, found.token) : 0;
 }
 
 Token ibc_own_token(IbcBlobs *blobs, Id method) {
   return id_is_instantiated(blobs->ids, method) ? 0 : own_definition(blobs, method);
+}
+
+// A plan may add references, and a layout leaves out those that nothing uses.
+static Token assembly_ref_named(const IbcBlobs *blobs, const char *name) {
+  const ModulePlan *plan = blobs->layout ? blobs->layout->plan : NULL;
+  uint32_t count = plan ? plan_row_count(plan, TABLE_ASSEMBLYREF) : blobs->module->row_counts[TABLE_ASSEMBLYREF];
+  for (uint32_t row = 1; row <= count; row++) {
+    Token reference = token_make(TABLE_ASSEMBLYREF, row);
+    const char *own = plan ? plan_string(plan, plan_cell(plan, ASSEMBLYREF_NAME, reference))
+                           : module_text(blobs->module, ASSEMBLYREF_NAME, reference);
+    if (strcasecmp(own, name) == 0 && as_written(blobs, reference)) return as_written(blobs, reference);
+  }
+  return 0;
 }
 
 // The AssemblyRef with the name of the type's assembly, or else one that forwards to it.
@@ -61,14 +79,14 @@ static Token assembly_ref_of(IbcBlobs *blobs, Id type) {
   const Id *parts = id_get(ids, type)->parts;
   Module *module = blobs->module;
   if (!module || !id_is(ids, parts[PART_SCOPE], ID_TEXT)) return own_row(blobs, parts[PART_SCOPE]);
-  FOR_EACH_ROW (reference, module_rows(module, TABLE_ASSEMBLYREF))
-    if (strcasecmp(module_text(module, ASSEMBLYREF_NAME, reference), id_string(ids, parts[PART_SCOPE])) == 0)
-      return reference;
+  Token named = assembly_ref_named(blobs, id_string(ids, parts[PART_SCOPE]));
+  if (named) return named;
   Item definition = locate_type(&blobs->locator, type);
   TypeName name = {id_string(ids, parts[PART_SPACE]), id_string(ids, parts[PART_TYPE_NAME])};
   FOR_EACH_ROW (reference, module_rows(module, TABLE_ASSEMBLYREF))
-    if (definition.module && item_equal(resolve_type_name(resolve_scope(module, reference), name), definition))
-      return reference;
+    if (definition.module && as_written(blobs, reference) &&
+        item_equal(resolve_type_name(resolve_scope(module, reference), name), definition))
+      return as_written(blobs, reference);
   return 0;
 }
 

@@ -1,6 +1,7 @@
 // The blob stream of IBC data that is being written, and the tokens by which its lists name methods.
 #pragma once
 
+#include "emit/layout.h"
 #include "profile/encode.h"
 #include "profile/locate.h"
 
@@ -8,7 +9,8 @@ typedef struct {
   Encoder encoder;
   Identities *ids;
   Locator locator;
-  Module *module; // may be null
+  Module *module;       // may be null
+  const Layout *layout; // if set, the tokens are those that it gives
   Id mvid;
   Buffer stream;
   Map tokens;          // of external namespaces, types and methods, by Id

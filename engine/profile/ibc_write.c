@@ -52,7 +52,7 @@ static void write_scenarios(Writer *writer) {
 
 static uint32_t il_size_of(const Writer *writer, const ProfileEntry *entry, Token method) {
   const Module *module = writer->blobs.module;
-  if (entry->il_size || !module || !il_has_body(module, method)) return entry->il_size;
+  if (entry->il_size || !module || writer->blobs.layout || !il_has_body(module, method)) return entry->il_size;
   Arena arena = {0};
   Error ignored = {0};
   IlBody body = {0};
@@ -167,13 +167,14 @@ static Id only_mvid(Profile *profile) {
   return mvid || profile->entry_count ? mvid : id_text(&profile->ids, (Bytes){none, sizeof none});
 }
 
-bool ibc_write(Profile *profile, const char *path, Module *module, Buffer *data, Error *error) {
+bool ibc_write(Profile *profile, const char *path, Module *module, const Layout *layout, Buffer *data, Error *error) {
   Id mvid = module ? id_text(&profile->ids, module_guid(module, MODULE_MVID, 1)) : only_mvid(profile);
   if (!mvid || id_bytes(&profile->ids, mvid).size != GUID_SIZE)
     return error_at(error, path, NO_OFFSET,
                     "IBC data holds the tokens of one module; give the assembly that it is for");
   Writer writer = {.profile = profile};
   ibc_blobs_start(&writer.blobs, profile, module, mvid);
+  writer.blobs.layout = layout;
   write_scenarios(&writer);
   write_methods(&writer);
   ibc_blobs_finish(&writer.blobs, &writer.sections[BLOBS]);

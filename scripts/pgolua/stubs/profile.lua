@@ -155,7 +155,7 @@ function Profile:close() end
 ---@field run_once boolean
 ---@field run_never boolean
 ---@field unresolved boolean the last program that it was copied or merged with lacks it
----@field il_size? integer of the body that was counted
+---@field il_size? integer of the body that was counted; writable
 ---@field callees {name: string, weight: integer, entry?: pgolua.Entry}[]
 ---@field blocks {offset: integer, count: integer}[]
 ---@field edges {offset: integer, target: integer, count: integer}[] between blocks' offsets; a return's target is 0
@@ -186,6 +186,7 @@ function Entry:add_callee(callee, weight) end
 local Plan = {}
 
 ---Sets a module's IBC resource, or with nil removes it. The data gets the new MVID; its tokens stay as they are.
+---Without this call, writing a module brings the resource that it has up to date.
 ---@param module pgolua.Module
 ---@param data string?
 function Plan:set_ibc(module, data) end

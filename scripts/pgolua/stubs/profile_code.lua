@@ -20,3 +20,25 @@ function Profile:attach(program) end
 ---@param program pgolua.Program
 ---@return pgolua.Entry[]
 function Profile:misfits(program) end
+
+---@class pgolua.Carried
+---@field removed integer entries whose method, or a type argument of it, is gone
+---@field moved integer entries whose counts are now those of a changed body
+---@field counts_lost integer entries whose body was replaced, or was not the one that they counted
+
+---Changes the profile as a plan changes its program; call it once, when the plan is complete. Entries keep their old
+---tokens until the profile is copied with the new program.
+---@param plan pgolua.Plan
+---@return pgolua.Carried
+function Profile:carry(plan) end
+
+---The types that the executed instantiations name: their owners and their type arguments.
+---@param program pgolua.Program
+---@return pgolua.Type[]
+function Profile:generic_types(program) end
+
+---@class pgolua.Entry
+local Entry = {}
+
+---Forgets its block and edge counts, its histograms, and the size of the body that they were for.
+function Entry:clear_counts() end
