@@ -6,8 +6,8 @@ local scripts = {
   { path = "argparse.lua", file = assert(package.searchpath("argparse", package.path)), module = "argparse" },
 }
 for _, path in ipairs(arg) do
-  -- A file in a folder under scripts/ is part of the library; any other is a command.
-  local module = path:match "^scripts/(.+/.+)%.lua$"
+  -- A file in a folder under scripts/ or rules/ is part of the library; any other is a command.
+  local module = path:gsub("^rules/(.+/)", "scripts/pgolua/%1"):match "^scripts/(.+/.+)%.lua$"
   module = module and module:gsub("/init$", ""):gsub("/", ".")
   scripts[#scripts + 1] = { path = path, file = path, module = module }
 end

@@ -40,8 +40,12 @@ const EmbeddedScript *embedded_command(const char *name) {
   return NULL;
 }
 
+// A file that is no command, such as a stock policy, answers to its path alone.
 static int load_stock(lua_State *L) {
-  const EmbeddedScript *script = embedded_command(check_text(L, 1));
+  const char *name = check_text(L, 1);
+  const EmbeddedScript *script = embedded_command(name);
+  for (const EmbeddedScript *other = embedded_scripts; !script && other->path; other++)
+    if (strcmp(other->path, name) == 0) script = other;
   if (!script) return push_text(L, NULL);
   embedded_load(L, script);
   return 1;

@@ -23,6 +23,9 @@ parser:option("--link-attributes", "A file of ILLink's link-attribute XML."):arg
 parser:option("--feature", "Set a switch."):argname("NAME=true|false"):count("*"):convert(Switches.parse_option)
 parser:option("--target", "Fold platform checks for one platform."):argname("RID"):convert(target.parse)
 parser:option("--reference", "A folder of assemblies to resolve against."):argname("DIR"):count "*"
+parser:option("--keep-profile", "Keep every method that ran in a profile."):argname("FILE"):count "*"
+parser:option("--profile", "A profile of the input, to carry over to the output."):argname "FILE"
+parser:option("--profile-out", "Where that goes: NAME.mibc or NAME.ibc."):argname "FILE"
 parser:option("--nowarn", "Hide these warnings."):argname("CODES"):count("*"):convert(warnings.parse_option)
 parser:option("--warnaserror", "Fail on these, or on all."):argname("[CODES]"):count("*"):convert(warnings.parse_option)
 parser:mutex(
@@ -37,10 +40,16 @@ local mode = options.mode == "auto" and "full" or options.mode
 if options.why[1] and mode == "fold" then
   command:refuse "--why has nothing to tell in fold mode, which keeps every member"
 end
+local Profiles = (options.profile or options.profile_out or options.keep_profile[1])
+  and require "pgolua.profile.trimming"
+if Profiles and Profiles.misuse(options) then
+  command:refuse(Profiles.misuse(options))
+end
 
 local rules = require("pgolua.rules").load(options.rules)
 local inputs <close> = Inputs.open(options.input, options, warn)
 local job = Job.new(inputs, rules, options)
+job.profiles = Profiles and Profiles.new(job, warn)
 command:step "open"
 
 local question = options.why[1] and require "pgolua.why" or options.what_if and require "pgolua.what_if"
@@ -66,4 +75,6 @@ warnings.print(findings, warn)
 local outcomes = output.write(job, pass, warn)
 command:step "write"
 
-command:finish(summary.new(outcomes, pass, findings, fallback, command), require "pgolua.summary_text")
+local report = summary.new(outcomes, pass, findings, fallback, command)
+report.profile = job.profiles and job.profiles.report
+command:finish(report, require "pgolua.summary_text")

@@ -3,6 +3,7 @@ local Command = require "pgolua.command"
 local Sources = require "pgolua.profile.sources"
 local listing = require "pgolua.profile.listing"
 local pgo = require "pgolua"
+local policy = require "pgolua.policy"
 local record = require "pgolua.profile.record"
 local saving = require "pgolua.profile.saving"
 
@@ -25,6 +26,10 @@ local function define(name, description, count)
   end
   action:option("--assembly", "An assembly that was profiled; IBC data is written for it."):argname("FILE"):count "*"
   action:option("--reference", "A folder or assembly to resolve methods against."):argname("PATH"):count "*"
+  action
+    :option("--policy", "A Lua file, or startup[:NAME], common, any_of:NAME,... or budget:BYTES. Several run in turn.")
+    :argname("F.lua")
+    :count "*"
   return action
 end
 
@@ -42,7 +47,7 @@ end
 
 local show = define("show", "List a profile's scenarios and methods. Several files are merged first.", "*")
 show:flag("--summary", "Leave out the methods.")
-show:flag("--counts", "Also list callees, block and edge counts, and histograms.")
+show:flag("--counts", "Also list callees, counts and histograms; with --assembly, the solved flow too.")
 show:flag("--verbose", "Also list what was odd about the inputs.")
 define_output(define("merge", "Add profiles up into one.", "*"))
 define("diff", "List the methods that were added, removed or changed from the first profile to the second.", 2)
@@ -65,19 +70,42 @@ then
   command:refuse "--strip takes one assembly, and an output that ends in .dll or .exe"
 end
 
+if options.strip and options.policy[1] then
+  command:refuse "--strip leaves no profile for a policy"
+end
+
+local policies, tallies = {}, {}
+for index, name in ipairs(options.policy) do
+  policies[index] = policy.load(name)
+end
 local sources <close> = Sources.open(options, warn, options.action == "show")
 command:step "read"
 
+---@param profile pgolua.Profile
+---@return pgolua.Profile
+local function apply_policies(profile)
+  for index, each in ipairs(policies) do
+    tallies[index] = listing.policy(options.policy[index], (each:apply(profile, sources.program)))
+  end
+  return profile
+end
+
 if options.action == "diff" then
   local difference = require "pgolua.profile.difference"
-  return command:finish(difference.between(sources:profile(1), sources:profile(2)), difference.lines)
+  local before, after = apply_policies(sources:profile(1)), apply_policies(sources:profile(2))
+  return command:finish(difference.between(before, after), difference.lines)
 end
 
 local profile = options.strip and pgo.profile.new() or sources:merged()
 command:step "merge"
 if options.action == "show" then
-  return command:finish(listing.describe(profile, options), listing.lines)
+  -- What never ran is a fact of the recording, whatever a policy then drops.
+  local coverage = sources.program and require("pgolua.profile.coverage").of(profile, sources.program)
+  local report = listing.describe(apply_policies(profile), options, sources.program)
+  report.coverage, report.policies = coverage, tallies[1] and tallies
+  return command:finish(report, listing.lines)
 end
+apply_policies(profile)
 
 if not sources.module and saving.format_of(options.output) == "assembly" then
   command:refuse "name the one assembly to copy, with --assembly"
@@ -90,4 +118,5 @@ for _, loss in ipairs(losses) do
 end
 local report = listing.describe(profile, { summary = true, verbose = options.verbose })
 report.format, report.output, report.losses = saving.format_of(options.output), options.output, losses
+report.policies = tallies[1] and tallies
 command:finish(report, listing.lines)

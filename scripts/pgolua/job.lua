@@ -11,6 +11,7 @@ local rule_substitutions = require "pgolua.rule_substitutions"
 ---@field inputs pgolua.Inputs
 ---@field rules pgolua.Rule[]
 ---@field options table<string, any>
+---@field profiles? pgolua.TrimProfiles
 ---@field private edits pgolua.Cause[] the rules that changed the inputs before any pass
 local Job = {}
 Job.__index = Job
@@ -120,6 +121,9 @@ function Job:link(switches, is_partial)
     give_roots = function(marking)
       rule_marking.apply(self.rules, marking)
       roots:give(marking)
+      if self.profiles then
+        self.profiles:give_roots(marking)
+      end
     end,
   })
 end

@@ -91,6 +91,9 @@ function output.write(job, pass, warn)
     ordered[index] = outcome
   end
   run(pass.folding.plan, jobs, all, warn)
+  if job.profiles then
+    job.profiles:save(pass.folding.plan, jobs)
+  end
   staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
   return ordered
 end

@@ -103,6 +103,19 @@ local function headline(report)
   return lines
 end
 
+---@param profile table
+---@return string
+local function profile_line(profile)
+  local line = "%s: %s stay and %s went; counts moved in %s and were lost in %s"
+  return line:format(
+    profile.output,
+    counted(profile.methods, "method"),
+    grouped(profile.removed),
+    grouped(profile.moved),
+    grouped(profile.counts_lost)
+  )
+end
+
 ---@param report table
 ---@return string[]
 return function(report)
@@ -139,6 +152,7 @@ return function(report)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)
   section("What it cost:", choose(report.files, has_cost, choose(report.switches, has_cost)), cost_line, true)
+  section("Profile:", { report.profile }, profile_line)
   section("Resources removed:", report.resources_removed, resource_line)
   section("Lost their signature:", report.signatures_lost, tostring)
   section("Calls left by function rules:", report.calls_left, call_line)

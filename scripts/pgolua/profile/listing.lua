@@ -4,8 +4,10 @@ local json = require("pgolua.core").json
 local listing = {}
 
 local ALL = 0xFFFFFFFF
-local REPORT_KEYS = { "format", "partial", "runs", "scenarios", "config", "totals", "methods", "notes" }
+local REPORT_KEYS = { "format", "partial", "runs", "scenarios", "config", "totals", "policies", "coverage", "methods", "notes" }
 local METHOD_KEYS = { "name", "assembly", "token", "mask", "flags", "weight", "order", "unresolved" }
+local BLOCK_KEYS = { "offset", "size", "count", "edges" }
+local POLICY_KEYS = { "name", "hot", "cold", "dropped", "rewritten", "unchanged" }
 local DETAILS = { "callees", "blocks", "edges", "histograms" }
 local TOTALS = {
   { "instrumented", "with counts" },
@@ -48,10 +50,36 @@ function listing.method(entry, with_counts)
   return method
 end
 
+---Every block and edge, with the counts of the attached profile; nil when none is known.
+---@param method pgolua.Method
+---@return table[]?
+local function flow_of(method)
+  local flow, is_known = {}, false
+  for block in method:blocks() do
+    local edges, weights = {}, block.weights
+    for index, successor in ipairs(block.successors) do
+      edges[index] = json.object({ target = successor.offset, count = weights[successor] }, { "target" })
+    end
+    flow[#flow + 1] = json.object({ offset = block.offset, size = block.size, count = block.count }, BLOCK_KEYS)
+    flow[#flow].edges, is_known = edges, is_known or block.count ~= nil
+  end
+  return is_known and flow or nil
+end
+
+---@param name string
+---@param tally pgolua.PolicyTally
+---@return table
+function listing.policy(name, tally)
+  local described = json.object(tally, POLICY_KEYS)
+  described.name = name
+  return described
+end
+
 ---@param profile pgolua.Profile
 ---@param options {summary?: boolean, counts?: boolean, verbose?: boolean}
+---@param program? pgolua.Program to which the profile is attached; a method's first entry then has its flow
 ---@return table
-function listing.describe(profile, options)
+function listing.describe(profile, options, program)
   local report = json.object({
     format = profile.format,
     partial = profile.partial,
@@ -63,8 +91,13 @@ function listing.describe(profile, options)
   }, REPORT_KEYS)
   if not options.summary then
     report.methods = {}
+    local methods, shown = program and options.counts and profile:locate(program) or {}, {}
     for entry in profile:entries() do
-      report.methods[#report.methods + 1] = listing.method(entry, options.counts)
+      local described, method = listing.method(entry, options.counts), methods[entry]
+      if method and not shown[method] and (described.blocks[1] or described.edges[1]) then
+        described.flow, shown[method] = flow_of(method), true
+      end
+      report.methods[#report.methods + 1] = described
     end
   end
   return report
@@ -109,10 +142,17 @@ local function add_method(method, add)
   for _, callee in ipairs(method.callees or {}) do
     add("%32d    calls %s", callee.weight, callee.name)
   end
-  for _, block in ipairs(method.blocks or {}) do
+  for _, block in ipairs(method.flow or {}) do
+    local edges = {}
+    for index, edge in ipairs(block.edges) do
+      edges[index] = ("IL_%04X (%s)"):format(edge.target, edge.count or "?")
+    end
+    add("%32s    block IL_%04X%s%s", block.count or "?", block.offset, edges[1] and " -> " or "", table.concat(edges, ", "))
+  end
+  for _, block in ipairs(not method.flow and method.blocks or {}) do
     add("%32d    block IL_%04X", block.count, block.offset)
   end
-  for _, edge in ipairs(method.edges or {}) do
+  for _, edge in ipairs(not method.flow and method.edges or {}) do
     add("%32d    edge IL_%04X -> IL_%04X", edge.count, edge.offset, edge.target)
   end
   for _, histogram in ipairs(method.histograms or {}) do
@@ -148,6 +188,17 @@ function listing.lines(report)
   table.sort(keys)
   for _, key in ipairs(keys) do
     add("%s: %s", key, report.config[key])
+  end
+  for _, policy in ipairs(report.policies or {}) do
+    local parts = {}
+    for index = 2, #POLICY_KEYS do
+      local kind = POLICY_KEYS[index]
+      parts[#parts + 1] = policy[kind] > 0 and policy[kind] .. " " .. kind or nil
+    end
+    add("policy %s: %s", policy.name, parts[1] and table.concat(parts, ", ") or "no methods")
+  end
+  if report.coverage then
+    require("pgolua.profile.coverage").write(report.coverage, add, report.notes ~= nil)
   end
   for _, note in ipairs(report.notes or {}) do
     add("note: %s", note)

@@ -1,5 +1,9 @@
--- Helpers for Busted specs of rules. They need no .NET. Loading this file under Busted adds its assertions to `assert`.
-local testing = {}
+-- Helpers for Busted specs of rules and policies. They need no .NET. Loading this file under Busted adds its
+-- assertions to `assert`.
+local policy = require "pgolua.policy"
+local profiles = require "pgolua.testing.profile"
+
+local testing = { profile = profiles.new, apply = profiles.apply }
 
 ---@class pgolua.TestModule
 ---@field declarations pgolua.Declarations
@@ -43,7 +47,10 @@ function testing.assertion(name, check)
   end
 end
 
-testing.assertion("keeps", function(trimmed, selector)
+testing.assertion("keeps", function(trimmed, selector, ...)
+  if policy.is(trimmed) then
+    return profiles.keeps(trimmed, selector, ...)
+  end
   local _, removed = trimmed:fate(selector)
   return not removed[1],
     ('"%s" stays'):format(selector),
@@ -70,5 +77,10 @@ testing.assertion("body", function(trimmed, method, il)
     ('the body of "%s" is: %s'):format(method, instructions(il)),
     listing
 end)
+
+testing.assertion("drops", profiles.drops)
+testing.assertion("marks_hot", profiles.marks_hot)
+testing.assertion("marks_cold", profiles.marks_cold)
+testing.assertion("rewrites", profiles.rewrites)
 
 return testing
