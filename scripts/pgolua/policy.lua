@@ -182,7 +182,10 @@ function Policy:judge(profile, program)
   for entry in profile:entries() do
     local verdict = self:call(entry, decide, entry, bits)
     if verdict and not TALLIES[verdict] and type(verdict) ~= "table" then
-      error(("%s: the policy must return %s, but gives %s for %s"):format(self.where, VERDICTS, show(verdict), entry), 0)
+      error(
+        ("%s: the policy must return %s, but gives %s for %s"):format(self.where, VERDICTS, show(verdict), entry),
+        0
+      )
     end
     verdicts[entry] = verdict
   end

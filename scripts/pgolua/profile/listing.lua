@@ -4,7 +4,8 @@ local json = require("pgolua.core").json
 local listing = {}
 
 local ALL = 0xFFFFFFFF
-local REPORT_KEYS = { "format", "partial", "runs", "scenarios", "config", "totals", "policies", "coverage", "methods", "notes" }
+local REPORT_KEYS =
+  { "format", "partial", "runs", "scenarios", "config", "totals", "policies", "coverage", "methods", "notes" }
 local METHOD_KEYS = { "name", "assembly", "token", "mask", "flags", "weight", "order", "unresolved" }
 local BLOCK_KEYS = { "offset", "size", "count", "edges" }
 local POLICY_KEYS = { "name", "hot", "cold", "dropped", "rewritten", "unchanged" }
@@ -147,7 +148,13 @@ local function add_method(method, add)
     for index, edge in ipairs(block.edges) do
       edges[index] = ("IL_%04X (%s)"):format(edge.target, edge.count or "?")
     end
-    add("%32s    block IL_%04X%s%s", block.count or "?", block.offset, edges[1] and " -> " or "", table.concat(edges, ", "))
+    add(
+      "%32s    block IL_%04X%s%s",
+      block.count or "?",
+      block.offset,
+      edges[1] and " -> " or "",
+      table.concat(edges, ", ")
+    )
   end
   for _, block in ipairs(not method.flow and method.blocks or {}) do
     add("%32d    block IL_%04X", block.count, block.offset)
