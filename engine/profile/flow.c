@@ -25,9 +25,11 @@ static bool is_count(const Probe *probe, uint32_t family) {
   return probe_family(probe) == family && probe->count == 1 && !probe_has_handles(probe);
 }
 
+// By default the runtime lists a method's only edge counter, and never adds to it.
 static bool has_family(const ProfileEntry *entry, uint32_t family) {
+  uint32_t count = 0;
   FOR_EACH (probe, entry->probes)
-    if (is_count(probe, family)) return true;
+    if (is_count(probe, family) && (family == PROBE_BLOCK || probe->values[0] || count++)) return true;
   return false;
 }
 

@@ -10,9 +10,9 @@
 local Profile = {}
 
 ---Gives the program's blocks their `count` and `weights`, in place of any earlier profile's. What was not counted is
----solved for, and a generic method has the sum of its instantiations. A method without counts, or whose counts do not
----fit its body, has only unknown ones. An entry with both block and edge counts stands for two runs, which add up.
----Later changes to the profile, and closing it, have no effect.
+---solved for, and a generic method has the sum of its counted instantiations. A method without counts, or whose
+---counts do not fit its body, has only unknown ones. An entry with both block and edge counts stands for two runs,
+---which add up. Later changes to the profile, and closing it, have no effect.
 ---@param program pgolua.Program
 function Profile:attach(program) end
 
