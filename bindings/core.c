@@ -12,7 +12,7 @@ int luaopen_pgolua_core(lua_State *L) {
       bind_plan,           bind_folder,  bind_marker,      bind_marker_attributes,
       bind_marker_reports, bind_source,  bind_embedded,    bind_output,
       bind_edit,           bind_profile, bind_trace,       bind_native,
-      bind_counters,       bind_json,    bind_system,
+      bind_counters,       bind_size,    bind_json,        bind_system,
   };
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](L);

@@ -34,5 +34,6 @@ void bind_profile(lua_State *L);
 void bind_trace(lua_State *L);
 void bind_native(lua_State *L);
 void bind_counters(lua_State *L);
+void bind_size(lua_State *L);
 void bind_json(lua_State *L);
 void bind_system(lua_State *L);

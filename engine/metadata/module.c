@@ -63,12 +63,16 @@ Module *module_open(const char *path, bool *is_native, Error *error) {
   return NULL;
 }
 
-Module *module_open_bytes(const char *path, Bytes file, Error *error) {
+Module *module_open_contents(const char *path, Bytes file, bool *is_native, Error *error) {
   Module *module = module_empty(path);
-  bool is_native;
-  if (read_assembly(module, file, &is_native, error)) return module;
+  if (read_assembly(module, file, is_native, error)) return module;
   module_close(module);
   return NULL;
+}
+
+Module *module_open_bytes(const char *path, Bytes file, Error *error) {
+  bool is_native;
+  return module_open_contents(path, file, &is_native, error);
 }
 
 Module *module_open_metadata(const char *path, Bytes metadata, Error *error) {

@@ -68,6 +68,8 @@ typedef struct {
 Module *module_open(const char *path, bool *is_native, Error *error);
 // An assembly in memory. The bytes must outlive the module.
 Module *module_open_bytes(const char *path, Bytes file, Error *error);
+// The same, with `*is_native` as module_open sets it.
+Module *module_open_contents(const char *path, Bytes file, bool *is_native, Error *error);
 // Metadata with no PE file around it. The bytes must outlive the module.
 Module *module_open_metadata(const char *path, Bytes metadata, Error *error);
 // No rows and no heaps: a plan on it builds a module from nothing.

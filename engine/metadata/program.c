@@ -31,6 +31,7 @@ void program_free(Program *program) {
   FOR_EACH (slot, program->files) {
     ProgramFile *file = *slot;
     module_close(file->module);
+    buffer_free(&file->contents);
     error_clear(&file->error);
     pthread_mutex_destroy(&file->lock);
     free(file->path);
@@ -62,7 +63,9 @@ Module *program_module(Program *program, uint32_t index) {
   pthread_mutex_lock(&file->lock);
   if (!file->tried) {
     COUNT_CALL(program->counters, module_open);
-    file->module = module_open(file->path, &file->is_native, &file->error);
+    file->module = file->contents.data
+                       ? module_open_contents(file->path, buffer_view(&file->contents), &file->is_native, &file->error)
+                       : module_open(file->path, &file->is_native, &file->error);
     if (file->module) {
       file->module->program = program;
       file->module->index = index;

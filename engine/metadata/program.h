@@ -2,6 +2,7 @@
 // needed, from any thread. The program owns its modules and its worker pool.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "base/pool.h"
 #include "base/vector.h"
@@ -9,8 +10,9 @@
 
 typedef struct {
   char *path;
-  char *key;  // the name that references use; null when none can reach the file
-  bool ships; // it is part of the output, not only resolved against
+  char *key;       // the name that references use; null when none can reach the file
+  bool ships;      // it is part of the output, not only resolved against
+  Buffer contents; // read in place of the file, unless null; set it before the file is opened
   atomic_bool tried;
   Module *module;
   bool is_native; // why there is no module: the file is no assembly, or else `error`

@@ -67,42 +67,82 @@ static zlib_filefunc64_def functions_of(Stream *stream) {
                                stream_seek, stream_is_fine, stream_is_fine, stream};
 }
 
-static bool expand(Bytes packed, const unz_file_info64 *info, Buffer *member) {
-  size_t size = info->uncompressed_size;
-  if (!packed.data || size / DEFLATE_BEST_RATIO > packed.size) return false;
-  if (info->compression_method != Z_DEFLATED) {
-    buffer_append(member, packed);
-    return packed.size == size;
-  }
+static bool inflate_member(const ZipMember *member, Buffer *contents) {
   struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-  bool whole = decompressor && libdeflate_deflate_decompress(decompressor, packed.data, packed.size,
-                                                             buffer_extend(member, size), size, NULL) == 0;
+  bool whole =
+      decompressor && libdeflate_deflate_decompress(decompressor, member->packed.data, member->packed.size,
+                                                    buffer_extend(contents, member->size), member->size, NULL) == 0;
   libdeflate_free_decompressor(decompressor);
   return whole;
 }
 
-static bool unpack_current(const char *path, Bytes archive, unzFile zip, Buffer *member, Error *error) {
+bool zip_expand(const ZipMember *member, Buffer *contents) {
+  if (!member->packed.data || member->size / DEFLATE_BEST_RATIO > member->packed.size) return false;
+  if (!member->is_deflated) buffer_append(contents, member->packed);
+  bool whole = member->is_deflated ? inflate_member(member, contents) : member->packed.size == member->size;
+  return whole && (!member->has_crc || libdeflate_crc32(0, contents->data, contents->size) == member->crc);
+}
+
+// The name is left out unless there is an arena for it.
+static bool read_current(const char *path, Bytes archive, unzFile zip, Arena *names, ZipMember *member, Error *error) {
   unz_file_info64 info;
   if (unzGetCurrentFileInfo64(zip, &info, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK ||
       unzOpenCurrentFile2(zip, NULL, NULL, true) != UNZ_OK || info.flag & ZIP_ENCRYPTED)
     return error_at(error, path, NO_OFFSET, "the zip member is damaged, encrypted, or packed by an unknown method");
+  *member = (ZipMember){.packed = bytes_slice(archive, unzGetCurrentFileZStreamPos64(zip), info.compressed_size),
+                        .size = info.uncompressed_size,
+                        .is_deflated = info.compression_method == Z_DEFLATED,
+                        .has_crc = true,
+                        .crc = (uint32_t)info.crc};
+  if (!names) return true;
+  char *name = ARENA_NEW(names, char, info.size_filename + 1);
+  unzGetCurrentFileInfo64(zip, NULL, name, info.size_filename, NULL, 0, NULL, 0);
+  member->name = bytes_of_text(name);
+  return true;
+}
+
+static bool unpack_current(const char *path, Bytes archive, unzFile zip, Buffer *contents, Error *error) {
+  ZipMember member;
+  if (!read_current(path, archive, zip, NULL, &member, error)) return false;
   size_t start = unzGetCurrentFileZStreamPos64(zip);
-  if (info.uncompressed_size > ZIP_MEMBER_LIMIT)
+  if (member.size > ZIP_MEMBER_LIMIT)
     return error_at(error, path, start, "the zip member unpacks to %llu bytes, past the limit of %u MiB",
-                    (unsigned long long)info.uncompressed_size, ZIP_MEMBER_LIMIT >> 20);
-  return (expand(bytes_slice(archive, start, info.compressed_size), &info, member) &&
-          libdeflate_crc32(0, member->data, member->size) == info.crc) ||
+                    (unsigned long long)member.size, ZIP_MEMBER_LIMIT >> 20);
+  return zip_expand(&member, contents) ||
          error_at(error, path, start, "the zip member is damaged: it does not unpack to its stated size and checksum");
+}
+
+static bool refuse_directory(const char *path, Bytes archive, Error *error) {
+  return error_at(error, path, archive.size, "the zip archive is truncated or damaged: its directory is not whole");
+}
+
+static unzFile open_archive(const char *path, Stream *stream, Error *error) {
+  zlib_filefunc64_def functions = functions_of(stream);
+  unzFile zip = unzOpen2_64(path, &functions);
+  if (zip && !stream->ran_out) return zip;
+  unzClose(zip);
+  refuse_directory(path, stream->input, error);
+  return NULL;
+}
+
+bool zip_list(const char *path, Bytes archive, uint32_t most, Arena *names, ZipMembers *members, Error *error) {
+  Stream stream = {.input = archive};
+  unzFile zip = open_archive(path, &stream, error);
+  if (!zip) return false;
+  int status = unzGoToFirstFile(zip);
+  ZipMember member;
+  for (; status == UNZ_OK && members->count < most && read_current(path, archive, zip, names, &member, error);
+       status = unzGoToNextFile(zip))
+    if (member.size || !bytes_are(bytes_from(member.name, member.name.size - 1), "/")) VECTOR_PUSH(*members, member);
+  unzClose(zip);
+  return status == UNZ_OK || status == UNZ_END_OF_LIST_OF_FILE ? !error_failed(error)
+                                                               : refuse_directory(path, archive, error);
 }
 
 bool zip_unpack(const char *path, Bytes archive, const char *name, Buffer *member, Error *error) {
   Stream stream = {.input = archive};
-  zlib_filefunc64_def functions = functions_of(&stream);
-  unzFile zip = unzOpen2_64(path, &functions);
-  if (!zip || stream.ran_out) {
-    unzClose(zip);
-    return error_at(error, path, archive.size, "the zip archive is truncated or damaged: its directory is not whole");
-  }
+  unzFile zip = open_archive(path, &stream, error);
+  if (!zip) return false;
   unz_global_info64 all = {0};
   unzGetGlobalInfo64(zip, &all);
   bool is_named = unzLocateFile(zip, name, 1) == UNZ_OK;

@@ -1,6 +1,6 @@
 -- What every command shares: --help, --format and --stats, warnings, and the exit code for bad usage.
 local argparse = require "argparse"
-local core = require "pgolua.core"
+local formats = require "pgolua.report.formats"
 local stats = require "pgolua.stats"
 
 local EXIT_USAGE = 2
@@ -8,6 +8,8 @@ local EXIT_USAGE = 2
 ---@class pgolua.Command
 ---@field parser any an argparse parser, to which the command adds its own arguments
 ---@field options table<string, any> set by `parse`
+---@field format pgolua.Format set by `parse`
+---@field context pgolua.FormatContext for the format, to which the command may add
 ---@field warnings string[]
 local Command = {}
 Command.__index = Command
@@ -17,7 +19,7 @@ Command.__index = Command
 ---@return pgolua.Command
 function Command.new(name, description)
   local parser = argparse("pgolua " .. name, description):help_max_width(100):usage_max_width(100)
-  return setmetatable({ parser = parser, options = {}, warnings = {} }, Command)
+  return setmetatable({ parser = parser, options = {}, context = { subject = name }, warnings = {} }, Command)
 end
 
 ---@param text string
@@ -37,19 +39,43 @@ function Command:refuse(problem)
   os.exit(EXIT_USAGE, true)
 end
 
+---@class pgolua.CommandTraits
+---@field variants? string[] flags with which it reports on something else, and so takes other formats
+---@field report_file? string the option that names a file for the report, whose extension picks the default format
+
+---@private
+---@param traits pgolua.CommandTraits
+function Command:choose_format(traits)
+  local options, context, name = self.options, self.context, self.context.subject
+  for _, flag in ipairs(traits.variants or {}) do
+    local value = options[flag:sub(3):gsub("-", "_")]
+    context.subject = value and (type(value) ~= "table" or value[1]) and name .. " " .. flag or context.subject
+  end
+  local file = options[traits.report_file]
+  options.format, context.options = options.format or file and formats.for_file(file) or "text", options
+  local format, problem = formats.find(options.format, context.subject)
+  self.format = format or self:refuse(problem --[[@as string]]) --[[@as pgolua.Format]]
+end
+
 ---Adds the shared options and reads the arguments. Bad usage ends the process.
 ---@param arguments string[]
+---@param traits? pgolua.CommandTraits
 ---@return table<string, any>
-function Command:parse(arguments)
-  local parser = self.parser
+function Command:parse(arguments, traits)
+  traits = traits or {}
+  local parser, subjects = self.parser, { self.context.subject }
+  for _, flag in ipairs(traits.variants or {}) do
+    subjects[#subjects + 1] = subjects[1] .. " " .. flag
+  end
   parser:option("--jobs", "Threads to use (default: one for each core)."):argname("N"):convert(to_count)
-  parser:option("--format", "How to print the result.", "text"):choices { "text", "json" }
+  parser:option("--format", ("How to print the result: %s."):format(formats.list(subjects))):argname "FORMAT"
   parser:flag("--stats", "Print the metadata calls, the time of each phase and the peak memory to stderr.")
   local parsed, result = parser:pparse(arguments)
   if not parsed then
     self:refuse(result)
   end
   self.options = result
+  self:choose_format(traits)
   self:step "options"
   if result.stats then
     stats.start()
@@ -72,13 +98,29 @@ function Command:warner()
   end
 end
 
+---The result in the format that was asked for, with a last line end.
+---@generic T
+---@param result T
+---@param to_lines fun(result: T): string[]
+---@return string
+function Command:render(result, to_lines)
+  local context = self.context
+  function context.lines()
+    return to_lines(result)
+  end
+  local text = assert(formats.renderer(self.format, context.subject))(result, context)
+  if type(text) ~= "string" then
+    error(("%s: a format's function returns a string, not %s"):format(self.options.format, type(text)), 0)
+  end
+  return (text == "" or (text:sub(-1) == "\n" and self.options.format ~= "text")) and text or text .. "\n"
+end
+
 ---Prints the result in the format that was asked for.
 ---@generic T
 ---@param result T
 ---@param to_lines fun(result: T): string[]
 function Command:finish(result, to_lines)
-  local text = self.options.format == "json" and core.json.encode(result) or table.concat(to_lines(result), "\n")
-  io.write(text, text == "" and "" or "\n")
+  io.write(self:render(result, to_lines))
   self:step "print"
   self:print_stats()
 end
