@@ -24,6 +24,7 @@ BINDING_SOURCES := $(sort $(wildcard bindings/*.c))
 C_SOURCES := $(ENGINE_SOURCES) $(BINDING_SOURCES)
 C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h))
 SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
+include scripts/pgolua/report/page.mk
 OBJECTS := $(C_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
 
 # The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.

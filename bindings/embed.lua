@@ -1,5 +1,6 @@
 -- Prints the C file behind embedded.h. The bytecode keeps its debug information, for the lines in messages.
--- usage: lua5.4 bindings/embed.lua SCRIPT...
+-- A file that is not Lua becomes the module "pgolua.assets.NAME", which gives its text.
+-- usage: lua5.4 bindings/embed.lua FILE...
 
 ---@type {path: string, file: string, module?: string}[]
 local scripts = {
@@ -9,12 +10,23 @@ for _, path in ipairs(arg) do
   -- A file in a folder under scripts/ or rules/ is part of the library; any other is a command.
   local module = path:gsub("^rules/(.+/)", "scripts/pgolua/%1"):match "^scripts/(.+/.+)%.lua$"
   module = module and module:gsub("/init$", ""):gsub("/", ".")
+  module = not path:find "%.lua$" and "pgolua.assets." .. path:match "[^/]*$" or module
   scripts[#scripts + 1] = { path = path, file = path, module = module }
+end
+
+---@param path string
+---@return function
+local function compile(path)
+  if path:find "%.lua$" then
+    return assert(loadfile(path))
+  end
+  local file <close> = assert(io.open(path, "rb"))
+  return assert(load(("return %q"):format(file:read "a"), "@" .. path))
 end
 
 print '#include "bindings/embedded.h"'
 for index, script in ipairs(scripts) do
-  local code = string.dump(assert(loadfile(script.file)))
+  local code = string.dump(compile(script.file))
   local numbers = code:gsub(".", function(byte)
     return byte:byte() .. (byte == "\0" and ",\n" or ",")
   end)

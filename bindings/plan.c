@@ -1,6 +1,7 @@
 #include "bindings/plan.h"
 
 #include "bindings/core.h"
+#include "il/body.h"
 
 PlanHandle *plan_check(lua_State *L, int index) { return owner_check(L, index, PLAN_CLASS); }
 
@@ -30,6 +31,21 @@ static int changes(lua_State *L) {
   return push_boolean(L, plan && plan->changed);
 }
 
+static int dead_offsets(lua_State *L) {
+  PlanHandle *handle = plan_check(L, 1);
+  Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
+  const ModulePlan *plan = handle->plan->modules[method.module->index];
+  const IlBody *body = plan ? plan_body(plan, method.token) : NULL;
+  if (body && !body->offsets) return push_text(L, NULL);
+  lua_newtable(L);
+  for (uint32_t i = 0; body && i + 1 < body->offset_count; i++)
+    if (body->offsets[i].new_offset == IL_GONE) {
+      push_integer(L, body->offsets[i].old_offset);
+      list_append(L);
+    }
+  return 1;
+}
+
 static int remove_row(lua_State *L, Table table, const char *complaint) {
   PlanHandle *handle = plan_check(L, 1);
   Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
@@ -46,8 +62,11 @@ static int remove_attribute(lua_State *L) { return remove_row(L, TABLE_ATTRIBUTE
 
 void bind_plan(lua_State *L) {
   static const luaL_Reg of_program[] = {{"plan", new_plan}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {
-      {"changes", changes}, {"remove_resource", remove_resource}, {"remove_attribute", remove_attribute}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"changes", changes},
+                                     {"dead_offsets", dead_offsets},
+                                     {"remove_resource", remove_resource},
+                                     {"remove_attribute", remove_attribute},
+                                     {NULL, NULL}};
   class_extend(L, PROGRAM_CLASS, NULL, of_program);
   owner_define(L, PLAN_CLASS);
   class_extend(L, PLAN_CLASS, NULL, methods);

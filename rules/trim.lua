@@ -35,7 +35,7 @@ parser:mutex(
 parser:flag("--no-infer", "Take constants only from rules, not from method bodies.")
 parser:flag("--rewrite-all", "Rewrite even the assemblies in which nothing changed.")
 parser:flag("-v --verbose", "List every file and method that changed.")
-local options = command:parse(warnings.complete { ... })
+local options = command:parse(warnings.complete { ... }, { variants = { "--why", "--what-if" } })
 local mode = options.mode == "auto" and "full" or options.mode
 if options.why[1] and mode == "fold" then
   command:refuse "--why has nothing to tell in fold mode, which keeps every member"
@@ -59,6 +59,7 @@ end
 
 local pass = job:run(mode)
 local findings = warnings.of(pass, options)
+command.context.findings = findings
 command:step(mode)
 
 -- Rather than break a program, `auto` only folds it.
@@ -69,6 +70,9 @@ if fallback then
   pass = job:run "fold"
   findings = warnings.of(pass, options)
   command:step "fold"
+end
+if findings.has_errors and options.format == "sarif" then
+  io.write(command:render {}) -- the log is wanted most when the run fails
 end
 warnings.print(findings, warn)
 

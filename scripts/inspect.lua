@@ -13,7 +13,13 @@ parser:flag("--il", "Show locals, exception regions and instructions.")
 parser:flag("--blocks", "Show basic blocks and the edges between them.")
 parser:flag("--native", "Show ReadyToRun code: its bytes by method and by block, and what was inlined.")
 parser:flag("--summary", "Count types, methods, bodies, instructions, regions and blocks.")
-local options = command:parse { ... }
+parser:option("--profile", "With --blocks: how often each block and edge ran."):argname "FILE"
+parser:flag("--dead", "With --blocks: mark those that folding removes. DOT always does.")
+parser:option("--rules", "Rules to fold by, as for trim; implies --dead."):argname("F.lua"):count "*"
+local options = command:parse({ ... }, { variants = { "--blocks" } })
+if not options.blocks and (options.profile or options.dead or options.rules[1]) then
+  command:refuse "--profile, --dead and --rules need --blocks"
+end
 local Weights = options.native and require "pgolua.native.weights" or nil
 
 ---Opens the inputs on all cores. A native file is skipped in a folder, and is an error when named.
@@ -88,9 +94,16 @@ if not options.summary or options.il or options.blocks or #options.method > 0 th
   if options.il and not Weights then
     add_references(program, modules)
   end
+  local entries = listing.describe(methods, { il = options.il, blocks = options.blocks, weights = weights })
+  if options.profile then
+    add_references(program, modules)
+    require("pgolua.report.blocks").add_counts(entries, methods, modules, options.profile, command:warner())
+  end
+  if options.dead or options.rules[1] or options.format == "dot" then
+    require("pgolua.report.blocks").add_deaths(entries, methods, modules, options.rules, command:warner())
+  end
   -- The summary's `methods` is a count.
-  report[options.summary and "listing" or "methods"] =
-    listing.describe(methods, { il = options.il, blocks = options.blocks, weights = weights })
+  report[options.summary and "listing" or "methods"] = entries
 end
 command:step "read"
 command:finish(report, listing.lines)

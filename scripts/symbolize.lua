@@ -106,6 +106,8 @@ if is_perf or options.folded or options.blocks or options.output then
   end
   command:step "symbolize"
   command:finish(summing.report(samples, code, options, command:warner()), summing.lines)
+elseif options.format ~= "text" and options.format ~= "json" then
+  command:refuse "frames are printed as they come, and so take --format text or json only"
 else
   local printer = require("pgolua.native.frames").new(symbolizer, options.format, back)
   read_addresses(function(address)

@@ -101,12 +101,12 @@ end
 ---The result in the format that was asked for, with a last line end.
 ---@generic T
 ---@param result T
----@param to_lines fun(result: T): string[]
+---@param to_lines? fun(result: T): string[] for the text format
 ---@return string
 function Command:render(result, to_lines)
   local context = self.context
   function context.lines()
-    return to_lines(result)
+    return to_lines and to_lines(result) or {}
   end
   local text = assert(formats.renderer(self.format, context.subject))(result, context)
   if type(text) ~= "string" then

@@ -8,7 +8,7 @@ local ASSEMBLY_KEYS = { "name", "path", table.unpack(listing.KEYS) }
 local METHOD_KEYS =
   { "name", "assembly", "token", "il_bytes", "native_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
-local BLOCK_KEYS = { "offset", "size", "successors", "predecessors" }
+local BLOCK_KEYS = { "offset", "size", "successors", "predecessors", "dead", "count", "edges" }
 local INSTRUCTION_KEYS = { "offset", "opcode", "operand" }
 
 ---@param report table
@@ -122,11 +122,13 @@ end
 ---@param block table
 local function block_line(block)
   local size = block.size == 1 and "1 byte" or block.size .. " bytes"
-  return ("  block %s: %s%s%s"):format(
+  return ("  block %s: %s%s%s%s%s"):format(
     label(block.offset),
     size,
     edges("from", block.predecessors),
-    edges("to", block.successors)
+    edges("to", block.successors),
+    block.count and (", count %d"):format(block.count) or "",
+    block.dead and ", dead" or ""
   )
 end
 

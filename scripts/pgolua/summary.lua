@@ -160,7 +160,7 @@ function summary.new(outcomes, pass, findings, fallback, command)
     report.fallback = object({ obstacles = fallback.obstacles, full_would_save = saving }, { "obstacles" })
   end
   -- Naming thousands of methods takes longer than folding them, so the text summary does it only on request.
-  report.methods = (options.format == "json" or options.verbose) and describe_methods(folding, changes) or nil
+  report.methods = (options.format ~= "text" or options.verbose) and describe_methods(folding, changes) or nil
   return report
 end
 

@@ -43,6 +43,7 @@ end
 ---@field xml pgolua.Diagnostic[]
 ---@field trimming pgolua.Diagnostic[]
 ---@field unresolved string[]
+---@field unresolved_are_errors boolean
 ---@field has_errors boolean
 
 ---What a pass has to say, less what the options hide.
@@ -58,8 +59,10 @@ function warnings.of(pass, options)
   for index, missing in ipairs(marker and marker:unresolved() or {}) do
     unresolved[index] = diagnostics.describe_unresolved(missing)
   end
-  local has_errors = xml_fails or trimming_fails or (policy.fatal.all == true and #unresolved > 0)
-  return { xml = xml, trimming = trimming, unresolved = unresolved, has_errors = has_errors }
+  local findings = { xml = xml, trimming = trimming, unresolved = unresolved }
+  findings.unresolved_are_errors = policy.fatal.all == true and #unresolved > 0
+  findings.has_errors = xml_fails or trimming_fails or findings.unresolved_are_errors
+  return findings
 end
 
 ---Prints to stderr, and then raises if any of it counts as an error.

@@ -115,7 +115,7 @@ function record.run(command, options)
   local recording <close> = Recording.new(kept_in or (os.getenv "TMPDIR" or ""):match ".+" or "/tmp")
 
   local failure =
-    recording:run(options.program, { mode = mode, with_maps = kept_in ~= nil, to_stderr = options.format == "json" })
+    recording:run(options.program, { mode = mode, with_maps = kept_in ~= nil, to_stderr = options.format ~= "text" })
   command:step "run"
   local traces = recording:traces()
   if kept_in then

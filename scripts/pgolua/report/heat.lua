@@ -1,4 +1,5 @@
 -- --profile: sorts the bytes of methods into hot, cold and never run, and sums them up the tree.
+local nodes = require "pgolua.report.nodes"
 local profiles = require "pgolua.profile"
 
 local heat = {}
@@ -39,7 +40,7 @@ local function classify(profile, program)
   for _, run in ipairs(runs) do
     lightest_hot, sum = sum < total * HOT_SHARE and run.weight or lightest_hot, sum + run.weight
     local is_hot = run.weight >= lightest_hot or (total == 0 and run.repeats)
-    local name = tostring(run.method):gsub("^%['.-'%]", ""):gsub("^%b[]", "")
+    local name = nodes.method_name(run.method)
     -- The key "" serves code in another file than its method's: a composite's, and instantiations.
     for _, assembly in ipairs { run.method.module.name, "" } do
       by_assembly[assembly] = by_assembly[assembly] or {}

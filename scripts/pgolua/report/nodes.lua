@@ -20,9 +20,8 @@ end
 ---@param sum pgolua.SizeNode
 ---@param node pgolua.SizeNode
 function nodes.add(sum, node)
-  for _, size in ipairs(nodes.SIZES) do
-    sum[size] = sum[size] + node[size]
-  end
+  sum.bytes, sum.il, sum.metadata = sum.bytes + node.bytes, sum.il + node.il, sum.metadata + node.metadata
+  sum.resources, sum.native, sum.other = sum.resources + node.resources, sum.native + node.native, sum.other + node.other
   if node.growth then
     sum.growth = sum.growth or nodes.zeroed()
     nodes.add(sum.growth --[[@as any]], node.growth --[[@as any]])
@@ -44,6 +43,14 @@ function nodes.prune(parent, depth)
     end
     nodes.prune(node, depth)
   end
+end
+
+---A method as the trees name it with its type: without the assembly, which a selector has only where it needs one.
+---@param method pgolua.Method
+---@return string
+function nodes.method_name(method)
+  local name = tostring(method)
+  return name:match "^%['.-'%](.*)" or name:match "^%b[](.*)" or name
 end
 
 ---A leaf, and what it lies in.

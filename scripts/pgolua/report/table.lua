@@ -77,6 +77,26 @@ local function name_of(row, names_file)
   return escape.printable(name .. (node.status and " (" .. node.status .. ")" or ""))
 end
 
+---Among many files, native libraries and tables would crowd out the types or methods that were asked for.
+---@param report pgolua.SizeReport
+---@return pgolua.SizeRow[] rows
+---@return pgolua.SizeNode? outside the sum of what was left out
+local function rows_to_rank(report)
+  local all = nodes.rows(report)
+  if report.by == "assembly" or report.totals.growth or #report.assemblies == 1 then
+    return all
+  end
+  local rows, outside = {}, nodes.zeroed()
+  for _, row in ipairs(all) do
+    if row.node.kind == report.by then
+      rows[#rows + 1] = row
+    else
+      nodes.add(outside, row.node)
+    end
+  end
+  return rows, outside
+end
+
 ---@class pgolua.SizeCells
 ---@field titles string[] of the figures; the name follows them
 ---@field name_title string
@@ -106,12 +126,16 @@ function size_table.cells(report, top)
     end
     cells.rows[#cells.rows + 1] = { figures = row, name = name }
   end
-  local shown, rest, hidden = rank(nodes.rows(report), top, totals.growth and change_of or size_of)
+  local rows, outside = rows_to_rank(report)
+  local shown, rest, hidden = rank(rows, top, totals.growth and change_of or size_of)
   for _, row in ipairs(shown) do
     add(row.node, name_of(row, #report.assemblies > 1))
   end
   if hidden > 0 then
     add(rest, ("[%s]"):format(figures.counted(hidden, "other")))
+  end
+  if outside then
+    add(outside, ("[outside any %s]"):format(report.by))
   end
   add(totals, "[total]")
   cells.name_title = report.by == "assembly" and "File" or title_of(report.by)

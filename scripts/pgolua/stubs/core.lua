@@ -350,6 +350,11 @@ local Plan = {}
 ---@return boolean
 function Plan:changes(module) end
 
+---The offsets of a method's instructions that went with their blocks; nil if its whole body was replaced.
+---@param method pgolua.Method
+---@return integer[]?
+function Plan:dead_offsets(method) end
+
 ---@param module pgolua.Module
 ---@param token integer
 function Plan:remove_resource(module, token) end

@@ -1,0 +1,89 @@
+-- What `inspect --blocks` can add to the blocks of its listing: a profile's counts, and which of them are dead.
+local Inputs = require "pgolua.inputs"
+local Job = require "pgolua.job"
+local nodes = require "pgolua.report.nodes"
+local object = require("pgolua.core").json.object
+local profiles = require "pgolua.profile"
+
+local blocks = {}
+
+---@param modules pgolua.Module[]
+---@return string[]
+local function paths_of(modules)
+  local paths = {}
+  for index, module in ipairs(modules) do
+    paths[index] = module.path
+  end
+  return paths
+end
+
+---@param entries table[] of the listing, one for each method
+---@param methods pgolua.Method[]
+---@param modules pgolua.Module[]
+---@param path string of the profile
+---@param warn fun(message: string)
+function blocks.add_counts(entries, methods, modules, path, warn)
+  local program, is_counted = modules[1].program, false
+  local profile <close> = profiles.open(path, { program = program, references = paths_of(modules), warn = warn })
+  profile:attach(program)
+  for index, method in ipairs(methods) do
+    for block in method:blocks() do
+      local entry, weights = entries[index].blocks[block.index], block.weights
+      entry.count, entry.edges, is_counted = block.count, {}, is_counted or block.count ~= nil
+      for _, successor in ipairs(block.successors) do
+        local edge = object({ target = successor.offset, count = weights[successor] }, { "target" })
+        entry.edges[#entry.edges + 1] = edge.count and edge or nil
+      end
+    end
+  end
+  if not is_counted then
+    warn(path .. ": it has no block counts for these methods")
+  end
+end
+
+---The same in two programs. A body that a rule wrote anew has another size, and so matches nothing.
+---@param method pgolua.Method
+local function key_of(method)
+  return table.concat({ method.module.name, method.body and method.body.size or 0, nodes.method_name(method) }, " ")
+end
+
+---Folds as `trim --mode fold` would, in a program of its own, and writes nothing.
+---@param modules pgolua.Module[]
+---@param rule_files string[]
+---@param warn fun(message: string)
+---@return table<string, table<integer, boolean>> by `key_of`, the offsets that go
+local function fold(modules, rule_files, warn)
+  local rules = require("pgolua.rules").load(rule_files)
+  local options = { output = "trimmed", reference = {}, feature = {}, substitutions = {}, jobs = modules[1].program.jobs }
+  local inputs <close> = Inputs.open(paths_of(modules), options, warn)
+  local folding, gone = Job.new(inputs, rules, options):run("fold").folding, {}
+  for _, change in ipairs(folding.folder:changes()) do
+    local method, offsets = change.method, {}
+    local dead = folding.plan:dead_offsets(method)
+    for _, offset in ipairs(dead or {}) do
+      offsets[offset] = true
+    end
+    for block in method:blocks() do
+      offsets[block.offset] = offsets[block.offset] or not dead
+    end
+    gone[key_of(method)] = offsets
+  end
+  return gone
+end
+
+---@param entries table[] of the listing, one for each method
+---@param methods pgolua.Method[]
+---@param modules pgolua.Module[]
+---@param rule_files string[]
+---@param warn fun(message: string)
+function blocks.add_deaths(entries, methods, modules, rule_files, warn)
+  local gone = fold(modules, rule_files, warn)
+  for index, method in ipairs(methods) do
+    local offsets = gone[key_of(method)] or {}
+    for _, block in ipairs(entries[index].blocks or {}) do
+      block.dead = offsets[block.offset] == true
+    end
+  end
+end
+
+return blocks
