@@ -30,7 +30,10 @@ OBJECTS := $(C_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
 # The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.
 LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lcrypto
 LUA_LIBRARIES := -llua5.4-lpeg -llua5.4-filesystem -llua5.4-expat -lexpat -llua5.4
-PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libcrypto.a -Wl,-Bstatic $(LUA_LIBRARIES) $(LIBRARIES) -Wl,-Bdynamic
+# libbsd comes early, so that it serves libedit alone and the others get the same functions from libc.
+STATIC_LIBRARIES := -ledit -ltinfo -lbsd $(LUA_LIBRARIES) $(LIBRARIES)
+PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libcrypto.a:libedit.a:libtinfo.a:libbsd.a -Wl,-Bstatic $(STATIC_LIBRARIES) -Wl,-Bdynamic
+PROGRAM_ONLY := %/main.o %/line_editor.o %/signals.o
 
 .PHONY: all clean always
 .DELETE_ON_ERROR:
@@ -39,7 +42,7 @@ all: $(BUILD)/pgolua $(BUILD)/pgolua.so
 $(BUILD)/pgolua: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBRARIES) -lm -ldl -o $@
 
-$(BUILD)/pgolua.so: $(filter-out %/main.o,$(OBJECTS))
+$(BUILD)/pgolua.so: $(filter-out $(PROGRAM_ONLY),$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(LIBRARIES) -lm -o $@
 
 $(BUILD)/objects/%.o: %.c

@@ -65,7 +65,8 @@ static int emit(lua_State *L) {
   error_move(&handle->emitted.warning, &warning);
   pdb_close(&pdb);
   arena_free(&scratch);
-  if (!written) return program_raise(L, handle->program);
+  if (!written || !program_is_whole(handle->program->program, program_error(handle->program)))
+    return program_raise(L, handle->program);
   lua_createtable(L, 0, 4);
   push_bytes(L, buffer_view(&handle->emitted.image));
   set_field(L, "image");

@@ -24,6 +24,7 @@ local function compile(path)
   return assert(load(("return %q"):format(file:read "a"), "@" .. path))
 end
 
+print '#include "bindings/core.h"'
 print '#include "bindings/embedded.h"'
 for index, script in ipairs(scripts) do
   local code = string.dump(compile(script.file))
@@ -38,3 +39,11 @@ for index, script in ipairs(scripts) do
   print(("  {%q, %s, code%d, sizeof code%d},"):format(script.path, module, index, index))
 end
 print "  {NULL, NULL, NULL, 0}};"
+
+-- For `require "pgolua.testing"`, stock Lua looks in pgolua.so for luaopen_pgolua_testing.
+for _, script in ipairs(scripts) do
+  if script.module and script.module:find "^pgolua%.[%w_.]+$" then
+    local entry = ("int luaopen_%s(lua_State *L)"):format(script.module:gsub("%.", "_"))
+    print(("EXPORTED %s;\n%s { return embedded_require(L); }"):format(entry, entry))
+  end
+end

@@ -28,6 +28,15 @@ void embedded_preload(lua_State *L) {
   lua_pop(L, 1);
 }
 
+int embedded_require(lua_State *L) {
+  const char *name = check_text(L, 1);
+  embedded_preload(L);
+  lua_getfield(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_getfield(L, -1, name);
+  lua_call(L, 0, 1);
+  return 1;
+}
+
 const EmbeddedScript *embedded_command(const char *name) {
   if (strncmp(name, "./", 2) == 0) name += 2;
   size_t size = strlen(name);

@@ -15,6 +15,8 @@ extern const EmbeddedScript embedded_scripts[];
 
 // Lets `require` find the library.
 void embedded_preload(lua_State *L);
+// What `require` calls in the shared object for any module of the library, whose name is the first argument.
+int embedded_require(lua_State *L);
 // By its path, its file name or its bare name. Null when there is none.
 const EmbeddedScript *embedded_command(const char *name);
 // Pushes the script's function.

@@ -2,6 +2,9 @@
 #include "bindings/class.h"
 #include "bindings/core.h"
 #include "bindings/embedded.h"
+#include "bindings/line_editor.h"
+#include "bindings/signals.h"
+#include "bindings/terminal.h"
 
 #include <lualib.h>
 #include <malloc.h>
@@ -21,13 +24,15 @@ int luaopen_lxp(lua_State *L);
 typedef struct {
   char **words;
   int count;
-  int script; // the index of the script's name, or of the code after -e
+  int script;       // the index of the word before the script's arguments
+  const char *code; // to run in the place of a file
   const EmbeddedScript *stock;
 } Invocation;
 
 static void print_usage(FILE *stream) {
   fputs("Usage: pgolua SCRIPT [ARGS]    run a Lua script or a stock command\n"
         "       pgolua -e CODE [ARGS]   run a line of Lua\n"
+        "       pgolua -i [FILE...]     open a prompt on assemblies, profiles or scripts\n"
         "       pgolua --help | --version\n\n"
         "Stock commands, each of which has --help:\n",
         stream);
@@ -45,7 +50,11 @@ static int refuse(const char *problem, const char *word) {
 }
 
 static void open_libraries(lua_State *L) {
-  static const luaL_Reg linked[] = {{"lfs", luaopen_lfs}, {"lpeg", luaopen_lpeg}, {"lxp", luaopen_lxp}, {NULL, NULL}};
+  static const luaL_Reg linked[] = {{"lfs", luaopen_lfs},
+                                    {"lpeg", luaopen_lpeg},
+                                    {"lxp", luaopen_lxp},
+                                    {"pgolua.line_editor", luaopen_pgolua_line_editor},
+                                    {NULL, NULL}};
   luaL_openlibs(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   luaL_setfuncs(L, linked, 0);
@@ -54,13 +63,13 @@ static void open_libraries(lua_State *L) {
 }
 
 static void load_script(lua_State *L, const Invocation *invocation) {
-  const char *word = invocation->words[invocation->script];
+  const char *word = invocation->words[invocation->script], *code = invocation->code;
   if (invocation->stock) {
     embedded_load(L, invocation->stock);
     return;
   }
-  int status = invocation->script == 2 ? luaL_loadbufferx(L, word, strlen(word), "=(command line)", "t")
-                                       : luaL_loadfilex(L, strcmp(word, "-") == 0 ? NULL : word, "t");
+  int status = code ? luaL_loadbufferx(L, code, strlen(code), "=(command line)", "t")
+                    : luaL_loadfilex(L, strcmp(word, "-") == 0 ? NULL : word, "t");
   if (status != LUA_OK) lua_error(L);
 }
 
@@ -88,19 +97,29 @@ static int describe_error(lua_State *L) {
   return 1;
 }
 
+static void complain(const char *problem) {
+  fprintf(stderr, terminal_has_colour(STDERR_FILENO) ? "\033[1;31mpgolua:\033[0m %s\n" : "pgolua: %s\n", problem);
+}
+
+static int finish_printing(void) {
+  if (fflush(stdout) == 0 && !ferror(stdout)) return EXIT_SUCCESS;
+  complain("cannot write to standard output");
+  return EXIT_FAILURE;
+}
+
 static int run(Invocation *invocation) {
   lua_State *L = luaL_newstate();
   if (!L) {
-    fputs("pgolua: out of memory\n", stderr);
+    complain("out of memory");
     return EXIT_FAILURE;
   }
   lua_pushcfunction(L, describe_error);
   lua_pushcfunction(L, run_protected);
   lua_pushlightuserdata(L, invocation);
   bool succeeded = lua_pcall(L, 1, 0, 1) == LUA_OK;
-  bool printed = fflush(stdout) == 0 && !ferror(stdout);
-  if (!succeeded) fprintf(stderr, "pgolua: %s\n", lua_tostring(L, -1));
-  if (!printed) fputs("pgolua: cannot write to standard output\n", stderr);
+  terminal_end_progress();
+  bool printed = finish_printing() == EXIT_SUCCESS;
+  if (!succeeded) complain(lua_tostring(L, -1));
   lua_close(L);
   return succeeded && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -129,21 +148,29 @@ static bool names_illink(const char *path) {
 
 int main(int count, char **words) {
   tune_heap();
+  signals_install();
   if (count < 2) return refuse("no script was given", "");
   const char *first = words[1];
   Invocation invocation = {.words = words, .count = count, .script = 1};
   struct stat status;
   if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0) {
     print_usage(stdout);
-    return EXIT_SUCCESS;
+    return finish_printing();
   }
   if (strcmp(first, "--version") == 0 || strcmp(first, "-v") == 0) {
     puts("pgolua " PGOLUA_VERSION " (" LUA_RELEASE ")");
-    return EXIT_SUCCESS;
+    return finish_printing();
   }
+  if (strcmp(first, "-i") == 0) {
+    if (count > 2 && words[2][0] == '-') return refuse("-i takes files, not ", words[2]);
+    invocation.code = "require('pgolua.prompt').run { ... }";
+    return run(&invocation);
+  }
+  terminal_allow_progress();
   if (strcmp(first, "-e") == 0) {
     if (count < 3) return refuse("-e needs some code", "");
     invocation.script = 2;
+    invocation.code = words[2];
   } else if (first[0] == '-') {
     if (first[1]) return refuse("unknown option ", first);
   } else if (names_illink(first)) {

@@ -1,4 +1,4 @@
-// Running a program to its end with no shell in between, and a private folder for what it writes.
+// Running a program to its end with no shell in between.
 #include "bindings/trace.h"
 
 #include "bindings/class.h"
@@ -99,14 +99,7 @@ static int spawn(lua_State *L) {
          push_integer(L, WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-static int temporary_folder(lua_State *L) {
-  const char *pattern = lua_pushfstring(L, "%sXXXXXX", check_text(L, 1));
-  size_t size = strlen(pattern) + 1;
-  char *path = memcpy(lua_newuserdatauv(L, size, 0), pattern, size);
-  return mkdtemp(path) ? push_text(L, path) : luaL_fileresult(L, 0, NULL);
-}
-
 void bind_spawn(lua_State *L) {
-  static const luaL_Reg functions[] = {{"spawn", spawn}, {"temporary_folder", temporary_folder}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"spawn", spawn}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -2,7 +2,10 @@
 #include "bindings/core.h"
 
 #include "bindings/class.h"
+#include "bindings/temporary.h"
+#include "bindings/terminal.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -12,6 +15,11 @@ static int real_path(lua_State *L) {
   char resolved[PATH_MAX];
   const char *path = check_text(L, 1);
   return realpath(path, resolved) ? push_text(L, resolved) : luaL_fileresult(L, 0, path);
+}
+
+static int exchange(lua_State *L) {
+  const char *first = check_text(L, 1), *second = check_text(L, 2);
+  return luaL_fileresult(L, renameat2(AT_FDCWD, first, AT_FDCWD, second, RENAME_EXCHANGE) == 0, NULL);
 }
 
 static int seconds(lua_State *L) {
@@ -28,7 +36,12 @@ static int peak_memory(lua_State *L) {
 }
 
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"real_path", real_path}, {"seconds", seconds}, {"peak_memory", peak_memory}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"real_path", real_path},
+                                       {"exchange", exchange},
+                                       {"seconds", seconds},
+                                       {"peak_memory", peak_memory},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  bind_temporary(L);
+  bind_terminal(L);
 }

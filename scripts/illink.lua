@@ -14,7 +14,7 @@ local NOT_HONOURED, SYMBOLS_DROPPED = 6001, 6002
 
 ---@param diagnostic pgolua.Diagnostic
 local function report(diagnostic)
-  io.stderr:write(diagnostics.format(diagnostic, "ILLink"), "\n")
+  io.stderr:write(require("pgolua.colour").severity(diagnostics.format(diagnostic, "ILLink")), "\n")
 end
 
 ---@param assemblies pgolua.Assemblies
@@ -84,8 +84,9 @@ end
 ---@param written pgolua.Written[]
 ---@param options pgolua.IllinkOptions
 local function describe(written, options)
-  local names, entries = {}, {}
+  local names, entries, inputs = {}, {}, {}
   for index, entry in ipairs(written) do
+    inputs[index] = entry.module.path
     local action = entry.is_rewritten and "rewritten" or "copied"
     names[index], entries[index] = entry.name, { path = entry.name, action = action, bytes = entry.size }
     if options.verbose and options.format ~= "json" then
@@ -96,7 +97,7 @@ local function describe(written, options)
     io.write(core.json.encode { output = options.output, files = entries }, "\n")
   end
   if options.assembly_list then
-    require("pgolua.paths").write(options.assembly_list, core.json.encode(names) .. "\n")
+    require("pgolua.staging").save(options.assembly_list, core.json.encode(names) .. "\n", inputs)
   end
 end
 
@@ -106,6 +107,7 @@ local function run(options)
   report_notes(NOT_HONOURED, options.unhonoured, options)
   local assemblies <close> = Assemblies.new(options)
   stats.phase "open"
+  core.progress "marking"
   local pass = link(assemblies, options, {})
   local marking = assert(pass.marking)
   stats.phase "mark"
@@ -114,6 +116,7 @@ local function run(options)
     return false
   end
   stats.phase "warnings"
+  core.progress "writing"
   local written, notes = failure.blame(1011, output.write, marking, assemblies, options)
   report_notes(SYMBOLS_DROPPED, notes, options)
   describe(written, options)

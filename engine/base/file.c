@@ -46,6 +46,12 @@ void file_unmap(Bytes *contents) {
   *contents = (Bytes){0};
 }
 
+bool file_is_whole(const char *path, Bytes contents, Error *error) {
+  struct stat status;
+  if (stat(path, &status) != 0 || (size_t)status.st_size >= contents.size) return true;
+  return error_at(error, path, NO_OFFSET, FILE_CHANGED);
+}
+
 static bool finish(int file, bool written, const char *path, Error *error) {
   if (!written) refused(error, path, "write");
   if (close(file) != 0) written = refused(error, path, "write");
@@ -64,19 +70,23 @@ bool file_write(const char *path, Bytes contents, Error *error) {
   return finish(file, contents.size == 0, path, error);
 }
 
-static bool copy_open_file(int source, mode_t mode, const char *to, Error *error) {
-  int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & 0777) | S_IWUSR);
+static bool copy_open_file(int source, const struct stat *status, const char *from, const char *to, Error *error) {
+  int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status->st_mode & 0777) | S_IWUSR);
   if (target < 0) return refused(error, to, "create");
   ssize_t size = 1;
-  while (size > 0 || (size < 0 && errno == EINTR)) size = sendfile(target, source, NULL, FILE_SIZE_LIMIT / 2);
-  return finish(target, size == 0, to, error);
+  off_t copied = 0;
+  while (size > 0 || (size < 0 && errno == EINTR)) size = sendfile(target, source, &copied, FILE_SIZE_LIMIT / 2);
+  if (!finish(target, size == 0, to, error)) return false;
+  if (copied >= status->st_size) return true;
+  unlink(to);
+  return error_at(error, from, NO_OFFSET, FILE_CHANGED);
 }
 
 bool file_copy(const char *from, const char *to, Error *error) {
   struct stat status;
   int source = open_regular(from, &status, error);
   if (source < 0) return false;
-  bool copied = copy_open_file(source, status.st_mode, to, error);
+  bool copied = copy_open_file(source, &status, from, to, error);
   close(source);
   return copied;
 }

@@ -6,7 +6,7 @@
 static void *required(void *block) {
   if (block) return block;
   (void)fputs("pgolua: out of memory\n", stderr);
-  _Exit(1);
+  quick_exit(1);
 }
 
 void *memory_zeroed(size_t count, size_t size) { return required(calloc(count ? count : 1, size)); }

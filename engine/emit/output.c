@@ -66,7 +66,7 @@ bool outputs_write(Plan *plan, Output *outputs, uint32_t count, const ResourceRe
   for (uint32_t i = 0; i < count; i++) error_move(error, &jobs[i].error);
   free(batch.jobs);
   free(jobs);
-  return !error_failed(error);
+  return !error_failed(error) && program_is_whole(plan->program, error);
 }
 
 static uint64_t identity_key(Bytes identity) { return hash_bytes(identity, 0) | 1; }

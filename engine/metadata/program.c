@@ -1,5 +1,6 @@
 #include "metadata/program.h"
 
+#include "base/file.h"
 #include "metadata/lookup.h"
 
 #include <strings.h>
@@ -96,6 +97,14 @@ Module *program_find_module(Program *program, Bytes name) {
   COUNT_CALL(program->counters, program_find_module);
   uint32_t index = program_find_file(program, name);
   return index == UINT32_MAX ? NULL : program_module(program, index);
+}
+
+bool program_is_whole(const Program *program, Error *error) {
+  for (uint32_t i = 0; i < program->files.count; i++) {
+    const Module *module = program->files.items[i]->module;
+    if (module && module->owns_mapping && !file_is_whole(module->path, module->image.file, error)) return false;
+  }
+  return true;
 }
 
 Module *program_core_library(Program *program) {

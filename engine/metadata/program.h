@@ -42,6 +42,8 @@ void program_open_shipping(Program *program);
 // UINT32_MAX when no file has the name. Opens nothing.
 uint32_t program_find_file(const Program *program, Bytes name);
 Module *program_find_module(Program *program, Bytes name);
+// Fails if the file of an open module has shrunk. Call it while no other thread opens any.
+bool program_is_whole(const Program *program, Error *error);
 // The module that defines System.Object, or null.
 Module *program_core_library(Program *program);
 

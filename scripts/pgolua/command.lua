@@ -80,6 +80,7 @@ function Command:parse(arguments, traits)
   if result.stats then
     stats.start()
   end
+  require("pgolua.core").progress "working"
   return result
 end
 
@@ -94,7 +95,7 @@ end
 function Command:warner()
   return function(message)
     self.warnings[#self.warnings + 1] = message
-    io.stderr:write("pgolua: warning: ", message, "\n")
+    io.stderr:write(require("pgolua.colour").severity "pgolua: warning: ", message, "\n")
   end
 end
 

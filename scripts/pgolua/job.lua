@@ -3,6 +3,7 @@ local Folding = require "pgolua.folding"
 local Roots = require "pgolua.roots"
 local Substitutions = require "pgolua.illink.substitutions"
 local Switches = require "pgolua.switches"
+local core = require "pgolua.core"
 local embedded = require "pgolua.illink.embedded"
 local rule_marking = require "pgolua.rule_marking"
 local rule_substitutions = require "pgolua.rule_substitutions"
@@ -133,6 +134,7 @@ end
 ---@return pgolua.Pass
 function Job:run(mode, flipped)
   local switches = self:switches(flipped)
+  core.progress(flipped and "trying " .. flipped.name or mode == "fold" and "folding" or "marking")
   local pass = mode == "fold" and self:fold(switches) or self:link(switches, mode == "partial")
   switches:check_rules(self.rules, self.inputs.program)
   pass.mode = mode

@@ -1,5 +1,6 @@
 -- Writes the output folder of `trim`, or only measures it.
 local Staging = require "pgolua.staging"
+local core = require "pgolua.core"
 local outcomes = require "pgolua.outcomes"
 local paths = require "pgolua.paths"
 
@@ -75,6 +76,7 @@ end
 ---@param warn fun(message: string)
 ---@return pgolua.Outcome[]
 function output.write(job, pass, warn)
+  core.progress "writing"
   local inputs, all, ordered = job.inputs, outcomes.decide(job, pass, warn), {}
   local staging <close> = Staging.new(job.options.output, inputs.files)
   local jobs = module_outputs(inputs, all, function(target)

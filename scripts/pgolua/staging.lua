@@ -1,5 +1,6 @@
 -- Fills an output folder wholly or not at all. Files are written to a hidden folder inside it and then renamed into
--- place; whatever fails, closing the staging undoes every step that was taken.
+-- place; a failure undoes every step that was taken, and a signal waits for the last. SIGKILL leaves the hidden folder,
+-- which the next run removes.
 local core = require "pgolua.core"
 local lfs = require "lfs"
 local paths = require "pgolua.paths"
@@ -8,8 +9,9 @@ local paths = require "pgolua.paths"
 ---@field folder string the output folder
 ---@field private hidden? string
 ---@field private staged {path: string, target: string}[]
----@field private moves {from: string, to: string}[]
----@field private created string[] folders
+---@field private moves {from: string, to: string, is_exchange?: boolean}[]
+---@field private created pgolua.Temporary[] the folders that it made, parents first
+---@field private handle? pgolua.Temporary of the hidden folder
 ---@field private made table<string, true> folders known to exist
 ---@field private inputs table<string, {source: string}> by identity
 ---@field private displaced integer
@@ -45,9 +47,9 @@ end
 function Staging:ensure_folder(folder)
   if not self.made[folder] and not paths.is_folder(folder) then
     self:ensure_folder(paths.folder(folder))
-    local made, reason = lfs.mkdir(folder)
+    local made, reason = core.provisional_folder(paths.folder(folder), paths.name(folder))
     if made then
-      table.insert(self.created, folder)
+      table.insert(self.created, made)
     elseif not paths.is_folder(folder) then
       error(("%s: cannot create the folder: %s"):format(folder, reason), 0)
     end
@@ -60,9 +62,9 @@ end
 function Staging:hidden_folder()
   if not self.hidden then
     self:ensure_folder(self.folder)
-    local hidden = paths.join(self.folder, ("%s%x"):format(HIDDEN_PREFIX, math.random(0)))
-    local made, reason = lfs.mkdir(hidden)
-    self.hidden = made and hidden or error(("%s: cannot write in the folder: %s"):format(self.folder, reason), 0)
+    local made, reason = core.temporary_folder(self.folder, HIDDEN_PREFIX)
+    self.handle = made or error(("%s: cannot write in the folder: %s"):format(self.folder, reason), 0)
+    self.hidden = paths.join(self.folder, self.handle.name)
   end
   return self.hidden
 end
@@ -129,9 +131,42 @@ function Staging:remove_stale(written)
   end
 end
 
----Puts the staged files in place.
----@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to keep a manifest
-function Staging:commit(options)
+---Refuses to put a file in the place of a folder, a device, a pipe, or a link to a stream such as /dev/stdout.
+---@param path string
+---@return boolean is_present
+function Staging:check_target(path)
+  local status = lfs.symlinkattributes(path)
+  local kind = status and status.mode == "link" and lfs.attributes(path, "mode") or status and status.mode
+  if not status then
+    return false
+  elseif status.mode == "directory" then
+    error(path .. ": a folder is in the way of this output", 0)
+  elseif (kind ~= "file" and kind ~= "link" and kind ~= "directory") or (status.target or ""):find "^/proc/" then
+    error(path .. ": is not a regular file, so an output cannot replace it", 0)
+  elseif self:is_input(path) then
+    error(path .. ": the output would replace this input; choose another place with -o", 0)
+  end
+  return true
+end
+
+---Exchanging a file with its successor leaves no moment without one of them.
+---@private
+---@param staged string
+---@param path string
+function Staging:place(staged, path)
+  self:ensure_folder(paths.folder(path))
+  if self:check_target(path) then
+    if core.exchange(staged, path) then
+      return table.insert(self.moves, { from = staged, to = path, is_exchange = true })
+    end
+    self:displace(path)
+  end
+  self:move(staged, path)
+end
+
+---@private
+---@param options {folders: string[], manifest: boolean}
+function Staging:place_all(options)
   local files, written, lines = {}, {}, {}
   for _, file in ipairs(self.staged) do
     local size = lfs.attributes(file.path, "size")
@@ -141,41 +176,49 @@ function Staging:commit(options)
     end
   end
   if options.manifest then
-    self:remove_stale(written)
     paths.write(self:path_for(Staging.MANIFEST), table.concat(lines))
     files[#files + 1] = self.staged[#self.staged]
+    self:remove_stale(written)
   end
   for _, folder in ipairs(options.folders) do
     self:ensure_folder(paths.join(self.folder, folder))
   end
   for _, file in ipairs(files) do
-    local path = paths.join(self.folder, file.target)
-    local present = lfs.symlinkattributes(path, "mode")
-    if present == "directory" then
-      error(path .. ": a folder is in the way of this output", 0)
-    elseif present and self:is_input(path) then
-      error(path .. ": the output would replace this input; choose another folder with -o", 0)
-    elseif present then
-      self:displace(path)
-    end
-    self:ensure_folder(paths.folder(path))
-    self:move(file.path, path)
+    self:place(file.path, paths.join(self.folder, file.target))
   end
-  self.moves, self.created = {}, {}
 end
 
-function Staging:__close()
-  for index = #self.moves, 1, -1 do
-    os.rename(self.moves[index].to, self.moves[index].from)
-  end
-  if self.hidden then
-    for _, name in ipairs(paths.list(self.hidden)) do
-      os.remove(self.hidden .. "/" .. name)
+---Puts the staged files in place.
+---@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to keep a manifest
+function Staging:commit(options)
+  core.uninterrupted(function()
+    local succeeded, problem = pcall(self.place_all, self, options)
+    if not succeeded then
+      for index = #self.moves, 1, -1 do
+        local move = self.moves[index]
+        local undo = move.is_exchange and core.exchange or os.rename
+        undo(move.to, move.from)
+      end
+      error(problem, 0)
     end
-    lfs.rmdir(self.hidden)
+    for _, folder in ipairs(self.created) do
+      folder:keep()
+    end
+  end)
+end
+
+---@param problem any the error that ends the staging's scope. It is told again with the path that the user knows
+function Staging:__close(problem)
+  if self.handle then
+    self.handle:close()
   end
   for index = #self.created, 1, -1 do
-    lfs.rmdir(self.created[index])
+    self.created[index]:close()
+  end
+  for _, file in ipairs(type(problem) == "string" and self.staged or {}) do
+    if problem:sub(1, #file.path + 1) == file.path .. ":" then
+      error(paths.join(self.folder, file.target) .. problem:sub(#file.path + 1), 0)
+    end
   end
 end
 
@@ -198,6 +241,7 @@ end
 ---@param input_paths string[] files that it must not replace
 function Staging.save(path, contents, input_paths)
   local staging <close> = Staging.guarding(paths.folder(path), input_paths)
+  staging:check_target(path)
   local staged_path = staging:path_for(paths.name(path))
   if type(contents) == "function" then
     contents(staged_path)

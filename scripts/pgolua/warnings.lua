@@ -76,7 +76,7 @@ function warnings.print(findings, warn)
     warn(description .. "; name its folder with --reference")
   end
   for _, warning in ipairs(findings.trimming) do
-    io.stderr:write(diagnostics.format(warning, "pgolua"), "\n")
+    io.stderr:write(require("pgolua.colour").severity(diagnostics.format(warning, "pgolua")), "\n")
   end
   if findings.has_errors then
     error("nothing was written, since --warnaserror makes errors of these warnings", 0)

@@ -112,11 +112,12 @@ function record.run(command, options)
   merged:scenario(scenario)
   check_output(command, output)
   local _ = kept_in and lfs.mkdir(kept_in)
-  local recording <close> = Recording.new(kept_in or (os.getenv "TMPDIR" or ""):match ".+" or "/tmp")
+  local recording <close> = Recording.new(kept_in)
 
   local failure =
     recording:run(options.program, { mode = mode, with_maps = kept_in ~= nil, to_stderr = options.format ~= "text" })
   command:step "run"
+  core.progress "reading the traces"
   local traces = recording:traces()
   if kept_in then
     keep(traces, kept_in, scenario)

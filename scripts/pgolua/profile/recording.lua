@@ -1,7 +1,7 @@
 -- Runs a program with the runtime's tracing on. Every .NET process that it starts writes a trace to a private folder,
 -- which closing the recording removes.
+local Scratch = require "pgolua.scratch"
 local core = require "pgolua.core"
-local lfs = require "lfs"
 local paths = require "pgolua.paths"
 
 local RUNTIME = "Microsoft-Windows-DotNETRuntime"
@@ -42,7 +42,7 @@ local MODES = {
 }
 
 ---@class pgolua.Recording
----@field private folder string
+---@field private scratch pgolua.Scratch
 local Recording = {}
 Recording.__index = Recording
 
@@ -74,15 +74,10 @@ function Recording.variables(mode, folder, with_maps)
   return variables
 end
 
----@param parent string the folder in which to make the private one
+---@param parent? string the folder in which to make the private one
 ---@return pgolua.Recording
 function Recording.new(parent)
-  local home, problem = core.real_path(parent)
-  local folder, reason = core.temporary_folder(paths.join(home or error(problem, 0), ".pgolua-traces-"))
-  return setmetatable(
-    { folder = folder or error(("%s: cannot write in the folder: %s"):format(parent, reason), 0) },
-    Recording
-  )
+  return setmetatable({ scratch = Scratch.new(parent) }, Recording)
 end
 
 ---Runs a command to its end. It is an error if it cannot be started.
@@ -90,7 +85,8 @@ end
 ---@param options {mode: pgolua.RecordingMode, with_maps?: boolean, to_stderr?: boolean}
 ---@return string? failure how it failed, if it did
 function Recording:run(command, options)
-  local variables = Recording.variables(options.mode, self.folder, options.with_maps)
+  local variables = Recording.variables(options.mode, self.scratch.path, options.with_maps)
+  core.progress(nil)
   local how, code = core.spawn(command, variables, options.to_stderr)
   if not how then
     error(("%s: cannot run it: %s"):format(command[1], code), 0)
@@ -101,18 +97,15 @@ end
 ---The paths of the traces, each named after its process's id.
 ---@return string[]
 function Recording:traces()
-  local found = paths.list(self.folder)
+  local found = paths.list(self.scratch.path)
   for index, name in ipairs(found) do
-    found[index] = paths.join(self.folder, name)
+    found[index] = paths.join(self.scratch.path, name)
   end
   return found
 end
 
 function Recording:__close()
-  for _, path in ipairs(self:traces()) do
-    os.remove(path)
-  end
-  lfs.rmdir(self.folder)
+  self.scratch:close()
 end
 
 return Recording

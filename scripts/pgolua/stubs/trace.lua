@@ -19,12 +19,6 @@ function core.trace(program, path) end
 ---@return integer|string code the exit code, the signal's number, or the problem
 function core.spawn(command, variables, to_stderr) end
 
----Makes a new folder that only its owner can enter.
----@param prefix string the start of its path
----@return string? path
----@return string? problem
-function core.temporary_folder(prefix) end
-
 ---@class pgolua.TracedModule
 ---@field path string on the traced machine; a bare name for an assembly that was loaded from memory
 ---@field dynamic boolean it was emitted at run time
