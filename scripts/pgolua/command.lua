@@ -1,5 +1,7 @@
 -- What every command shares: --help, --format and --stats, warnings, and the exit code for bad usage.
 local argparse = require "argparse"
+local colour = require "pgolua.colour"
+local core = require "pgolua.core"
 local formats = require "pgolua.report.formats"
 local stats = require "pgolua.stats"
 
@@ -80,7 +82,7 @@ function Command:parse(arguments, traits)
   if result.stats then
     stats.start()
   end
-  require("pgolua.core").progress "working"
+  core.progress "working"
   return result
 end
 
@@ -95,7 +97,7 @@ end
 function Command:warner()
   return function(message)
     self.warnings[#self.warnings + 1] = message
-    io.stderr:write(require("pgolua.colour").severity "pgolua: warning: ", message, "\n")
+    io.stderr:write(colour.severity "pgolua: warning: ", message, "\n")
   end
 end
 
@@ -121,7 +123,8 @@ end
 ---@param result T
 ---@param to_lines fun(result: T): string[]
 function Command:finish(result, to_lines)
-  io.write(self:render(result, to_lines))
+  local text = self:render(result, to_lines)
+  io.write(self.options.format == "text" and colour.headings(text) or text)
   self:step "print"
   self:print_stats()
 end
