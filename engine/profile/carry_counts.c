@@ -11,6 +11,7 @@ typedef struct {
   const IlFlowgraph *old, *new_graph;
   const IlOffset *offsets; // by old instruction
   Arena *arena;
+  bool by_edges;
   uint32_t *origins; // by new offset: the old instruction that stands there, plus one
 } Move;
 
@@ -43,21 +44,45 @@ static bool is_only_way(const Move *move, uint32_t from, uint32_t to) {
   return to != 0;
 }
 
+// The new offset to which a block whose branch is gone now leads, or IL_GONE if that cannot be told. What is left of
+// the branch is pops, and perhaps a jump; but a branch just before may have taken over the jump of an emptied block.
+static uint32_t find_landing(const Move *move, const IlBlock *source) {
+  const IlFlowgraph *graph = move->new_graph;
+  uint32_t offset = move->offsets[source->end - 1].new_offset;
+  if (offset >= graph->body.code.size) return IL_GONE;
+  bool is_emptied = offset == move->offsets[source->first].new_offset && move->origins[offset] != source->end;
+  if (is_emptied && offset && graph->blocks[il_flowgraph_block_at(graph, offset - 1)].successor_count > 1)
+    return IL_GONE;
+  while (offset < graph->body.code.size && (!move->origins[offset] || move->origins[offset] == source->end)) {
+    IlInstruction left = {0};
+    offset = il_decode(graph->body.code, offset, &left);
+    if (left.opcode == OP_BR) return (uint32_t)left.operand;
+  }
+  return offset;
+}
+
+// No count is no sign of life in a `throw`, which counts of edges leave out, nor in a block that counts of blocks
+// leave out: the JIT found that one dead too.
+static bool may_have_run(const Move *move, uint32_t block, int64_t count) {
+  if (count != COUNT_UNKNOWN) return count != 0;
+  return move->by_edges && il_block_last(move->old, block)->opcode != OP_THROW;
+}
+
 // Whether the recorded run may have left a block by an edge that folding took away.
-static bool took_detour(const Move *move, uint32_t block, const int64_t *edges) {
+static bool took_detour(const Move *move, uint32_t block, FlowCounts flow, uint32_t first_edge) {
   const IlBlock *source = &move->old->blocks[block];
   if (source->successor_count < 2 || !is_kept(move, block)) return false;
   Opcode last = new_opcode(move, source->end - 1);
   bool still_forks = last != OPCODE_COUNT && opcode_infos[last].flow == FLOW_BRANCH;
-  uint32_t kept = 0;
+  uint32_t kept = 0, landing = still_forks ? IL_GONE : find_landing(move, source);
   for (uint32_t i = 0; i < source->successor_count; i++) kept += is_kept(move, source->successors[i]);
   for (uint32_t i = 0; i < source->successor_count; i++) {
     uint32_t target = source->successors[i];
-    bool stays = is_kept(move, target) && (still_forks || kept == 1 || is_only_way(move, block, target));
-    // An edge of unknown count to a removed `throw` is no detour: the counts are of the runs that went on.
-    bool ends =
-        edges[i] == COUNT_UNKNOWN && !is_kept(move, target) && il_block_last(move->old, target)->opcode == OP_THROW;
-    if (!stays && edges[i] && !ends) return true;
+    bool stays = is_kept(move, target) &&
+                 (still_forks || kept == 1 || move->offsets[move->old->blocks[target].first].new_offset == landing ||
+                  is_only_way(move, block, target));
+    int64_t count = flow.counts[first_edge + i];
+    if (!stays && (count == COUNT_UNKNOWN ? may_have_run(move, target, flow.counts[target]) : count != 0)) return true;
   }
   return false;
 }
@@ -103,7 +128,7 @@ static bool *find_doubts(const Move *move, FlowCounts flow) {
   const uint32_t *edge_starts = flow_edge_starts(old, move->arena);
   bool *in_doubt = ARENA_NEW(move->arena, bool, old->block_count);
   for (uint32_t block = 0, detours = 0; block < old->block_count; block++) {
-    if (!took_detour(move, block, flow.counts + edge_starts[block])) continue;
+    if (!took_detour(move, block, flow, edge_starts[block])) continue;
     if (++detours > DETOUR_LIMIT) return memset(in_doubt, true, old->block_count);
     uint32_t meeting = find_meeting(old, block);
     if (!meeting) doubt_reachable(old, block, in_doubt, move->arena);
@@ -153,7 +178,7 @@ static bool keeps_every_offset(const Move *move) {
 
 void entry_move_counts(Profile *profile, ProfileEntry *entry, const IlFlowgraph *old, const IlFlowgraph *new_graph,
                        Arena *arena) {
-  Move move = {old, new_graph, new_graph->body.offsets, arena, NULL};
+  Move move = {old, new_graph, new_graph->body.offsets, arena, entry_counts_by(entry, PROBE_EDGE), NULL};
   find_origins(&move);
   if (keeps_every_offset(&move)) return;
   bool has_counts = entry_has_counts(entry);

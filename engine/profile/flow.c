@@ -26,7 +26,7 @@ static bool is_count(const Probe *probe, uint32_t family) {
 }
 
 // By default the runtime lists a method's only edge counter, and never adds to it.
-static bool has_family(const ProfileEntry *entry, uint32_t family) {
+bool entry_counts_by(const ProfileEntry *entry, uint32_t family) {
   uint32_t count = 0;
   FOR_EACH (probe, entry->probes)
     if (is_count(probe, family) && (family == PROBE_BLOCK || probe->values[0] || count++)) return true;
@@ -34,7 +34,7 @@ static bool has_family(const ProfileEntry *entry, uint32_t family) {
 }
 
 bool entry_has_counts(const ProfileEntry *entry) {
-  return has_family(entry, PROBE_BLOCK) || has_family(entry, PROBE_EDGE);
+  return entry_counts_by(entry, PROBE_BLOCK) || entry_counts_by(entry, PROBE_EDGE);
 }
 
 uint32_t *flow_edge_starts(const IlFlowgraph *graph, Arena *arena) {
@@ -141,7 +141,7 @@ static void link_edges(const Model *model, uint32_t block, Arc *arcs) {
                                                                                    : outside;
 }
 
-static const Arc *solve_model(const Model *model) {
+static const Arc *solve_model(const Model *model, uint32_t family) {
   const IlFlowgraph *graph = model->graph;
   uint32_t blocks = graph->block_count, ways_in = model->size + blocks;
   Network network = {ARENA_UNSET(model->arena, Arc, ways_in + blocks), ways_in + blocks,
@@ -156,7 +156,8 @@ static const Arc *solve_model(const Model *model) {
     network.kinds[start_of(block)] = NODE_EXACT;
     network.kinds[end_of(block)] = model->is_cut_short[block] ? NODE_OPEN : NODE_BALANCED;
   }
-  network.kinds[model->caller] = NODE_BALANCED;
+  // A counted block may have been left by an exception, so only edges tell that what went in came out.
+  network.kinds[model->caller] = family == PROBE_EDGE ? NODE_BALANCED : NODE_OPEN;
   for (uint32_t i = 0; i < graph->body.region_count; i++) {
     const IlRegion *region = &graph->body.regions[i];
     uint32_t handler = graph->block_starting[region->handler_start];
@@ -202,8 +203,8 @@ static FlowCounts solve_family(const ProfileEntry *entry, uint32_t family, const
   model.is_cut_short = ARENA_NEW(arena, bool, blocks);
   place_probes(&model, entry, family);
   if (family == PROBE_EDGE) find_fates(&model);
-  const Arc *arcs = solve_model(&model);
-  if (mark_caught(&model, arcs)) arcs = solve_model(&model);
+  const Arc *arcs = solve_model(&model, family);
+  if (mark_caught(&model, arcs)) arcs = solve_model(&model, family);
   int64_t least = family == PROBE_EDGE && never_came_out(&model, arcs);
   for (uint32_t i = 0; i < model.size; i++)
     if (arcs[i].count >= least) model.counted[i] = arcs[i].count;
@@ -211,9 +212,9 @@ static FlowCounts solve_family(const ProfileEntry *entry, uint32_t family, const
 }
 
 FlowCounts flow_solve(const ProfileEntry *entry, const IlFlowgraph *graph, Arena *arena) {
-  bool has_edges = has_family(entry, PROBE_EDGE);
+  bool has_edges = entry_counts_by(entry, PROBE_EDGE);
   FlowCounts flow = solve_family(entry, has_edges ? PROBE_EDGE : PROBE_BLOCK, graph, arena);
-  if (has_edges && has_family(entry, PROBE_BLOCK)) flow_add(&flow, solve_family(entry, PROBE_BLOCK, graph, arena));
+  if (has_edges && entry_counts_by(entry, PROBE_BLOCK)) flow_add(&flow, solve_family(entry, PROBE_BLOCK, graph, arena));
   return flow;
 }
 

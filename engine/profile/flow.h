@@ -14,6 +14,8 @@ typedef struct {
 // Where a block's edges start in `counts`, for each block and for the end.
 uint32_t *flow_edge_starts(const IlFlowgraph *graph, Arena *arena);
 
+// The family is PROBE_BLOCK or PROBE_EDGE.
+bool entry_counts_by(const ProfileEntry *entry, uint32_t family);
 bool entry_has_counts(const ProfileEntry *entry);
 // False when the counts were taken in another body: one of another size, or with other instructions or edges.
 bool flow_fits(const ProfileEntry *entry, const IlFlowgraph *graph);

@@ -15,6 +15,8 @@ bool ibc_read(Profile *profile, const char *path, size_t offset, Bytes data, Mod
 // only the methods whose tokens are known. Notes in the profile what is lost. With a layout of the module, the
 // tokens are its new ones.
 bool ibc_write(Profile *profile, const char *path, Module *module, const Layout *layout, Buffer *data, Error *error);
+// For data from ibc_write whose masks say nothing. It stays plain if a method's counts lack that of its first block.
+void ibc_minify(Buffer *data);
 // Makes the data the module's resource, or removes that for null data. Its tokens must be those of the new file.
 void ibc_embed(ModulePlan *plan, Bytes data);
 // Carries a module's resource through its rewriting, as profile_carry does. The plan may be null.

@@ -9,7 +9,14 @@
 #define IBC_FOOTER 0xB4356F98U
 #define IBC_BLOBS_END UINT32_MAX
 
-enum { IBC_MAGIC_AT = 4, IBC_MVID_AT = 12, IBC_HEADER_SIZE = 40, IBC_OPTIONAL_HEADER_SIZE = 12 };
+enum {
+  IBC_MAGIC_AT = 4,
+  IBC_MAJOR_AT = 8,
+  IBC_MVID_AT = 12,
+  IBC_FLAGS_AT = 36,
+  IBC_HEADER_SIZE = 40,
+  IBC_OPTIONAL_HEADER_SIZE = 12
+};
 enum { IBC_MINIFIED = 0x1, IBC_PARTIAL = 0x2 };
 // From IBC_LISTS on, a section is the list of tokens for a metadata table, or past those for a heap.
 enum { IBC_SCENARIOS, IBC_BLOCKS, IBC_BLOBS, IBC_LISTS, IBC_SECTION_KINDS = 64 };
@@ -67,3 +74,5 @@ Id ibc_method_of_token(IbcReader *reader, Token token);
 // The method of an instantiation's blob, and its IBC_..._STUB and IBC_SLOT flags. 0 for a blob that is discarded or
 // malformed; 0 with the error set when a blob that is needed is missing or of another kind.
 Id ibc_method_of_blob(IbcReader *reader, const uint8_t *at, Token token, uint32_t *kind);
+// Appends all that follows the header.
+void ibc_write_sections(const uint32_t *kinds, const Buffer *sections, uint32_t count, Buffer *out);

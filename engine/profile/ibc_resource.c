@@ -27,6 +27,12 @@ void ibc_embed(ModulePlan *plan, Bytes data) {
   plan->win32_mvid_at = data.size >= IBC_MVID_AT + GUID_SIZE ? IBC_MVID_AT : 0;
 }
 
+// Of data that has been read.
+static bool is_minified(Bytes data) {
+  return load_u32(data.data) >= IBC_HEADER_SIZE && data.data[IBC_MAJOR_AT] == 3 &&
+         data.data[IBC_FLAGS_AT] & IBC_MINIFIED;
+}
+
 // Data for another build is stale already, and by its MVID stays recognizably so.
 static bool revise(const Plan *plan, const Layout *layout, Bytes old, Buffer *data, Error *warning) {
   Module *module = layout->plan->module;
@@ -39,6 +45,7 @@ static bool revise(const Plan *plan, const Layout *layout, Bytes old, Buffer *da
     profile_carry(named, (CarriedThrough){module->program, plan, layout->plan});
     is_revised = ibc_write(named, module->path, module, layout, data, &error);
   }
+  if (is_revised && is_minified(old)) ibc_minify(data);
   if (error_failed(&error))
     error_set(warning, module->path, error.offset, "its IBC data keeps the old tokens, since %s", error.cause);
   error_clear(&error);

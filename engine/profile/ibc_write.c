@@ -121,6 +121,18 @@ static void write_methods(Writer *writer) {
   }
 }
 
+void ibc_write_sections(const uint32_t *kinds, const Buffer *sections, uint32_t count, Buffer *out) {
+  buffer_u32(out, count);
+  size_t offset = IBC_HEADER_SIZE + (1 + 3 * (size_t)count) * sizeof(uint32_t);
+  for (size_t i = 0; i < count; offset += sections[i++].size) {
+    buffer_u32(out, kinds[i]);
+    buffer_u32(out, (uint32_t)offset);
+    buffer_u32(out, (uint32_t)sections[i].size);
+  }
+  for (size_t i = 0; i < count; i++) buffer_append(out, buffer_view(&sections[i]));
+  buffer_u32(out, IBC_FOOTER);
+}
+
 static void write_frame(const Writer *writer, Bytes mvid, Buffer *out) {
   static const uint32_t kinds[] = {IBC_SCENARIOS, IBC_BLOCKS, IBC_LISTS + TABLE_METHOD, IBC_BLOBS};
   enum { MAJOR = 3, MINOR = 0 };
@@ -131,15 +143,7 @@ static void write_frame(const Writer *writer, Bytes mvid, Buffer *out) {
   buffer_u32(out, IBC_OPTIONAL_HEADER_SIZE);
   buffer_u32(out, MINOR);
   buffer_u32(out, writer->profile->partial ? IBC_PARTIAL : 0);
-  buffer_u32(out, SECTION_COUNT);
-  size_t offset = IBC_HEADER_SIZE + (1 + 3 * SECTION_COUNT) * sizeof(uint32_t);
-  for (size_t i = 0; i < SECTION_COUNT; offset += writer->sections[i++].size) {
-    buffer_u32(out, kinds[i]);
-    buffer_u32(out, (uint32_t)offset);
-    buffer_u32(out, (uint32_t)writer->sections[i].size);
-  }
-  for (size_t i = 0; i < SECTION_COUNT; i++) buffer_append(out, buffer_view(&writer->sections[i]));
-  buffer_u32(out, IBC_FOOTER);
+  ibc_write_sections(kinds, writer->sections, SECTION_COUNT, out);
 }
 
 static void note_losses(Profile *profile, const Losses *lost) {
@@ -150,7 +154,7 @@ static void note_losses(Profile *profile, const Losses *lost) {
   profile_note_loss(profile, lost->probes, "methods' edge counts, histograms, or counts for one instantiation");
   profile_note_loss(profile, lost->clamped, "block counts past 2^32, which are cut to that");
   profile_note_loss(profile, lost->empty_masks, "empty masks, which become 1");
-    profile_note_loss(profile, profile->passed_over, PASSED_OVER);
+  profile_note_loss(profile, profile->passed_over, PASSED_OVER);
   profile_note_loss(profile, profile->config.count, "keys of the config");
 }
 

@@ -62,6 +62,32 @@ static void index_arcs(Solver *solver) {
   }
 }
 
+static void propagate(Solver *solver) {
+  for (;;) {
+    NodeKind kind = solver->waiting_count[NODE_EXACT] ? NODE_EXACT : NODE_BALANCED;
+    if (!solver->waiting_count[kind]) return;
+    visit(solver, &solver->nodes[solver->waiting[kind][--solver->waiting_count[kind]]]);
+  }
+}
+
+// A cycle would balance with any count, but none goes round one that nothing enters.
+static void settle_unreached(Solver *solver, Arena *arena) {
+  Network *network = solver->network;
+  bool *is_reached = ARENA_NEW(arena, bool, network->node_count);
+  uint32_t *stack = ARENA_UNSET(arena, uint32_t, network->node_count), depth = 0;
+  for (uint32_t node = 0; node < network->node_count; node++)
+    if (network->kinds[node] == NODE_OPEN || solver->nodes[node].surplus) is_reached[stack[depth++] = node] = true;
+  while (depth) {
+    uint32_t node = stack[--depth];
+    for (uint32_t i = solver->nodes[node].first; i < solver->nodes[node].end; i++) {
+      const Arc *arc = &network->arcs[solver->incident[i]];
+      if (arc->from == node && arc->count && !is_reached[arc->to]) is_reached[stack[depth++] = arc->to] = true;
+    }
+  }
+  for (Arc *arc = network->arcs; arc < network->arcs + network->arc_count; arc++)
+    if (arc->count == COUNT_UNKNOWN && !is_reached[arc->from]) settle(solver, arc, 0);
+}
+
 void network_solve(Network *network, Arena *arena) {
   size_t arc_ends = 2 * (size_t)network->arc_count;
   Solver solver = {.network = network,
@@ -73,9 +99,7 @@ void network_solve(Network *network, Arena *arena) {
   for (uint32_t node = 0; node < network->node_count; node++) wake(&solver, node);
   for (Arc *arc = network->arcs; arc < network->arcs + network->arc_count; arc++)
     if (arc->count != COUNT_UNKNOWN) settle(&solver, arc, arc->count);
-  for (;;) {
-    NodeKind kind = solver.waiting_count[NODE_EXACT] ? NODE_EXACT : NODE_BALANCED;
-    if (!solver.waiting_count[kind]) return;
-    visit(&solver, &solver.nodes[solver.waiting[kind][--solver.waiting_count[kind]]]);
-  }
+  propagate(&solver);
+  settle_unreached(&solver, arena);
+  propagate(&solver);
 }

@@ -89,6 +89,12 @@ describe("From recordings to an image, as the manual does it #unsanitized", func
     end
   end)
 
+  it("shows the bytes that never ran as the manual prints them", function()
+    local show = { "profile", "show", "store.mibc", "--assembly", "app/store.dll", "--summary" }
+    local shown = cli.run(show, { cwd = folder }).stdout
+    assert.matches(files.read("docs/policies.md"):match "```text\n(.-)```", shown, 1, true)
+  end)
+
   it("passes the manual's spec of a policy under plain Busted, and a copy of a stock one's", function()
     local env = {
       LUA_PATH = ("%s/scripts/?.lua;%s/scripts/?/init.lua;;"):format(files.root, files.root),

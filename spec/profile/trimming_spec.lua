@@ -4,6 +4,7 @@ local files = require "support.files"
 local fixtures = require "support.fixtures"
 local pgo = require "pgolua"
 local process = require "support.process"
+local profiles = require "support.profiles"
 local store = require "support.store"
 
 describe("A profile in trimming", function()
@@ -49,7 +50,7 @@ describe("A profile in trimming", function()
   it("keeps counts past a detour that came back, and forgets those past one that returned", function()
     local module <close> = carry(store.trace { "STORE_VERBOSE=1" })
     assert.equal("1 1000 750 250 1000 1001 1", store.counts(module, "Store.Cart::Total"))
-    assert.equal("1 ? ? ? ? 1", store.counts(module, "Store.Cart::Check"))
+    assert.equal("1 ? ? ? ? ?", store.counts(module, "Store.Cart::Check"))
   end)
 
   it("forgets the counts of a replaced body", function()
@@ -110,6 +111,45 @@ describe("A profile in trimming", function()
         cli.run { "illink", "-a", embedded(), "entrypoint", "-d", dotnet.framework, actions, "-out", folder }
       )
       assert.equal("1 0 1 1000 0 1000 750 250 1000 1001 1", check(folder .. "/store.dll"))
+    end)
+
+    it("stays minified, with its flags, its instantiations and the types of other assemblies", function()
+      local module <close>, copy, folder = pgo.open(application), fixtures.writable(application), files.temp_folder()
+      local function row(selector)
+        return string.char(module:methods(selector)().token & 0xFF)
+      end
+      local function record(bytes)
+        return string.char(#bytes) .. bytes
+      end
+      local function blob_token(table)
+        return "\x81\x80\x80" .. string.char(0x80 | table << 3 & 0x7F, table >> 4)
+      end
+      local u32, shapes = profiles.u32, string.char(module:types "Store.Shapes"().token << 2 & 0xFF)
+      assert.equal("System.Runtime", module.references[1].name)
+      local blobs = record("\6" .. blob_token(0x61) .. record "System\0")
+        .. record("\7" .. blob_token(0x62) .. "\1\0\1" .. record "Guid\0")
+        .. record("\5" .. blob_token(0x69) .. record("\x12" .. shapes .. "\4" .. row "*::Pick" .. "\x3F\1\x11\4"))
+        .. record "\xFF\xFF\xFF\xFF\x0F\0"
+      local list = u32(3)
+        .. row "*::Nothing"
+        .. "\0"
+        .. u32(1)
+        .. row "*::Check"
+        .. "\1"
+        .. u32(5)
+        .. blob_token(0x69)
+        .. "\0"
+      local counts = u32(4, 1, 1)
+        .. record(row "*::Check" .. string.char(module:methods "*::Check"().body.size) .. "\9\0")
+      local data = profiles.ibc({ { 1, counts }, { 9, list }, { 2, blobs } }, { flags = 1 })
+      require("pgolua.profile.saving").rewrite(module, data, copy, {})
+      process.check(cli.run { "trim", copy, "--mode", "full", "-o", folder })
+      local trimmed <close>, profile = pgo.open(folder .. "/store.dll"), pgo.profile.open(folder .. "/store.dll")
+      local check, pick =
+        profile:find "Store.Cart::Check(int)", profile:find "Store.Shapes::Pick<System.Guid>(!!0,!!0,int)"
+      assert.same({ 2, 4, {}, 5, 1 }, { #profile, profile.runs, profile.notes, check.flags, pick.flags })
+      assert.same({ { offset = 0, count = 9 } }, check.blocks)
+      assert.equal(data:sub(29, 40), trimmed.ibc:sub(29, 40)) -- the version and the flags
     end)
 
     it("stays, with a warning, if it cannot be read", function()
