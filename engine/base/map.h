@@ -16,6 +16,7 @@ typedef struct {
 uint64_t map_get(const Map *map, uint64_t key);
 // The key's value, added as zero if absent. The pointer is valid until the next call.
 uint64_t *map_at(Map *map, uint64_t key);
+void map_prefetch(const Map *map, uint64_t key);
 // Makes room for that many keys at once, in place of growing step by step.
 void map_reserve(Map *map, size_t count);
 void map_free(Map *map);

@@ -36,6 +36,13 @@ static bool order_by_pointers(Module *module, Column pointer, Error *error) {
   return true;
 }
 
+static inline Rows members_of(const Module *module, Column list, Token owner) {
+  uint32_t table = column_schemas[list].target, first = module_cell(module, list, owner);
+  bool is_last = token_row(owner) == module->columns[list].rows;
+  uint32_t end = is_last ? module->row_counts[table] + 1 : module_cell(module, list, owner + 1);
+  return first && first < end ? (Rows){table, first, end, module->orders[table]} : (Rows){.table = table};
+}
+
 // `parent` leads from a PropertyMap or EventMap row on to its type.
 static bool index_owners(Module *module, Column list, Column parent, Error *error) {
   const ColumnSchema *schema = &column_schemas[list];
@@ -43,7 +50,7 @@ static bool index_owners(Module *module, Column list, Column parent, Error *erro
   module->owners[schema->target] = owners;
   FOR_EACH_ROW (holder, module_rows(module, schema->table)) {
     Token owner = parent == COLUMN_COUNT ? holder : module_token(module, parent, holder);
-    FOR_EACH_ROW (member, module_members(module, list, holder)) {
+    FOR_EACH_ROW (member, members_of(module, list, holder)) {
       if (!token_row(member) || owners[token_row(member)])
         return corrupt_row(module, holder, "its member list overlaps another", error);
       owners[token_row(member)] = owner;
@@ -100,10 +107,7 @@ Rows module_rows(const Module *module, Table table) { return (Rows){table, 1, mo
 
 Rows module_members(const Module *module, Column list, Token owner) {
   COUNT_CALL(module->counters, module_members);
-  uint32_t table = column_schemas[list].target, first = module_cell(module, list, owner);
-  bool is_last = token_row(owner) == module->columns[list].rows;
-  uint32_t end = is_last ? module->row_counts[table] + 1 : module_cell(module, list, owner + 1);
-  return first && first < end ? (Rows){table, first, end, module->orders[table]} : (Rows){.table = table};
+  return members_of(module, list, owner);
 }
 
 static uint32_t key_at(const Module *module, Column key, const uint32_t *order, uint32_t place) {

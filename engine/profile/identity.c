@@ -5,9 +5,17 @@
 #define FOREIGN_CLASS "?class"
 #define FOREIGN_VALUE_TYPE "?valuetype"
 
+static uint64_t first_key(IdKind kind, uint32_t number, Bytes payload) {
+  return hash_bytes(payload, (uint64_t)kind << 32 | number) | 1;
+}
+
+void id_prefetch(const Identities *ids, IdKind kind, uint32_t number, Bytes payload) {
+  map_prefetch(&ids->by_hash, first_key(kind, number, payload));
+}
+
 // The map's key for an identity: the one that holds it, or else a free one. Those that collide take the next key.
 static uint64_t key_of(const Identities *ids, IdKind kind, uint32_t number, Bytes payload, Id *found) {
-  for (uint64_t key = hash_bytes(payload, (uint64_t)kind << 32 | number) | 1;; key += 2) {
+  for (uint64_t key = first_key(kind, number, payload);; key += 2) {
     *found = (Id)map_get(&ids->by_hash, key);
     if (!*found) return key;
     const Identity *other = id_get(ids, *found);

@@ -78,6 +78,8 @@ Id id_label(Identities *ids, Bytes name);
 // 0 when the table does not hold it. These add nothing.
 Id id_find_text(const Identities *ids, Bytes text);
 Id id_find(const Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count);
+// A hint that one is soon to be made. The payload is its parts, or its text.
+void id_prefetch(const Identities *ids, IdKind kind, uint32_t number, Bytes payload);
 void identities_free(Identities *ids);
 
 // The id must not be 0. The pointer lasts as long as the table.

@@ -1,7 +1,15 @@
 #include "profile/intern.h"
 
+#include "base/prefetch.h"
 #include "metadata/names.h"
 #include "metadata/resolve.h"
+
+enum { MEMBER_BATCH = 16, RECENT_SIGNATURES = 4096 };
+
+typedef struct {
+  uint32_t blob;
+  Id id;
+} RecentSignature;
 
 static Identities *ids_of(const Interner *interner) { return &interner->profile->ids; }
 
@@ -112,6 +120,33 @@ Id intern_signature(Interner *interner, Bytes signature) {
   return signature_read_method(signatures_of(interner), &cursor);
 }
 
+// In steps, so that the lookups of a batch wait on memory together.
+static void intern_member_batch(Interner *interner, Token first, uint32_t count, RecentSignature *recent) {
+  Module *module = interner->module;
+  Identities *ids = ids_of(interner);
+  Bytes names[MEMBER_BATCH];
+  Id parts[MEMBER_BATCH][PART_ARGUMENTS];
+  for (uint32_t i = 0; i < count; i++) {
+    module_prefetch_blob(module, first + i);
+    prefetch(module_member_name(module, first + i));
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    names[i] = bytes_of_text(module_member_name(module, first + i));
+    id_prefetch(ids, ID_TEXT, (uint32_t)names[i].size, names[i]);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    parts[i][PART_OWNER] = intern_type(interner, member_parent(module, first + i));
+    uint32_t blob = module_cell(module, MEMBERREF_SIGNATURE, first + i);
+    RecentSignature *known = &recent[hash_mix(blob) % RECENT_SIGNATURES];
+    if (known->blob != blob) *known = (RecentSignature){blob, intern_signature(interner, module_blob_at(module, blob))};
+    parts[i][PART_SIGNATURE] = known->id;
+    parts[i][PART_NAME] = id_text(ids, names[i]);
+    id_prefetch(ids, ID_METHOD, 0, (Bytes){(const uint8_t *)parts[i], sizeof parts[i]});
+  }
+  for (uint32_t i = 0; i < count; i++)
+    remember(interner, first + i, id_make(ids, ID_METHOD, 0, parts[i], PART_ARGUMENTS));
+}
+
 static const Table references[] = {TABLE_TYPEREF, TABLE_TYPESPEC, TABLE_MEMBERREF, TABLE_METHODSPEC};
 
 void interner_expect_all(Interner *interner) {
@@ -121,6 +156,12 @@ void interner_expect_all(Interner *interner) {
     total += interner->module->row_counts[*table];
   }
   map_reserve(&ids_of(interner)->by_hash, 2 * total); // each brings a name or a signature with it
+  RecentSignature recent[RECENT_SIGNATURES] = {0};
+  for (uint32_t row = 1, left = interner->module->row_counts[TABLE_MEMBERREF], count; left;
+       row += count, left -= count) {
+    count = left < MEMBER_BATCH ? left : MEMBER_BATCH;
+    intern_member_batch(interner, token_make(TABLE_MEMBERREF, row), count, recent);
+  }
 }
 
 void interner_free(Interner *interner) {

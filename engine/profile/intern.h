@@ -19,7 +19,7 @@ Id intern_type(Interner *interner, Token type);
 // A MethodDef, a MethodSpec, or a MemberRef to a method.
 Id intern_method(Interner *interner, Token method);
 Id intern_signature(Interner *interner, Bytes signature);
-// For a caller that will ask about most of the module's references.
+// For a caller that will ask about most of the module's references. It interns every MemberRef at once.
 void interner_expect_all(Interner *interner);
 void interner_free(Interner *interner);
 

@@ -13,6 +13,7 @@ enum { END_OF_CODE = OPCODE_COUNT, CONFIG_LIMIT = 4096 };
 typedef struct {
   Profile *profile;
   Interner interner;
+  Id own_assembly; // where labels are filed; 0 in a file that has none
   Error *error;
   Arena arena;
   Buffer text;
@@ -127,8 +128,7 @@ static MibcKey key_of(Reader *reader, Token token) {
 static Id method_of(Reader *reader, Token token) {
   Identities *ids = &reader->profile->ids;
   Id method = token_table(token) != TABLE_METHOD ? intern_method(&reader->interner, token) : 0;
-  Id assembly = method ? id_assembly(ids, method) : 0;
-  if (!assembly || !bytes_are(id_bytes(ids, assembly), MIBC_OWN)) return method;
+  if (!method || !reader->own_assembly || id_assembly(ids, method) != reader->own_assembly) return method;
   return id_label(ids, id_bytes(ids, id_part(ids, method, PART_NAME)));
 }
 
@@ -346,6 +346,7 @@ bool mibc_read(Profile *profile, Module *module, Error *error) {
                    .code_left = 2 * module->image.file.size,
                    .method = {.module = module}};
   interner_expect_all(&reader.interner);
+  reader.own_assembly = id_find_text(&profile->ids, bytes_of_text(MIBC_OWN));
   bool whole = (!config || read_config(&reader, config)) && read_groups(&reader, dictionary);
   interner_free(&reader.interner);
   arena_free(&reader.arena);

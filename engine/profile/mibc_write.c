@@ -19,6 +19,7 @@ typedef struct {
   MibcRows rows;
   Buffer code, dictionary, text;
   U32Vector assemblies;
+  Token keys[MIBC_UNKNOWN_KEY];
   uint32_t group_count, clamped;
 } Writer;
 
@@ -31,7 +32,11 @@ static void write_string(Writer *writer, Bytes text) {
   write_token(&writer->code, OP_LDSTR, mibc_string(&writer->rows, text));
 }
 
-static void write_key(Writer *writer, MibcKey key) { write_string(writer, bytes_of_text(mibc_key_text(key))); }
+static void write_key(Writer *writer, MibcKey key) {
+  if (!writer->keys[key]) writer->keys[key] = mibc_string(&writer->rows, bytes_of_text(mibc_key_text(key)));
+  write_token(&writer->code, OP_LDSTR, writer->keys[key]);
+}
+
 static void write_handle(Writer *writer, Id id) {
   write_token(&writer->code, OP_LDTOKEN, mibc_token(&writer->rows, id));
 }
@@ -227,7 +232,7 @@ bool mibc_write(Profile *profile, const char *path, Buffer *assembly, Error *err
   uint32_t described = 0;
   FOR_EACH (scenario, profile->scenarios) described += scenario->ibc_record.data != NULL;
   profile_note_loss(profile, profile->stubs.count, "entries for stubs and vtable slots");
-    profile_note_loss(profile, profile->passed_over, PASSED_OVER);
+  profile_note_loss(profile, profile->passed_over, PASSED_OVER);
   profile_note_loss(profile, described, "scenarios' priorities and lists of runs");
   profile_note_loss(profile, writer.clamped, "call weights past 2^31, which are cut to that");
   buffer_free(&writer.code);
