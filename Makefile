@@ -1,6 +1,6 @@
 # make: build/pgolua and build/pgolua.so. make SANITIZE=1: the same under build/sanitize, with ASan and UBSan.
 # make NO_COUNTERS=1: the same under build/uncounted, without the counters of metadata calls.
-# The checks (demo, test, lint, bench) are in spec/checks.mk.
+# The checks (demo, test, lint, bench) are in spec/checks.mk; install, deb and api in packaging/packaging.mk.
 
 BUILD := build
 # The passes are many small functions over one row each; inlining them freely saves a tenth of a run.
@@ -66,3 +66,4 @@ clean:
 
 -include $(OBJECTS:.o=.d)
 include spec/checks.mk
+include packaging/packaging.mk

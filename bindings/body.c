@@ -189,12 +189,23 @@ static int get_regions(lua_State *L) {
   return 1;
 }
 
+static int describe(lua_State *L) {
+  const BodyHandle *body = luaL_checkudata(L, 1, BODY_CLASS);
+  if (body->method.program->owner.closed) return push_text(L, "body (closed)");
+  get_size(L);
+  lua_pushfstring(L, "body (%I bytes)", lua_tointeger(L, -1));
+  return 1;
+}
+
 void bind_body(lua_State *L) {
   static const luaL_Reg getters[] = {
       {"size", get_size},     {"max_stack", get_max_stack}, {"init_locals", get_init_locals},
       {"locals", get_locals}, {"regions", get_regions},     {NULL, NULL},
   };
-  static const luaL_Reg methods[] = {
-      {"blocks", body_blocks}, {"instructions", body_instructions}, {"block_at", body_block_at}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"blocks", body_blocks},
+                                     {"instructions", body_instructions},
+                                     {"block_at", body_block_at},
+                                     {"__tostring", describe},
+                                     {NULL, NULL}};
   class_extend(L, BODY_CLASS, getters, methods);
 }

@@ -11,11 +11,19 @@ static int index_handle(lua_State *L) {
   return 1;
 }
 
+static int describe_by_class(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  return 1;
+}
+
 static void push_metatable(lua_State *L, const char *name) {
   if (!luaL_newmetatable(L, name)) return;
   // Hidden, so that no script can call __gc or swap the class of a handle.
   lua_pushstring(L, name);
   lua_setfield(L, -2, "__metatable");
+  lua_pushstring(L, strchr(name, '.') + 1);
+  lua_pushcclosure(L, describe_by_class, 1);
+  lua_setfield(L, -2, "__tostring");
   luaL_getsubtable(L, -1, "getters");
   luaL_getsubtable(L, -2, "methods");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, CLASSES);

@@ -5,7 +5,7 @@
 PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 SPEC_LUA = LUA_PATH='spec/?.lua;;' lua5.4
 STYLUA = NODE_PATH=build/lint/node_modules node .ci/stylua.cjs
-LUA_FILES = $(shell find $(wildcard scripts rules spec docs examples) -name '*.lua' | sort)
+LUA_FILES = $(shell find $(wildcard scripts rules packaging spec docs examples) -name '*.lua' | sort)
 TIDY_FLAGS = $(CPPFLAGS) $(filter -std=%,$(CFLAGS))
 TIDY_STAMPS = $(C_SOURCES:%=build/lint/%.tidy)
 
