@@ -3,9 +3,9 @@ local core = require "pgolua.core"
 
 local profiles = { new = core.new_profile }
 
--- An entry's flags, as IBC data has them. Other bits pass through untouched.
+---An entry's flags, as IBC data has them. Other bits pass through untouched.
 profiles.CODE_READ, profiles.RUN_ONCE, profiles.RUN_NEVER = 0x1, 0x4, 0x8
--- The mask of an entry that no one gave any scenario.
+---The mask of an entry that no one gave any scenario.
 profiles.ALL = 0xFFFFFFFF
 
 local TRACE_MAGIC = "Nettrace"
