@@ -69,6 +69,24 @@ static unsigned char complete(EditLine *line, int key) {
   return outcome;
 }
 
+static unsigned char abandon(EditLine *line, int key) {
+  (void)line, (void)key;
+  editor.is_interrupted = true;
+  return CC_EOF;
+}
+
+// While a line is typed, Ctrl-C is a key like any other: a signal that came between two reads would be missed.
+static void enter_editing(lua_State *L) {
+  tcgetattr(STDIN_FILENO, &editor.ordinary);
+  editor.editing = editor.ordinary;
+  editor.reading = L;
+  el_resize(editor.line);
+  el_set(editor.line, EL_PREP_TERM, 1);
+  tcgetattr(STDIN_FILENO, &editor.editing);
+  editor.editing.c_cc[VINTR] = _POSIX_VDISABLE;
+  tcsetattr(STDIN_FILENO, TCSANOW, &editor.editing);
+}
+
 static void start(lua_State *L) {
   if (editor.line) return;
   editor.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
@@ -81,6 +99,8 @@ static void start(lua_State *L) {
     el_set(editor.line, EL_PROMPT, give_prompt);
     el_set(editor.line, EL_EDITOR, "emacs");
     el_set(editor.line, EL_ADDFN, "complete", "Complete a name", complete);
+    el_set(editor.line, EL_ADDFN, "abandon", "Drop the line", abandon);
+    el_set(editor.line, EL_BIND, "^C", "abandon", NULL);
     el_set(editor.line, EL_BIND, "^I", "complete", NULL);
     el_set(editor.line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor.line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
@@ -99,12 +119,7 @@ static int read_line(lua_State *L) {
   start(L);
   locale_t outer = uselocale(editor.utf8);
   editor.is_interrupted = false;
-  tcgetattr(STDIN_FILENO, &editor.ordinary);
-  editor.editing = editor.ordinary;
-  editor.reading = L;
-  el_resize(editor.line);
-  el_set(editor.line, EL_PREP_TERM, 1);
-  tcgetattr(STDIN_FILENO, &editor.editing);
+  enter_editing(L);
   int size;
   const char *text = el_gets(editor.line, &size);
   el_set(editor.line, EL_PREP_TERM, 0);

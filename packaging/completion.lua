@@ -7,7 +7,10 @@ local shell = ...
 -- argparse offers only commands where a script may stand too, and in bash it splits file names at spaces.
 local AMENDMENTS = {
   bash = { { 'COMPREPLY=%(%$%(compgen %-f %-%- "%$cur"%)%)', "COMPREPLY=()" } },
-  zsh = { { '(\n_pgolua_cmds%(%) {.-_describe "command" commands)', "%1\n  _files" }, { "\n  return 1\n", "\n  _files\n" } },
+  zsh = {
+    { '(\n_pgolua_cmds%(%) {.-_describe "command" commands)', "%1\n  _files" },
+    { "\n  return 1\n", "\n  _files\n" },
+  },
   fish = { { "(using_command') %-xa", "%1 -a" } },
 }
 

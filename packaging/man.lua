@@ -8,7 +8,11 @@ local lines = {}
 ---@param text string
 ---@return string
 local function roff(text)
-  return (text:gsub("[\\'`-]", { ["\\"] = "\\e", ["-"] = "\\-", ["'"] = "\\(aq", ["`"] = "\\(ga" }):gsub("%f[^\n\0]%.", "\\&."))
+  return (
+    text
+      :gsub("[\\'`-]", { ["\\"] = "\\e", ["-"] = "\\-", ["'"] = "\\(aq", ["`"] = "\\(ga" })
+      :gsub("%f[^\n\0]%.", "\\&.")
+  )
 end
 
 ---@param ... string

@@ -66,8 +66,13 @@ local function make_maps(inputs)
       sources[#sources + 1] = module.path
     end
   end
-  for _, map in ipairs(options.output and maps or {}) do
-    require("pgolua.staging").save(map.output, perfmap.format(map), sources)
+  if options.output then
+    local staging <close> = require("pgolua.staging").guarding(paths.folder(maps[1].output), sources)
+    for _, map in ipairs(maps) do
+      staging:check_target(map.output)
+      paths.write(staging:path_for(paths.name(map.output)), perfmap.format(map))
+    end
+    staging:commit { folders = {}, manifest = false }
   end
   return maps
 end

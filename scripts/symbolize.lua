@@ -2,6 +2,7 @@
 local Command = require "pgolua.command"
 local Symbolizer = require "pgolua.native.symbolizer"
 local addresses = require "pgolua.native.addresses"
+local core = require "pgolua.core"
 local native = require "pgolua.native"
 
 ---@param word string
@@ -87,6 +88,9 @@ local function read_perf_script(samples, line, lines)
   end
 end
 
+if #options.rva == 0 and core.is_terminal "stdin" then
+  core.progress(nil) -- it would write over what is being typed
+end
 local lines = addresses.lines(io.stdin, "stdin")
 local line, number = nil, 0 ---@type string?, integer
 while #options.rva == 0 and (number == 0 or line and not line:find "%S") do

@@ -12,6 +12,7 @@
 ---@field type? string an alias's or a value's type, or a class's parent
 ---@field class? string of a method
 ---@field table? string the name in the file of the table that holds a function or value
+---@field source? string what a value is set to
 ---@field is_private? boolean
 ---@field fields api.Part[] of an alias, its choices
 ---@field parameters api.Part[]
@@ -61,10 +62,11 @@ end
 TAGS.package = TAGS.private
 
 function TAGS.field(declaration, text)
-  if not (text:find "^private " or text:find "^package " or text:find " private to this folder$") then
-    table.insert(declaration.fields, named_part(text))
-    return declaration.fields[#declaration.fields]
+  local field = named_part(text)
+  if not (field.name == "private" or field.name == "package" or field.text == "private to this folder") then
+    table.insert(declaration.fields, field)
   end
+  return field
 end
 
 function TAGS.param(declaration, text)
@@ -116,8 +118,8 @@ local function read_code(line, above, classes)
   local holder, separator, name = line:match "^function ([%w_.]+)([.:])([%w_]+)%("
   local found = {}
   local function add_value(table_name, key, source)
-    local text = source and source:find "^core%." and ("The same as `%s`."):format(source) or above.text
-    found[#found + 1] = { kind = "value", table = table_name, name = key, text = text, type = above.type }
+    found[#found + 1] = { kind = "value", table = table_name, name = key, text = above.text, source = source }
+    found[#found].type = above.type
   end
   if variable and above.kind == "class" then
     classes[variable] = above.name
@@ -126,7 +128,8 @@ local function read_code(line, above, classes)
       add_value(variable, key, source)
     end
   elseif holder and not above.kind then
-    above.kind, above.name, above.table, above.class = "function", name, holder, separator == ":" and classes[holder] or nil
+    above.kind, above.name, above.table, above.class =
+      "function", name, holder, separator == ":" and classes[holder] or nil
     found[1] = above
   elseif line:find "^%l[%w_]*%.[%w_]+[, ].*=" then
     for table_name, key in line:match("^[^=]*"):gmatch "([%w_]+)%.([%w_]+)" do
@@ -139,8 +142,9 @@ end
 ---@param path string
 ---@return api.Declaration[] declarations
 ---@return string? returned the name of the table that the file returns
+---@return table<string, string> required modules, by the name of the local that holds each
 return function(path)
-  local all, comments, classes, returned = {}, {}, {}, nil
+  local all, comments, classes, returned, required = {}, {}, {}, nil, {}
   for line in io.lines(path) do
     local comment = line:match "^%-%-%-(.*)"
     if comment then
@@ -152,8 +156,11 @@ return function(path)
       end
       local more = read_code(line, declarations[#declarations], classes)
       table.move(more, 1, #more, #all + 1, all)
-      comments, returned = {}, line:match "^return ([%w_]+)$" or returned
+      for name, module in line:gmatch 'local (%S+) = require "(.*)"' do
+        required[name] = module
+      end
+      comments, returned = {}, line:match "^return ([%w_]+)$" or line:match "^return setmetatable%(([%w_]+)" or returned
     end
   end
-  return all, returned
+  return all, returned, required
 end

@@ -56,6 +56,21 @@ local function is_public(declaration)
   return not declaration.is_private and not declaration.name:find "^__"
 end
 
+---@param field api.Part of the type "fun(self, NAME: TYPE...): RESULT"
+---@return api.Declaration
+local function as_method(field)
+  local list, result = field.type:match "^fun(%b()):? ?(.*)"
+  local method = { kind = "function", name = field.name, text = field.text, fields = {}, parameters = {}, results = {} }
+  for name, type in list:gmatch ", ([%w_?]+): ([^,)]+)" do
+    table.insert(method.parameters, { name = name, type = type, text = "" })
+  end
+  method.results[1] = result ~= "" and { name = "", type = result, text = "" } or nil
+  method.text = method.text:gsub("^%l.*", function(text)
+    return ("Gives %s."):format(text)
+  end)
+  return method
+end
+
 ---A class may be declared in several files. It is listed once, where it first appears.
 ---@param types table<string, api.Type>
 ---@param chapter api.Chapter
@@ -68,15 +83,35 @@ local function add_type(types, chapter, declaration)
   end
   type.text, type.type = type.text ~= "" and type.text or declaration.text, type.type or declaration.type
   for _, field in ipairs(declaration.fields) do
-    type.fields[#type.fields + 1] = is_public(field) and field or nil
+    local list = field.type:find "^fun%(self" and type.methods or type.fields
+    list[#list + 1] = is_public(field) and (list == type.methods and as_method(field) or field) or nil
   end
+end
+
+---A value that only passes on a function of another module is described as that function.
+---@param value api.Declaration
+---@param required table<string, string>
+---@return api.Declaration
+local function follow_source(value, required)
+  local holder, name = (value.source or ""):match "^([%w_]+)%.([%w_]+)$"
+  if holder == "core" then
+    value.text = ("The same as `%s`."):format(value.source)
+  elseif required[holder] then
+    for _, found in ipairs((annotations(("scripts/%s.lua"):format(required[holder]:gsub("%.", "/"))))) do
+      if found.kind == "function" and found.name == name then
+        found.name = value.name
+        return found
+      end
+    end
+  end
+  return value
 end
 
 ---@param types table<string, api.Type>
 ---@param chapter api.Chapter
 ---@param source {[1]: string, as?: string}
 local function add_source(types, chapter, source)
-  local declarations, returned = annotations(LIBRARY .. source[1])
+  local declarations, returned, required = annotations(LIBRARY .. source[1])
   local prefixes = { [returned or ""] = source.as, core = source[1]:find "^stubs/" and "core" }
   for _, declaration in ipairs(declarations) do
     local root, rest = (declaration.table or ""):match "^([^.]*)(.*)"
@@ -86,7 +121,7 @@ local function add_source(types, chapter, source)
       table.insert(types[declaration.class].methods, declaration)
     elseif is_public(declaration) and prefixes[root] then
       declaration.name = ("%s%s.%s"):format(prefixes[root], rest, declaration.name)
-      table.insert(chapter.functions, declaration)
+      table.insert(chapter.functions, follow_source(declaration, required))
     end
   end
 end

@@ -124,7 +124,7 @@ local contents = {}
 for index, chapter in ipairs(reference.chapters) do
   local classes = {}
   for _, type in ipairs(chapter.types) do
-    classes[#classes + 1] = (type.methods[1] or #type.fields > 7) and link(type.name) or nil
+    classes[#classes + 1] = type.kind == "class" and (type.methods[1] or #type.fields > 7) and link(type.name) or nil
   end
   local title = ("[%s](#%s)"):format(chapter.title, chapter.title:lower():gsub(" ", "-"))
   contents[index] = { title, table.concat(classes, ", ") }

@@ -4,7 +4,8 @@ local core = require "pgolua.core"
 local colour = {}
 
 -- ECMA-48's graphic renditions.
-local STYLES = { error = "1;31", warning = "1;33", heading = "1", faint = "2", text = "32", number = "33", handle = "36" }
+local STYLES =
+  { error = "1;31", warning = "1;33", heading = "1", faint = "2", text = "32", number = "33", handle = "36" }
 
 ---@alias pgolua.Style "error"|"warning"|"heading"|"faint"|"text"|"number"|"handle"
 
@@ -20,9 +21,11 @@ end
 ---@param text string
 ---@return string
 function colour.headings(text)
-  return core.has_colour "stdout" and text:gsub("%f[^\n\0]%S[^\n]*:%f[\n]", function(heading)
-    return colour.paint("stdout", "heading", heading)
-  end) or text
+  return core.has_colour "stdout"
+      and text:gsub("%f[^\n\0]%S[^\n]*:%f[\n]", function(heading)
+        return colour.paint("stdout", "heading", heading)
+      end)
+    or text
 end
 
 ---Marks the severity in a line for stderr, such as "pgolua: warning: ..." or "a.cs(1,2): error IL2026: ...".

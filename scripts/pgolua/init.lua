@@ -3,6 +3,7 @@ local core = require "pgolua.core"
 
 local pgo = { version = core.version, null = core.null, json = core.json, program = core.program }
 
+---Reads and makes profiles.
 pgo.profile = require "pgolua.profile"
 
 ---Starts counting the engine's metadata calls, on the programs that are opened from now on.

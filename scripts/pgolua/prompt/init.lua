@@ -26,7 +26,9 @@ end
 ---@param files string[]
 ---@return string[] names of those globals
 local function open_files(files)
-  local globals, names = _G --[[@as table]], { "pgo", "list" }
+  local globals, names =
+    _G, --[[@as table]]
+    { "pgo", "list" }
   local function define(name, value)
     local count, unique = 1, name
     while globals[unique] ~= nil do

@@ -1,0 +1,46 @@
+-- Runs a command, and has something go wrong at an exact moment.
+-- usage: pgolua spec/host/mishap.lua MOMENT SHELL_COMMAND COMMAND [ARGS]
+-- The shell command runs once, and finds pgolua's process in $PPID.
+local Staging = require "pgolua.staging"
+local core = require "pgolua.core"
+
+local moment, mishap, name = ...
+local has_happened = false
+
+local function start()
+  local shell = not has_happened and assert(io.popen(mishap))
+  has_happened = true
+  return shell
+end
+
+local function finish(shell, ...)
+  local _ = shell and shell:close()
+  return ...
+end
+
+local function after(holder, key)
+  local original = holder[key]
+  holder[key] = function(...)
+    local results = table.pack(original(...))
+    return finish(start(), table.unpack(results, 1, results.n))
+  end
+end
+
+if moment == "opened" then
+  after(core.classes.program, "open")
+elseif moment == "writing" then
+  local write = core.classes.plan.write
+  function core.classes.plan.write(...)
+    return finish(start(), write(...))
+  end
+elseif moment == "staged" then
+  local commit = Staging.commit
+  function Staging.commit(...)
+    finish(start())
+    return commit(...)
+  end
+else
+  after(Staging, assert(moment == "placing" and "place"))
+end
+
+assert(core.stock(name) or loadfile(name))(select(4, ...))
