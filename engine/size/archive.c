@@ -7,8 +7,10 @@ enum { FIRST_WITH_FLAGS = 2, FIRST_WITH_COMPRESSION = 6, NEWEST_BUNDLE = 6, LOCA
 
 bool is_executable(Bytes file) {
   Bytes magic = bytes_slice(file, 0, 4);
+  Cursor pointer = cursor_over(bytes_from(file, PE_DOS_HEADER_POINTER));
+  Cursor header = cursor_over(bytes_from(file, cursor_u32(&pointer)));
   return bytes_are(magic, "\177ELF") || bytes_are(magic, "\xCF\xFA\xED\xFE") || bytes_are(magic, "\xCA\xFE\xBA\xBE") ||
-         (magic.data && load_u16(magic.data) == PE_DOS_MAGIC);
+         (magic.data && load_u16(magic.data) == PE_DOS_MAGIC && cursor_u32(&header) == PE_SIGNATURE);
 }
 
 // The host holds the directory's offset just before a signature. It is zero in a host that has nothing bundled.

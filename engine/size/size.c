@@ -67,10 +67,8 @@ static void measure_file(void *context, uint32_t index, Worker *worker) {
   size_tree_start(&file->tree);
   if (module)
     measure_image(survey->program, module, &module->image, file, &worker->scratch);
-  else if (source->is_native)
-    measure_unmanaged(survey->program, source, file, &worker->scratch);
   else
-    error_set(&file->error, NULL, NO_OFFSET, "%s", source->error.message);
+    measure_unmanaged(survey->program, source, file, &worker->scratch);
   size_tree_finish(&file->tree);
 }
 

@@ -11,6 +11,6 @@ typedef struct {
   Error problem; // why native code was left unattributed
 } SizeFile;
 
-// A file that is neither an assembly nor a composite image gets a root alone.
+// A file that opens neither as an assembly nor as a composite image gets a root alone.
 void size_measure(Program *program, SizeFile *files, uint32_t count, SizeKind depth);
 void size_file_free(SizeFile *file);

@@ -4,7 +4,6 @@ local core = require "pgolua.core"
 local object = core.json.object
 
 local SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-local HELP = "https://learn.microsoft.com/dotnet/core/deploying/trimming/trim-warnings/"
 local UNRESOLVED = "unresolved-reference"
 
 ---@param path string
@@ -53,7 +52,7 @@ local function render(_, context)
   local function add(id, is_error, text, location)
     if not places[id] then
       places[id] = #rules
-      rules[#rules + 1] = object({ id = id, helpUri = id:find "^IL2" and HELP .. id:lower() or nil }, { "id" })
+      rules[#rules + 1] = { id = id }
     end
     local result = { ruleId = id, ruleIndex = places[id], level = is_error and "error" or "warning" }
     result.message, result.locations = message(text), { location }
@@ -66,7 +65,8 @@ local function render(_, context)
     end
   end
   for _, description in ipairs(findings.unresolved) do
-    add(UNRESOLVED, findings.unresolved_are_errors, description, location_of { file = context.options.input[1] } --[[@as any]])
+    local place = { code = 0, message = description, file = context.options.input[1] }
+    add(UNRESOLVED, findings.unresolved_are_errors, description, location_of(place))
   end
   local driver = object({ name = "pgolua", version = core.version, rules = rules }, { "name", "version" })
   local run = object({ tool = { driver = driver }, columnKind = "utf16CodeUnits", results = results }, { "tool" })

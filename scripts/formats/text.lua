@@ -3,6 +3,7 @@
 return {
   extension = ".txt",
   any = function(_, context)
-    return table.concat(context.lines(), "\n")
+    local text = table.concat(context.lines(), "\n")
+    return text == "" and text or text .. "\n"
   end,
 }

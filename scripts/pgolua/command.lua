@@ -115,7 +115,7 @@ function Command:render(result, to_lines)
   if type(text) ~= "string" then
     error(("%s: a format's function returns a string, not %s"):format(self.options.format, type(text)), 0)
   end
-  return (text == "" or (text:sub(-1) == "\n" and self.options.format ~= "text")) and text or text .. "\n"
+  return (text == "" or text:sub(-1) == "\n") and text or text .. "\n"
 end
 
 ---Prints the result in the format that was asked for.

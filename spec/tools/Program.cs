@@ -16,6 +16,7 @@ static class Program
                compare FILE|DIR FILE|DIR [--skip-bodies]
                describe FILE [--skip-bodies]
                summary FILE|DIR...
+               sizes FILE|DIR...
                managed FILE|DIR...
                jit FILE|DIR...
                hosted-jit ORIGINAL_DIR TRIMMED_DIR [NAME.dll...]
@@ -37,6 +38,7 @@ static class Program
             ["compare", var first, var second] => Report(Comparison.Differences(first, second, bodies)),
             ["describe", var file] => Print(Description.Lines(file, bodies)),
             ["summary", _, ..] => Print([Summary.Of(Image.Find(words[1..]))]),
+            ["sizes", _, ..] => Print(Image.Find(words[1..]).Select(Sizes.Of)),
             ["managed", _, ..] => Print(Image.Find(words[1..])),
             ["jit", _, ..] => Report(Image.Find(words[1..]).SelectMany(Jit.Failures)),
             ["hosted-jit", var original, var trimmed, .. var only] => HostedJit.Check(original, trimmed, only),

@@ -87,7 +87,7 @@ function Build:read(inputs)
   local last_problem
   for _, file in ipairs(self.files) do
     local module, problem, is_native = self.program:open(file.number)
-    if not module and not is_native then
+    if not module and not is_native and references.name_of(paths.name(file.path)) then
       error(problem, 0)
     end
     file.module, last_problem = module, problem

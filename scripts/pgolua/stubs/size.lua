@@ -50,7 +50,8 @@ local Program = {}
 ---@return {path: string, number: integer, packed_bytes: integer}[] members
 function Program:add_archive(path) end
 
----Gives every byte of some files to one node, on all cores. A damaged assembly is an error.
+---Gives every byte of some files to one node, on all cores. A file that `open` refuses is one node, unless it is a
+---composite image. A damaged method body is an error.
 ---@param numbers integer[] as `add` gave them
 ---@param depth? pgolua.SizeDepth how far down the trees go; "method" by default
 ---@return pgolua.SizeNode[] files each of the kind "file", with an empty name

@@ -5,7 +5,9 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent), all = readTree(data);
 const figures = [...(data.against ? ["growth"] : []), "bytes", ...CONTENTS, ...(data.has_heat ? HEATS : [])];
 const treemap = new Treemap(document.querySelector("canvas")), table = new Table(figures, zoomTo);
-let focus = all[0], isSearching = applySearch(all, "");
+// One file alone would only frame the picture.
+const outermost = all[0].children.length === 1 && all[1].children ? all[1] : all[0];
+let focus = outermost, isSearching = applySearch(all, "");
 
 // With a search and no level, these are the outermost matches, so that no byte is listed twice.
 function listedNodes() {
@@ -39,8 +41,10 @@ function drawMap() {
 
 function update() {
   const nodes = listedNodes();
+  byId("level").options[0].text = isSearching ? "the matches" : "what is directly here";
   byId("trail").replaceChildren(
-    ...trailOf(focus).map((node) => element("button", shortName(node), { onclick: () => zoomTo(node) })));
+    ...trailOf(focus).slice(outermost.parent ? 1 : 0)
+      .map((node) => element("button", shortName(node), { onclick: () => zoomTo(node) })));
   const growth = data.against ? `, ${signed(focus.growth)} since ${data.against}` : "";
   byId("total").textContent = `${grouped(focus.bytes)} bytes${growth}`;
   const bytes = nodes.reduce((sum, node) => sum + node.bytes, 0);
@@ -61,7 +65,7 @@ function showTip(event) {
   const node = treemap.nodeAt(event), tip = byId("tip");
   tip.hidden = !node;
   if (!node) return;
-  const lines = figures.filter((key) => node[key]).map((key) => `${TITLES[key]}: ${grouped(node[key])}`);
+  const lines = figures.filter((key) => node[key]).map((key) => `${TITLES[key]}: ${figureText(node, key)}`);
   const share = `${((100 * node.area) / all[0].area).toFixed(2)}% of everything`;
   const file = trailOf(node)[1];
   tip.replaceChildren(element("b", fullName(node)), [file === node ? "" : ` in ${file.name}`, ...lines, share].join("\n"));
@@ -69,7 +73,7 @@ function showTip(event) {
   tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 8)}px`;
 }
 
-const zoomOut = () => focus.parent && zoomTo(focus.parent);
+const zoomOut = () => focus !== outermost && zoomTo(focus.parent);
 
 // A click goes one level down, towards what was under the pointer.
 treemap.canvas.onclick = (event) => {
@@ -95,5 +99,5 @@ onkeydown = (event) => {
 document.title = `${data.title}: size report`;
 const colourings = [data.has_heat && "profile", data.against && "growth", "contents"].filter(Boolean);
 byId("colour").append(...colourings.map((name) => new Option(`by ${name}`, name)));
-// One assembly alone would only frame the picture.
-zoomTo(all[0].children.length === 1 ? all[0].children[0] : all[0]);
+if (outermost.growth < 0) table.order.sign = 1;
+update();

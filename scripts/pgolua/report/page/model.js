@@ -46,6 +46,8 @@ function shortName(node) {
   return prefix && node.name.startsWith(prefix) ? node.name.slice(prefix.length) : node.name;
 }
 
+const lowerName = (node) => (node.lower ??= fullName(node).toLowerCase());
+
 function trailOf(node) {
   return node.parent ? [...trailOf(node.parent), node] : [node];
 }
@@ -54,7 +56,7 @@ function trailOf(node) {
 function applySearch(all, text) {
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   for (const node of all) {
-    const name = words.length && node.parent ? (node.lower ??= fullName(node).toLowerCase()) : null;
+    const name = words.length && node.parent ? lowerName(node) : null;
     node.matches = name !== null && words.every((word) => name.includes(word));
     node.shown = !words.length || node.matches || node.parent?.shown ? node.area : 0;
   }
@@ -68,6 +70,7 @@ function applySearch(all, text) {
 const NUMBER_FORMAT = new Intl.NumberFormat("en-US");
 const grouped = (number) => NUMBER_FORMAT.format(number);
 const signed = (number) => (number > 0 ? "+" : "") + grouped(number);
+const figureText = (node, key) => (!node[key] ? "\u2013" : key === "growth" ? signed(node[key]) : grouped(node[key]));
 
 function rounded(bytes) {
   const size = Math.abs(bytes);

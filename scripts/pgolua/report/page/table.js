@@ -30,7 +30,7 @@ class Table {
 
   show(nodes, focus) {
     const { column, sign } = this.order;
-    const keyOf = column === "name" ? (node) => (node.lower ??= fullName(node).toLowerCase()) : (node) => node[column];
+    const keyOf = column === "name" ? lowerName : (node) => node[column];
     const keys = nodes.map(keyOf), places = Array.from(keys.keys());
     places.sort((a, b) => (keys[a] < keys[b] ? -sign : keys[a] > keys[b] ? sign : a - b));
     this.nodes = places.map((place) => nodes[place]);
@@ -58,8 +58,7 @@ class Table {
     if (!isChild && !this.focus.parent) name.append(element("span", trailOf(node)[1].name, { className: "where" }));
     row.append(name);
     for (const column of this.columns.slice(1)) {
-      const text = !node[column] ? "\u2013" : column === "growth" ? signed(node[column]) : grouped(node[column]);
-      row.append(element("div", text, { role: "cell" }));
+      row.append(element("div", figureText(node, column), { role: "cell" }));
     }
     return row;
   }
