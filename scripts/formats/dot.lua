@@ -119,11 +119,15 @@ local function why_graph(report)
     end
     for place, step in ipairs(item.chain) do
       local id = node(step.name, step.assembly)
-      add_once(("  %s -> %s [%s];\n"):format(last, id, label { place == 1 and " roots" or " " .. (step.reason or "keeps") }))
+      add_once(
+        ("  %s -> %s [%s];\n"):format(last, id, label { place == 1 and " roots" or " " .. (step.reason or "keeps") })
+      )
       last = id
     end
     local fate = not item.kept and label { item.name, item.ships and "is removed" or "is no part of the output" }
-    add_once(("  %s [%s];\n"):format(last or node(item.name, item.assembly), fate and fate .. DEAD or 'fillcolor="#ffe2b8"'))
+    add_once(
+      ("  %s [%s];\n"):format(last or node(item.name, item.assembly), fate and fate .. DEAD or 'fillcolor="#ffe2b8"')
+    )
   end
   return graph(lines)
 end

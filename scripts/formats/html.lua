@@ -1,7 +1,8 @@
 -- A size report as one page that needs no network: a treemap, a search and a table. Its parts are in report/page.
 
 local SCRIPTS = { "d3-hierarchy.js", "model.js", "treemap.js", "table.js", "main.js" }
-local KIND_LETTERS = { assembly = "a", file = "f", namespace = "n", type = "t", method = "m", resource = "r", part = "p" }
+local KIND_LETTERS =
+  { assembly = "a", file = "f", namespace = "n", type = "t", method = "m", resource = "r", part = "p" }
 
 ---A line for each node, each parent before its children; page/model.js reads them. Only leaves have figures.
 ---@param report pgolua.SizeReport

@@ -1,4 +1,4 @@
--- Size reports of the shared framework, beside System.Reflection.Metadata adding up the same IL, metadata and resources.
+-- Size reports of the shared framework, beside System.Reflection.Metadata adding up its IL, metadata and resources.
 local cli = require "support.cli"
 local dotnet = require "support.dotnet"
 local measure = require "bench.measure"

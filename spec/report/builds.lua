@@ -40,7 +40,7 @@ builds.HOSTILE = {
   "</script><img src=x onerror=\"document.title='owned'\"><!--",
   "=cmd|' /C calc'!A0",
   '+1,"2"; `3` \\| [x](y) @all &lt; {{data}} %1',
-  "\\N\\l\"]; owned [x=\"\\",
+  '\\N\\l"]; owned [x="\\',
   "a\27[2J\r\n\tb\u{9B}\u{202E}",
   "\xFF\xC0é\xED\xA0\x80",
 }

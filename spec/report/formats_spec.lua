@@ -173,7 +173,8 @@ describe("--format", function()
   end
 
   it("loads a user's file, for any command or for some", function()
-    local any = files.temp_file("my format.lua", "\xEF\xBB\xBFreturn function(_, context)\r\nreturn context.subject end")
+    local any =
+      files.temp_file("my format.lua", "\xEF\xBB\xBFreturn function(_, context)\r\nreturn context.subject end")
     assert.equal("inspect\n", output({ "inspect", assembly }, any))
     assert.equal("trim --what-if\n", output({ "trim", assembly, "--what-if" }, any))
     local one = files.temp_file("one.lua", "return { report = function(result) return '' .. result.total_bytes end }")

@@ -43,7 +43,10 @@ describe("The HTML report, in Chromium, #unsanitized", function()
   end)
 
   it("shows the report's totals, in each colouring", function()
-    local total = ("%s bytes, +%s since shop.dll"):format(grouped(report.total_bytes), grouped(report.totals.growth.bytes))
+    local total = ("%s bytes, +%s since shop.dll"):format(
+      grouped(report.total_bytes),
+      grouped(report.totals.growth.bytes)
+    )
     assert.equal(total, seen.total)
     assert.same({ "by profile", "by growth", "by contents" }, seen.colourings)
     assert.equal(3, seen.pictures)

@@ -7,13 +7,15 @@
   const set = (selector, value, event) => Object.assign(find(selector), { value }).dispatchEvent(new Event(event));
   const button = (text) => Array.from(document.querySelectorAll("button")).find((found) => found.textContent === text);
   const canvas = find("canvas"), corner = canvas.getBoundingClientRect();
-  const point = (type) => canvas.dispatchEvent(new MouseEvent(type, { clientX: corner.left + 9, clientY: corner.top + 9 }));
+  const place = { clientX: corner.left + 9, clientY: corner.top + 9 };
+  const point = (type) => canvas.dispatchEvent(new MouseEvent(type, place));
   const picture = () => canvas.toDataURL();
 
   try {
     seen.total = find("#total").textContent;
     seen.colourings = texts("#colour option");
-    seen.pictures = new Set(["profile", "growth", "contents"].map((name) => (set("#colour", name, "change"), picture()))).size;
+    const pictureBy = (colouring) => (set("#colour", colouring, "change"), picture());
+    seen.pictures = new Set(["profile", "growth", "contents"].map(pictureBy)).size;
     point("mousemove");
     seen.tip = find("#tip").textContent;
     const whole = picture();

@@ -54,7 +54,8 @@ end
 ---@return table<string, table<integer, boolean>> by `key_of`, the offsets that go
 local function fold(modules, rule_files, warn)
   local rules = require("pgolua.rules").load(rule_files)
-  local options = { output = "trimmed", reference = {}, feature = {}, substitutions = {}, jobs = modules[1].program.jobs }
+  local options =
+    { output = "trimmed", reference = {}, feature = {}, substitutions = {}, jobs = modules[1].program.jobs }
   local inputs <close> = Inputs.open(paths_of(modules), options, warn)
   local folding, gone = Job.new(inputs, rules, options):run("fold").folding, {}
   for _, change in ipairs(folding.folder:changes()) do

@@ -34,7 +34,9 @@ function Build:add_file(source, path)
   end
   self.seen[identity], self.paths[#self.paths + 1] = true, source
   if source:lower():find "%.s?nupkg$" or core.is_bundle(source) then
-    for _, member in ipairs(self.program:add_archive(source) --[[@as table[] ]]) do
+    for _, member in
+      ipairs(self.program:add_archive(source) --[[@as table[] ]])
+    do
       member.source, self.files[#self.files + 1] = paths.join(source, member.path), member
     end
     self.archive_bytes = self.archive_bytes + lfs.attributes(source, "size")

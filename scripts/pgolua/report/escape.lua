@@ -31,7 +31,8 @@ function escape.valid(text)
 end
 
 -- Control characters of both sets, line and paragraph separators, what reverses the writing direction, and U+FFFE/F.
-local UNPRINTABLE = { "[\0-\31\127]", "\xC2[\x80-\x9F]", "\xE2\x80[\xA8-\xAE]", "\xE2\x81[\xA6-\xA9]", "\xEF\xBF[\xBE\xBF]" }
+local UNPRINTABLE =
+  { "[\0-\31\127]", "\xC2[\x80-\x9F]", "\xE2\x80[\xA8-\xAE]", "\xE2\x81[\xA6-\xA9]", "\xEF\xBF[\xBE\xBF]" }
 
 ---One line of valid UTF-8, with \xNN for each byte that a terminal or a viewer would act on, or could not show.
 ---@param text string

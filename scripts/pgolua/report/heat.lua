@@ -21,7 +21,8 @@ local function list_runs(profile, program)
     if method and method.module.ships then
       local run = run_of[method] or { method = method, weight = 0, repeats = false }
       runs[#runs + 1], run_of[method] = not run_of[method] and run or nil, run
-      run.weight, run.repeats, total = run.weight + entry.weight, run.repeats or not entry.run_once, total + entry.weight
+      run.weight, run.repeats, total =
+        run.weight + entry.weight, run.repeats or not entry.run_once, total + entry.weight
     end
   end
   table.sort(runs, function(a, b)

@@ -21,7 +21,8 @@ end
 ---@param node pgolua.SizeNode
 function nodes.add(sum, node)
   sum.bytes, sum.il, sum.metadata = sum.bytes + node.bytes, sum.il + node.il, sum.metadata + node.metadata
-  sum.resources, sum.native, sum.other = sum.resources + node.resources, sum.native + node.native, sum.other + node.other
+  sum.resources, sum.native, sum.other =
+    sum.resources + node.resources, sum.native + node.native, sum.other + node.other
   if node.growth then
     sum.growth = sum.growth or nodes.zeroed()
     nodes.add(sum.growth --[[@as any]], node.growth --[[@as any]])

@@ -52,7 +52,9 @@ local function rank(rows, top, weigh)
       floor = shown[top].weight
     end
   end
-  for _, row in ipairs(rows --[[@as table[] ]]) do
+  for _, row in
+    ipairs(rows --[[@as table[] ]])
+  do
     local weight = weigh(row.node)
     if weight > floor and (weight > 0 or not row.node.growth) then
       row.weight, shown[#shown + 1] = weight, row

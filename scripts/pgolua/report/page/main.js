@@ -48,7 +48,8 @@ function update() {
   const growth = data.against ? `, ${signed(focus.growth)} since ${data.against}` : "";
   byId("total").textContent = `${grouped(focus.bytes)} bytes${growth}`;
   const bytes = nodes.reduce((sum, node) => sum + node.bytes, 0);
-  byId("count").textContent = `${grouped(nodes.length)} ${nodes.length === 1 ? "row" : "rows"}, ${grouped(bytes)} bytes`;
+  const rows = nodes.length === 1 ? "1 row" : `${grouped(nodes.length)} rows`;
+  byId("count").textContent = `${rows}, ${grouped(bytes)} bytes`;
   drawMap();
   table.show(nodes, focus);
 }
@@ -67,8 +68,8 @@ function showTip(event) {
   if (!node) return;
   const lines = figures.filter((key) => node[key]).map((key) => `${TITLES[key]}: ${figureText(node, key)}`);
   const share = `${((100 * node.area) / all[0].area).toFixed(2)}% of everything`;
-  const file = trailOf(node)[1];
-  tip.replaceChildren(element("b", fullName(node)), [file === node ? "" : ` in ${file.name}`, ...lines, share].join("\n"));
+  const file = trailOf(node)[1], place = file === node ? "" : ` in ${file.name}`;
+  tip.replaceChildren(element("b", fullName(node)), [place, ...lines, share].join("\n"));
   tip.style.left = `${Math.max(Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 8), 0)}px`;
   tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 8)}px`;
 }

@@ -9,12 +9,14 @@ const TITLES = {
   growth: "Growth", hot: "Hot", cold: "Cold", never: "Never run",
 };
 
+// `area` is `bytes` without what compression saved, and `shown` is the part of that which the search leaves.
+const newNode = (name, kind, parent) => ({
+  name, kind, parent, children: null, lower: null, bytes: 0, area: 0, shown: 0, matches: false,
+  il: 0, metadata: 0, resources: 0, native: 0, other: 0, growth: 0, hot: 0, cold: 0, never: 0,
+});
+
 // A line is a depth and a kind's letter, the name, and for a leaf its FIGURES, with tabs between them.
 function readTree(data) {
-  const newNode = (name, kind, parent) => ({
-    name, kind, parent, children: null, lower: null, bytes: 0, area: 0, shown: 0, matches: false,
-    il: 0, metadata: 0, resources: 0, native: 0, other: 0, growth: 0, hot: 0, cold: 0, never: 0,
-  });
   const all = [newNode(data.title, "", null)], ancestors = [all[0]];
   for (const line of data.nodes.split("\n")) {
     const fields = line.split("\t"), depth = Number(line[0]), parent = ancestors[depth - 1];
@@ -74,7 +76,8 @@ const figureText = (node, key) => (!node[key] ? "\u2013" : key === "growth" ? si
 
 function rounded(bytes) {
   const size = Math.abs(bytes);
-  return size < 1e3 ? `${bytes} B` : size < 999950 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  if (size < 1e3) return `${bytes} B`;
+  return size < 999950 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 function element(tag, text, properties) {

@@ -1,7 +1,7 @@
 // The treemap, on a canvas. A node is laid out only while its box has room, so the work depends on the screen alone.
 "use strict";
 
-const TITLE_HEIGHT = 17, INSET = 2, SMALLEST_OPENED = 44, MOST_CHILDREN = 400;
+const TITLE_HEIGHT = 17, INSET = 2, SMALLEST_OPENED = 44, SMALLEST_AREA = 24, MOST_CHILDREN = 400;
 const PLAIN = "#dde1e6";
 
 // Each way to colour gives a node's stripes: their figures and colours.
@@ -52,10 +52,10 @@ class Treemap {
   // The smallest children, which could not be told apart anyway, share one box.
   childrenToDraw(node, room) {
     const children = (node.children ?? []).filter((child) => child.shown > 0).sort((a, b) => b.shown - a.shown);
-    const small = children.findIndex((child, index) => index >= MOST_CHILDREN || (child.shown / node.shown) * room < 24);
+    const least = (node.shown * SMALLEST_AREA) / room;
+    const small = children.findIndex((child, index) => index >= MOST_CHILDREN || child.shown < least);
     if (small < 0 || small === children.length - 1) return children;
-    const rest = { name: `[${grouped(children.length - small)} more]`, kind: "p", parent: node, shown: 0, bytes: 0, area: 0 };
-    for (const figure of FIGURES) rest[figure] = 0;
+    const rest = newNode(`[${grouped(children.length - small)} more]`, "p", node);
     for (const child of children.splice(small)) {
       addFigures(rest, child);
       rest.shown += child.shown;
@@ -67,9 +67,11 @@ class Treemap {
     const children = this.childrenToDraw(node, width * height);
     const level = d3.hierarchy(node, (item) => (item === node ? children : null));
     level.sum((item) => (item === node ? 0 : item.shown));
-    d3.treemap().tile(d3.treemapSquarify.ratio(1.3)).size([width, height]).paddingInner(depth ? 1 : 2).round(true)(level);
+    const layout = d3.treemap().tile(d3.treemapSquarify.ratio(1.3)).round(true);
+    layout.size([width, height]).paddingInner(depth ? 1 : 2)(level);
     for (const { data, x0, y0, x1, y1 } of level.children ?? []) {
-      if (x1 > x0 && y1 > y0) this.drawBox({ node: data, x: x + x0, y: y + y0, width: x1 - x0, height: y1 - y0 }, depth);
+      const box = { node: data, x: x + x0, y: y + y0, width: x1 - x0, height: y1 - y0 };
+      if (box.width > 0 && box.height > 0) this.drawBox(box, depth);
     }
   }
 
@@ -116,6 +118,7 @@ class Treemap {
   // The innermost node under the pointer.
   nodeAt({ clientX, clientY }) {
     const corner = this.canvas.getBoundingClientRect(), x = clientX - corner.left, y = clientY - corner.top;
-    return this.boxes.findLast((box) => x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height)?.node;
+    const holds = (box) => x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
+    return this.boxes.findLast(holds)?.node;
   }
 }
