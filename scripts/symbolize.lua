@@ -38,7 +38,8 @@ for _, path in ipairs(options.pdb) do
   local _ = require("lfs").attributes(path) or error(path .. ": no such PDB or folder", 0)
 end
 
-local code = native.open(options.image, { references = options.reference, warn = command:warner() })
+local code =
+  native.open(options.image, { references = options.reference, jobs = options.jobs, warn = command:warner() })
 local symbolizer = Symbolizer.new(code, { pdb = options.pdb, warn = command:warner() })
 local base, back = options.base or 0, options.return_addresses and 1 or 0
 command:step "open"

@@ -53,22 +53,26 @@ bool sparse_find(SparseArray *array, uint32_t index, Cursor *element) {
   return found && !array->failed;
 }
 
-// The subtree for `count` elements from `first`.
-static void walk_block(SparseArray *array, Cursor cursor, uint32_t first, uint32_t count, const uint8_t **elements) {
-  Cursor start = cursor;
-  uint32_t node = count > 1 ? cursor_varint(&cursor) : first << 2;
-  array->failed |= cursor.failed;
-  if (!(node & (LOW_CHILD | HIGH_CHILD)) && (node >> 2) - first < count) elements[node >> 2] = cursor.at;
-  if (node & LOW_CHILD) walk_block(array, cursor, first, count / 2, elements);
-  if (node & HIGH_CHILD) {
-    cursor_skip(&start, node >> 2);
-    walk_block(array, start, first + count / 2, count / 2, elements);
-  }
-}
-
+// A level of the tree at a time: `nodes[i]` is the subtree whose first element is the ith.
 void sparse_block(SparseArray *array, uint32_t index, const uint8_t *elements[SPARSE_BLOCK]) {
+  Cursor root = block_root(array, index);
+  const uint8_t *nodes[SPARSE_BLOCK] = {root.at};
+  bool failed = root.failed;
   memset(elements, 0, SPARSE_BLOCK * sizeof *elements);
-  walk_block(array, block_root(array, index), 0, SPARSE_BLOCK, elements);
+  for (uint32_t count = SPARSE_BLOCK; count > 1; count /= 2) {
+    for (uint32_t first = 0; first < SPARSE_BLOCK; first += count) {
+      if (!nodes[first]) continue;
+      Cursor low = {nodes[first], root.end, false}, high = low;
+      uint32_t node = cursor_varint(&low);
+      cursor_skip(&high, node & HIGH_CHILD ? node >> 2 : 0);
+      failed |= low.failed | high.failed;
+      if (!(node & (LOW_CHILD | HIGH_CHILD)) && (node >> 2) - first < count) elements[node >> 2] = low.at;
+      nodes[first] = node & LOW_CHILD ? low.at : NULL;
+      nodes[first + count / 2] = node & HIGH_CHILD ? high.at : NULL;
+    }
+  }
+  for (uint32_t i = 0; i < SPARSE_BLOCK; i++) elements[i] = nodes[i] ? nodes[i] : elements[i];
+  array->failed |= failed;
 }
 
 HashWalk hash_walk(Bytes section) {

@@ -8,6 +8,12 @@ enum { SPARSE_BLOCK = 16 };
 
 // The low 1 bits of the first byte count the bytes that follow it.
 static inline uint32_t cursor_varint(Cursor *cursor) {
+  // Nearly all are read without a branch on their length, which is hard to predict.
+  if (cursor_left(cursor) >= sizeof(uint32_t) && (*cursor->at & 0xF) != 0xF) {
+    uint32_t word = load_u32(cursor->at), size = (uint32_t)__builtin_ctz(~word) + 1;
+    cursor->at += size;
+    return word << (32 - 8 * size) >> (32 - 7 * size);
+  }
   uint32_t value = cursor_u8(cursor);
   if (!(value & 1)) return value >> 1;
   int more = __builtin_ctz(~value);

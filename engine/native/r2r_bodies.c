@@ -4,7 +4,7 @@
 #include "base/bitset.h"
 #include "native/r2r_names.h"
 
-enum { X64_ROW = 12, ARM64_ROW = 8, HOT_COLD_ROW = 8, PERSONALITY_SIZE = 4 };
+enum { X64_ROW = 12, ARM64_ROW = 8, HOT_COLD_ROW = 8, PERSONALITY_SIZE = 4, BYTES_WORTH_A_THREAD = 1 << 16 };
 
 static const uint8_t *row_of(const R2rImage *image, uint32_t function) {
   return image->functions.data + (size_t)function * image->function_size;
@@ -119,14 +119,14 @@ static bool read_functions(R2rImage *image, Error *error) {
   return !error_failed(error);
 }
 
-// Until they are all read, `bodies` has a place for each function, and `function` is 1 in those that are taken.
-static inline bool claim(R2rImage *image, Cursor *entry, uint32_t component, uint32_t method) {
-  uint32_t value = cursor_varint(entry), function = value >> (value & 1 ? 2 : 1);
-  if (entry->failed || function >= image->hot_count) return false;
-  image->bodies.items[function] = (R2rBody){1, component, method};
-  return true;
+// The runtime function that an entry point names. False when it is no hot one.
+static inline bool read_function(const R2rImage *image, Cursor *entry, uint32_t *function) {
+  uint32_t value = cursor_varint(entry);
+  *function = value >> (value & 1 ? 2 : 1);
+  return !entry->failed && *function < image->hot_count;
 }
 
+// Until they are all read, `bodies` has a place for each function, and `function` is 1 in those that are taken.
 static bool read_entry_points(R2rImage *image, uint32_t index, Error *error) {
   const R2rComponent *component = &image->components.items[index];
   Bytes section = r2r_read_section(image, component->header, R2R_SECTION_ENTRY_POINTS, error);
@@ -136,16 +136,18 @@ static bool read_entry_points(R2rImage *image, uint32_t index, Error *error) {
     sparse_block(&array, first, elements);
     for (uint32_t i = 0; i < SPARSE_BLOCK; i++) {
       Cursor entry = {elements[i], section.data + section.size, false};
-      if (entry.at &&
-          (first + i >= component->module->row_counts[TABLE_METHOD] || !claim(image, &entry, index, first + i + 1)))
+      uint32_t function;
+      if (!entry.at) continue;
+      if (first + i >= component->module->row_counts[TABLE_METHOD] || !read_function(image, &entry, &function))
         return r2r_malformed(image, elements[i], "entry point", error);
+      image->bodies.items[function] = (R2rBody){1, index, first + i + 1};
     }
   }
   return array.failed ? r2r_malformed(image, section.data, "table of entry points", error) : !error_failed(error);
 }
 
 // `starts` has a bit for each byte of the section. Reading entries in its order, not by hash, spares the cache.
-static bool claim_instances(R2rImage *image, uint64_t *starts, Error *error) {
+static bool find_instances(const R2rImage *image, uint64_t *starts, uint32_t *instances, Error *error) {
   Bytes section = image->instances;
   HashWalk walk = hash_walk(section);
   for (Cursor entry; hash_next(&walk, &entry);) bitset_add(starts, (size_t)(entry.at - section.data));
@@ -154,28 +156,55 @@ static bool claim_instances(R2rImage *image, uint64_t *starts, Error *error) {
   for (size_t at = 0; (at = bitset_next(starts, at, section.size)) < section.size; at++) {
     Cursor entry = cursor_over(bytes_from(section, at));
     r2r_skip_method(&entry);
-    if (!claim(image, &entry, R2R_INSTANCE, (uint32_t)at))
+    uint32_t function;
+    if (!read_function(image, &entry, &function))
       return r2r_malformed(image, section.data + at, "entry point of an instantiation", error);
+    instances[function] = (uint32_t)at + 1;
   }
   return true;
 }
 
-static bool read_instances(R2rImage *image, Error *error) {
-  image->instances = r2r_read_section(image, image->header, R2R_SECTION_INSTANCES, error);
-  uint64_t *starts = NEW(uint64_t, BITSET_WORDS(image->instances.size));
-  bool is_read = claim_instances(image, starts, error);
+// The two tables of entry points are read side by side.
+typedef struct {
+  R2rImage *image;
+  uint32_t *instances; // by function: where its signature is, plus one
+  Error errors[2];
+} Listing;
+
+static void *list_definitions(void *context) {
+  Listing *listing = context;
+  R2rImage *image = listing->image;
+  image->bodies.items = NEW(R2rBody, image->bodies.capacity = image->hot_count);
+  for (uint32_t i = 0; i < image->components.count && read_entry_points(image, i, &listing->errors[0]);) i++;
+  return NULL;
+}
+
+static void *list_instances(void *context) {
+  Listing *listing = context;
+  uint64_t *starts = NEW(uint64_t, BITSET_WORDS(listing->image->instances.size));
+  listing->instances = NEW(uint32_t, listing->image->hot_count);
+  find_instances(listing->image, starts, listing->instances, &listing->errors[1]);
   free(starts);
-  return is_read && !error_failed(error);
+  return NULL;
 }
 
 bool r2r_list_bodies(R2rImage *image, Error *error) {
+  image->instances = r2r_read_section(image, image->header, R2R_SECTION_INSTANCES, error);
   if (!read_functions(image, error)) return false;
-  R2rBody *bodies = image->bodies.items = NEW(R2rBody, image->hot_count);
-  image->bodies.capacity = image->hot_count;
-  for (uint32_t i = 0; i < image->components.count; i++)
-    if (!read_entry_points(image, i, error)) return false;
-  if (!read_instances(image, error)) return false;
-  for (uint32_t i = 0; i < image->hot_count; i++)
-    if (bodies[i].function) bodies[image->bodies.count++] = (R2rBody){i, bodies[i].component, bodies[i].method};
-  return true;
+  Listing listing = {.image = image};
+  bool is_large = image->program && image->instances.size > BYTES_WORTH_A_THREAD;
+  pool_both(is_large ? image->program->pool : NULL, list_definitions, list_instances, &listing);
+  R2rBody *bodies = image->bodies.items;
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < image->hot_count; i++) {
+    uint32_t instance = listing.instances[i];
+    bool is_taken = instance | bodies[i].function;
+    bodies[count] =
+        (R2rBody){i, instance ? R2R_INSTANCE : bodies[i].component, instance ? instance - 1 : bodies[i].method};
+    count += is_taken;
+  }
+  image->bodies.count = count;
+  free(listing.instances);
+  for (size_t i = 0; i < COUNT_OF(listing.errors); i++) error_move(error, &listing.errors[i]);
+  return !error_failed(error);
 }

@@ -10,6 +10,7 @@ native.builder = core.mcmap_builder
 
 ---@class pgolua.NativeOptions
 ---@field references? string[] more folders or files in which to look for assemblies
+---@field jobs? integer threads to use; one for each core by default
 ---@field warn? fun(message: string) by default, warnings go to stderr
 
 ---The native code of an assembly that is open already. That of a composite's assembly is the whole composite's.
@@ -53,7 +54,7 @@ end
 ---@param options? pgolua.NativeOptions
 ---@return pgolua.Code
 function native.open(path, options)
-  local program = core.program(1)
+  local program = core.program(options and options.jobs)
   local opened, result = pcall(open_in, program, path, options or {})
   if not opened then
     program:close()
