@@ -125,17 +125,23 @@ static int run(Invocation *invocation) {
 }
 
 // A run is short, and much of it would go on first touches of 4 KiB pages. One heap that is never handed back, on huge
-// pages past its first megabyte, takes a tenth as many faults. Where the system refuses, it only runs slower.
+// pages past its first 512 KiB, takes a tenth as many faults. Where the system refuses, it only runs slower.
 static void tune_heap(void) {
 #ifndef __SANITIZE_ADDRESS__
-  enum { MEGABYTE = 1 << 20, RESERVED = 256 * MEGABYTE };
+  enum { MEGABYTE = 1 << 20, RESERVED = 256 * MEGABYTE, HUGE_PAGE = 2 * MEGABYTE, ON_SMALL_PAGES = MEGABYTE / 2 };
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE);
   mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
   mallopt(M_TOP_PAD, RESERVED);
-  char *volatile start = malloc(MEGABYTE);
-  if (start) madvise(start + MEGABYTE - (uintptr_t)start % (uintptr_t)getpagesize(), RESERVED, MADV_HUGEPAGE);
-  free(start);
+  // Never touched or freed: it moves the heap up to just below a huge page's boundary.
+  static char *volatile filler;
+  char *start = malloc((size_t)2 * HUGE_PAGE);
+  if (start) {
+    size_t to_boundary = align_up((uintptr_t)start + ON_SMALL_PAGES + 1, HUGE_PAGE) - (uintptr_t)start;
+    madvise(start + to_boundary, RESERVED, MADV_HUGEPAGE);
+    filler = realloc(start, to_boundary - ON_SMALL_PAGES);
+    (void)filler;
+  }
   mallopt(M_TOP_PAD, MEGABYTE);
 #endif
 }
