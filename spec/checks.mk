@@ -60,3 +60,4 @@ build/lint/%.tidy: % $(C_HEADERS) .clang-tidy
 	mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.txt 2>&1 || { cat $@.txt; false; }
 	mv $@.txt $@
+include spec/fuzz/fuzz.mk

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/arena.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -24,11 +26,15 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
   return -1;
 }
 
+// Under AddressSanitizer the rest of a mapping's last page is poisoned, so that a read past the file is caught.
+#define PAGE_REST(size) (align_up(size, (size_t)getpagesize()) - (size))
+
 static bool map_open_file(int file, size_t size, const char *path, Bytes *contents, Error *error) {
   if (size > FILE_SIZE_LIMIT) return error_at(error, path, NO_OFFSET, "the file is larger than the limit of 2 GiB");
   const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : "";
   if (data == MAP_FAILED) return refused(error, path, "read");
   *contents = (Bytes){data, size};
+  ASAN_POISON_MEMORY_REGION(contents->data + size, PAGE_REST(size));
   return true;
 }
 
@@ -42,6 +48,7 @@ bool file_map(const char *path, Bytes *contents, Error *error) {
 }
 
 void file_unmap(Bytes *contents) {
+  if (contents->size) ASAN_UNPOISON_MEMORY_REGION(contents->data + contents->size, PAGE_REST(contents->size));
   if (contents->size) munmap((void *)contents->data, contents->size);
   *contents = (Bytes){0};
 }

@@ -1,7 +1,9 @@
 -- The application in spec/fixtures/native, compiled to ReadyToRun with crossgen2's own perf map beside it.
+local cache = require "support.cache"
 local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local files = require "support.files"
+local pgo = require "pgolua"
 
 local till = {}
 
@@ -36,6 +38,21 @@ end
 ---For Windows, with cold code apart, and with code inlined from Stock although the two are versioned apart.
 function till.split()
   return till.image { flags = { "--targetos", "windows", "--hot-cold-splitting", "--opt-cross-module:*" } }
+end
+
+---With counts for one method, as --embed-pgo-data stores them. Also gives the method's entry.
+function till.counted()
+  local module <close> = pgo.open(till.il())
+  local profile = pgo.profile.new()
+  local entry = profile:add(module:methods "Shop.Till::Length"())
+  entry:add_block(0, 7)
+  entry:add_block(4, 1 << 40)
+  entry:add_edge(4, 16, 12345)
+  local mibc = profile:to_mibc "till.mibc"
+  local folder = cache.folder("mibc", { mibc }, function(into)
+    files.write(into .. "/till.mibc", mibc)
+  end)
+  return till.image { flags = { "--mibc", folder .. "/till.mibc", "--embed-pgo-data" } }, entry
 end
 
 ---The body whose method's name starts with some text.

@@ -1,0 +1,27 @@
+-- Lists of addresses, each of which is looked up.
+local Symbolizer = require "pgolua.native.symbolizer"
+local addresses = require "pgolua.native.addresses"
+local files = require "support.files"
+local native = require "pgolua.native"
+local till = require "native.till"
+
+local function seeds()
+  local address = native.open((till.image())):body(1).address
+  local list = ("%x\r\n\r\n  0X%X, 10\t00000000000000000001\n"):format(address, address + 9)
+  return { "\u{FEFF}" .. list, "\xFF\xFE" .. list:gsub(".", "%0\0") }
+end
+
+local function start(folder)
+  local symbolizer = Symbolizer.new(native.open((till.image())), { pdb = {}, warn = error })
+  return function(input)
+    local file <close> = assert(io.open(files.write(folder .. "/list.txt", input), "rb"))
+    for line in addresses.lines(file, "list.txt") do
+      local problem = addresses.each(line, function(address)
+        symbolizer:find(address)
+      end)
+      assert(not problem, problem)
+    end
+  end
+end
+
+return { seeds = seeds, start = start, reads_in_lua = true }
