@@ -68,8 +68,16 @@ static void load_script(lua_State *L, const Invocation *invocation) {
     embedded_load(L, invocation->stock);
     return;
   }
-  int status = code ? luaL_loadbufferx(L, code, strlen(code), "=(command line)", "t")
-                    : luaL_loadfilex(L, strcmp(word, "-") == 0 ? NULL : word, "t");
+  if (!code && strcmp(word, "-") != 0) {
+    lua_getglobal(L, "require");
+    push_text(L, "pgolua.text_file");
+    lua_call(L, 1, 1);
+    lua_getfield(L, -1, "load");
+    push_text(L, word);
+    lua_call(L, 1, 1);
+    return;
+  }
+  int status = code ? luaL_loadbufferx(L, code, strlen(code), "=(command line)", "t") : luaL_loadfilex(L, NULL, "t");
   if (status != LUA_OK) lua_error(L);
 }
 

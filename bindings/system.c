@@ -44,4 +44,5 @@ void bind_system(lua_State *L) {
   luaL_setfuncs(L, functions, 0);
   bind_temporary(L);
   bind_terminal(L);
+  bind_text(L);
 }

@@ -4,6 +4,7 @@ local Symbolizer = require "pgolua.native.symbolizer"
 local addresses = require "pgolua.native.addresses"
 local core = require "pgolua.core"
 local native = require "pgolua.native"
+local text_file = require "pgolua.text_file"
 
 ---@param word string
 ---@return integer?, string?
@@ -92,7 +93,7 @@ end
 if #options.rva == 0 and core.is_terminal "stdin" then
   core.progress(nil) -- it would write over what is being typed
 end
-local lines = addresses.lines(io.stdin, "stdin")
+local lines = text_file.lines(io.stdin, "stdin")
 local line, number = nil, 0 ---@type string?, integer
 while #options.rva == 0 and (number == 0 or line and not line:find "%S") do
   line, number = lines()

@@ -18,6 +18,9 @@ local C, Cc, Cg, Cs, Ct, P, R, S, V = lpeg.C, lpeg.Cc, lpeg.Cg, lpeg.Cs, lpeg.Ct
 
 local grammar = {}
 
+-- LPeg raises an error when one of its stacks is full, a few levels past this.
+grammar.TOO_DEEP = "types nest deeper than the limit of 32"
+
 -- stylua: ignore
 local SYSTEM_NAMES = {
   void = "Void", bool = "Boolean", char = "Char", sbyte = "SByte", byte = "Byte", short = "Int16", ushort = "UInt16",
@@ -145,8 +148,10 @@ local function parser(pattern)
   pattern = space * Ct(pattern) * -1
   return function(text)
     farthest = 1
-    local syntax = pattern:match(text)
-    if syntax then
+    local has_fit, syntax = pcall(pattern.match, pattern, text)
+    if not has_fit then
+      return nil, ('"%s...": %s'):format(text:sub(1, 60), grammar.TOO_DEEP)
+    elseif syntax then
       return syntax
     end
     local rest = text:sub(farthest)

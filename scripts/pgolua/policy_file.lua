@@ -1,6 +1,7 @@
 -- Finds and runs the file of a policy: the user's own, or else one of rules/policies, which the program holds.
 local paths = require "pgolua.paths"
 local policy = require "pgolua.policy"
+local text_file = require "pgolua.text_file"
 
 local STOCK = { "any_of", "budget", "common", "startup" }
 
@@ -23,7 +24,7 @@ end
 ---@return function
 local function find(name)
   if paths.is_file(name) then
-    return assert(loadfile(name, "t"))
+    return text_file.load(name)
   end
   local stock = name:lower():gsub("^%./", ""):gsub("^rules/", ""):gsub("^policies/", ""):gsub("%.lua$", "")
   stock = stock:gsub("-", "_")

@@ -217,15 +217,11 @@ function rules.load(files)
   local list = {}
   for _, path in ipairs(files) do
     loading = path
-    local chunk, result = loadfile(path, "t")
-    -- As for commands, a stock rule set answers to its path where no such file exists.
-    if not paths.is_file(path) and path:find "^rules/" and path ~= "rules/trim.lua" then
-      chunk = core.stock(path)
-    end
-    local ran = false
-    if chunk then
-      ran, result = pcall(chunk)
-    end
+    local ran, result = pcall(function()
+      -- As for commands, a stock rule set answers to its path where no such file exists.
+      local is_stock = not paths.is_file(path) and path:find "^rules/" and path ~= "rules/trim.lua"
+      return (is_stock and core.stock(path) or require("pgolua.text_file").load(path))()
+    end)
     loading = nil
     if not ran then
       local message = tostring(result)

@@ -1,11 +1,14 @@
 # make fuzz: libFuzzer on each target in spec/fuzz/targets, under ASan and UBSan.
 # make races: the threaded commands under ThreadSanitizer.
-.PHONY: fuzz races
+.PHONY: fuzz races lint-fuzz-format
 
+FUZZ_DRIVER := spec/fuzz/driver.c
+TIDY_STAMPS += build/lint/$(FUZZ_DRIVER).tidy
 # Clang 14 has no macro for AddressSanitizer, and the engine looks for GCC's.
-FUZZ_BUILD = BUILD=build/fuzz CC=clang SANITIZE=1 OPTIMIZE='-O1 -D__SANITIZE_ADDRESS__ \
-  -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -w'
-C_SOURCES_OF_FUZZER := spec/fuzz/driver.c
+FUZZ_BUILD = BUILD=build/fuzz CC=clang WARNINGS= SANITIZE=1 OPTIMIZE='-O1 -D__SANITIZE_ADDRESS__ \
+  -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+# Unoptimised, the build saves more time than the runs lose.
+RACES_BUILD = BUILD=build/races SANITIZE=1 OPTIMIZE='-O0 -g1 -fsanitize=thread'
 
 # SECONDS is the processor time that each target gets; TARGETS narrows the run to some of them.
 fuzz:
@@ -14,5 +17,14 @@ fuzz:
 	@+$(PARALLEL_MAKE) -s $(FUZZ_BUILD) build/fuzz/fuzzer
 	@LUA_PATH='spec/?.lua;;' $(BUILD)/pgolua spec/fuzz/run.lua $(or $(SECONDS),600) $(TARGETS)
 
-$(BUILD)/fuzzer: $(filter-out %/main.o,$(OBJECTS)) $(BUILD)/objects/spec/fuzz/driver.o
+races:
+	@.ci/install test
+	@+$(PARALLEL_MAKE) -s $(RACES_BUILD) build/races/pgolua
+	@PGOLUA_BIN=build/races/pgolua $(SPEC_LUA) spec/fuzz/races.lua
+
+$(BUILD)/fuzzer: $(filter-out %/main.o,$(OBJECTS)) $(BUILD)/objects/$(FUZZ_DRIVER:.c=.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ $(PROGRAM_LIBRARIES) -lm -ldl -o $@
+
+lint-c-format: lint-fuzz-format
+lint-fuzz-format:
+	clang-format --dry-run --Werror $(FUZZ_DRIVER)

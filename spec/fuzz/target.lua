@@ -11,29 +11,21 @@ local target = {}
 
 local SLOWEST_SECONDS = 10
 -- What Lua says of a script that met a value it did not expect. A refusal is worded by us.
+-- stylua: ignore
 local SCRIPT_FAULTS = {
-  "attempt to [^u]",
-  "bad argument #",
-  "stack overflow",
-  "has no integer representation",
-  "table index is",
-  "invalid value %(",
-  "'for' %a+ ?%a* must be",
-  "assertion failed!",
-  "too many results",
-  "not enough memory",
-  "C stack",
-  "too complex",
-  "nesting too deep",
-  "^fault: ",
+  "attempt to [^u]", "bad argument #", "[%a ]*stack overflow", "number[^\n]* has no integer", "table index is",
+  "invalid value", "'for' ", "too many", "pattern too complex", "subcapture nesting",
 }
 
+-- A refusal may quote the input, so the phrase must follow a place in a script.
 local function is_fault(problem)
+  local text = tostring(problem)
   for _, pattern in ipairs(SCRIPT_FAULTS) do
-    if tostring(problem):find(pattern) then
+    if text:find("%.lua:%d+: " .. pattern) then
       return true
     end
   end
+  return text:find "^fault: " or text:find "^assertion failed!$" or text:find "^not enough memory$"
 end
 
 local function trace_fault(problem)
@@ -62,15 +54,15 @@ function target.find(name)
   return require("fuzz.targets." .. name)
 end
 
----Starts a target. `try` raises on a finding, and otherwise tells whether the input was accepted.
+---Starts a target. `try` raises on a finding, and otherwise tells whether the input was accepted, or why not.
 function target.load(name, folder)
   local found = target.find(name)
   local read = found.start(folder)
   local function try(input)
     local start = os.clock()
-    local accepted = target.attempt(read, input)
+    local accepted, refusal = target.attempt(read, input)
     assert(os.clock() - start < SLOWEST_SECONDS, "the input took too long")
-    return accepted
+    return accepted, refusal
   end
   return setmetatable({ try = try }, { __index = found })
 end

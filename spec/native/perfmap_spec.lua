@@ -70,7 +70,6 @@ describe("perfmap", function()
       ["bad.r2rmap:1: the signature is not 32 hex digits"] = text:gsub("00 %x", "00 ", 1),
       ["bad.r2rmap:6: expected an RVA"] = text:gsub("\n0", "\nzz", 1),
       ["header gives no abi"] = text:gsub("FFFFFFFB[^\n]*", ""),
-      ["UTF%-16"] = "\xFF\xFE" .. text:gsub(".", "%0\0"),
     } do
       assert.matches(message, refusal(1, files.temp_file("bad.r2rmap", bad)))
     end

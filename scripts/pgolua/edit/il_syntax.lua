@@ -118,11 +118,24 @@ local function explain_unknown(name)
   return "there is no such instruction" .. nearest.hint(nearest.choose(name, names))
 end
 
+---@param pattern any
+---@param text string
+---@param at integer
+---@return any parsed
+---@return integer after
+local function match(pattern, text, at)
+  local has_fit, parsed, after = pcall(pattern.match, pattern, text, at)
+  if not has_fit then
+    error(require("pgolua.grammar").TOO_DEEP, 0)
+  end
+  return parsed, after
+end
+
 ---@param text string
 ---@param at integer
 ---@return pgolua.Statement, integer
 local function read_statement(text, at)
-  local parsed, after = directive:match(text, at)
+  local parsed, after = match(directive, text, at)
   if parsed then
     return parsed, after
   end
@@ -134,7 +147,7 @@ local function read_statement(text, at)
   if opcode.operand == "none" and name:find "%.$" then
     return { kind = "instruction", opcode = opcode, name = name }, start
   end
-  parsed, after = operand[1]:match(text, start)
+  parsed, after = match(operand[1], text, start)
   if not after then
     error(("%s takes %s"):format(name, operand[2]), 0)
   end

@@ -33,6 +33,8 @@ signatures.VARARG, signatures.GENERIC, signatures.HAS_THIS = 0x05, 0x10, 0x20
 signatures.CONVENTIONS = { [0] = "managed", "cdecl", "stdcall", "thiscall", "fastcall", "vararg", [9] = "unmanaged" }
 
 local VALUETYPE, CLASS, SENTINEL, DEPTH_LIMIT = 0x11, 0x12, 0x41, 256
+-- A TypeSpec may name another twice, and that one a third, so a few bytes can stand for any number.
+local EXPANSION_LIMIT = 1 << 16
 -- stylua: ignore
 local CODES = {
   pointer = 0x0F, byref = 0x10, type_parameter = 0x13, array = 0x14, instance = 0x15, ["function"] = 0x1B,
@@ -68,8 +70,22 @@ end
 ---@field blob string
 ---@field at integer
 ---@field depth integer
+---@field expanded {bytes: integer} of the TypeSpecs that the outermost signature has led to
 local Reader = {}
 Reader.__index = Reader
+
+---@param view pgolua.View
+---@param blob string
+---@param outer? pgolua.BlobReader
+---@return pgolua.BlobReader
+local function new_reader(view, blob, outer)
+  local expanded = outer and outer.expanded or { bytes = 0 }
+  expanded.bytes = expanded.bytes + (outer and #blob or 0)
+  if expanded.bytes > EXPANSION_LIMIT then
+    error(view.name .. ": a signature expands past the limit of 64 KiB", 0)
+  end
+  return setmetatable({ view = view, blob = blob, at = 1, depth = outer and outer.depth or 0, expanded = expanded }, Reader)
+end
 
 function Reader:fail()
   error(self.view.name .. ": a signature is malformed", 0)
@@ -110,7 +126,7 @@ end
 
 function Reader:named()
   local coded = self:number()
-  return signatures.of_token(self.view, (TYPE_TABLES[coded & 3] or self:fail()) << 24 | coded >> 2, self.depth)
+  return signatures.of_token(self.view, (TYPE_TABLES[coded & 3] or self:fail()) << 24 | coded >> 2, self)
 end
 
 ---@return pgolua.TypeNode
@@ -159,18 +175,17 @@ end
 ---@param blob string
 ---@return pgolua.SignatureNode
 function signatures.read(view, blob)
-  return setmetatable({ view = view, blob = blob, at = 1, depth = 0 }, Reader):signature()
+  return new_reader(view, blob):signature()
 end
 
 ---The type that a TypeDef, TypeRef or TypeSpec stands for.
 ---@param view pgolua.View
 ---@param token integer
----@param depth? integer
+---@param outer? pgolua.BlobReader
 ---@return pgolua.TypeNode
-function signatures.of_token(view, token, depth)
+function signatures.of_token(view, token, outer)
   if token >> 24 == TYPE_TABLES[2] then
-    local blob = view.tables:row(token).signature
-    return setmetatable({ view = view, blob = blob, at = 1, depth = depth or 0 }, Reader):type()
+    return new_reader(view, view.tables:row(token).signature, outer):type()
   end
   local name = view:type_name(token)
   return { kind = "named", path = name.path, levels = name.levels, view = view, token = token }

@@ -1,6 +1,6 @@
 -- Response files, whose words are quoted as on a Windows command line.
 local lpeg = require "lpeg"
-local paths = require "pgolua.paths"
+local text_file = require "pgolua.text_file"
 
 local P, S = lpeg.P, lpeg.S
 
@@ -12,7 +12,7 @@ local escape = #(backslashes * '"') * (P "\\\\" / "\\" + P '\\"' / '"')
 local quote = P '"' / ""
 local quoted = quote * ((1 - S '"\\') ^ 1 + escape + backslashes + P '""' / '"') ^ 0 * quote ^ -1
 local word = lpeg.Cs(((1 - space - S '"\\') ^ 1 + quoted + escape + backslashes) ^ 1)
-local words = P "\u{FEFF}" ^ -1 * lpeg.Ct((space ^ 0 * word) ^ 0)
+local words = lpeg.Ct((space ^ 0 * word) ^ 0)
 
 ---@param text string
 ---@return string[]
@@ -26,10 +26,7 @@ end
 function response_file.expand(arguments)
   local all = {}
   for _, argument in ipairs(arguments) do
-    local text = argument:sub(1, 1) == "@" and paths.read(argument:sub(2))
-    if text and text:find("\0", 1, true) then
-      error(argument:sub(2) .. ": a response file must be text in UTF-8", 0)
-    end
+    local text = argument:sub(1, 1) == "@" and text_file.read(argument:sub(2))
     local more = text and response_file.split(text) or { argument }
     table.move(more, 1, #more, #all + 1, all)
   end

@@ -1,11 +1,12 @@
 -- Reads ILLink's XML, from a file or from an assembly's resources, into a tree whose elements know their lines.
 local failure = require "pgolua.illink.failure"
 local lxp = require "lxp"
-local paths = require "pgolua.paths"
+local text_file = require "pgolua.text_file"
 
 local xml = {}
 
 local BAD_XML, UNREADABLE = 1013, 1033
+local NESTING_LIMIT = 256
 
 ---@class pgolua.Element
 ---@field [integer] pgolua.Element the children
@@ -44,16 +45,20 @@ function xml.problem(element, code, message, owner)
 end
 
 ---Gives the <linker> element.
----@param text string
+---@param bytes string
 ---@param file string the name for messages
 ---@param with_text? boolean only link attributes have any
 ---@return pgolua.Element
-function xml.parse(text, file, with_text)
+function xml.parse(bytes, file, with_text)
+  local text, was_marked = failure.blame(BAD_XML, text_file.decode, bytes, file)
   local open = { {} }
   local parser = lxp.new {
     StartElement = function(self, tag, attributes)
       local line, column = self:pos()
       local element = { tag = tag, attributes = attributes, file = file, line = line, column = column }
+      if #open > NESTING_LIMIT then
+        xml.refuse(element, ("elements nest deeper than the limit of %d"):format(NESTING_LIMIT))
+      end
       table.insert(open[#open], element)
       open[#open + 1] = element
     end,
@@ -64,6 +69,10 @@ function xml.parse(text, file, with_text)
       open[#open].text = (open[#open].text or "") .. piece
     end or nil,
   }
+  -- Saving a file in another encoding leaves its declaration as it was.
+  if was_marked then
+    parser:setencoding "UTF-8"
+  end
   local parsed, problem, line = parser:parse(text)
   if parsed then
     parsed, problem, line = parser:parse()
@@ -83,7 +92,7 @@ end
 ---@param with_text? boolean
 ---@return pgolua.Element
 function xml.read(path, with_text)
-  return xml.parse(failure.blame(UNREADABLE, paths.read, path), path, with_text)
+  return xml.parse(failure.blame(UNREADABLE, text_file.read_bytes, path), path, with_text)
 end
 
 return xml

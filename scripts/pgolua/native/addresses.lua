@@ -8,24 +8,6 @@ function addresses.parse(word)
   return digits and (#digits <= 16 or #digits:match "^0*(.*)" <= 16) and tonumber(digits, 16) or nil
 end
 
----The lines of a file, without a byte-order mark, each with its number.
----@param file file*
----@param name string for messages
----@return fun(): string?, integer
-function addresses.lines(file, name)
-  local number = 0
-  return function()
-    local line, problem = file:read "l"
-    number = number + 1
-    if problem then
-      error(("%s: %s"):format(name, problem), 0)
-    elseif line and number == 1 and (line:find "^\xFF\xFE" or line:find "^\xFE\xFF") then
-      error(name .. ": the text is UTF-16; save it as UTF-8", 0)
-    end
-    return line and number == 1 and line:gsub("^\u{FEFF}", "") or line, number
-  end
-end
-
 ---Calls `visit` with each address of one line.
 ---@param line string
 ---@param visit fun(address: integer)

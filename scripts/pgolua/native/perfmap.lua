@@ -1,6 +1,7 @@
 -- crossgen2's perf map, version 1 (NAME.ni.r2rmap): writing one for an image, reading one, and checking one.
 local lpeg = require "lpeg"
 local paths = require "pgolua.paths"
+local text_file = require "pgolua.text_file"
 
 local perfmap = {}
 
@@ -12,7 +13,7 @@ local perfmap = {}
 ---@field abi integer
 ---@field methods {rva: integer, size: integer, name: string}[]
 
-local VERSION = 1
+local VERSION, SIZE_LIMIT = 1, 512 << 20
 local NO_NAME = "%s: cannot name the code at 0x%X: its signature is damaged, or an assembly that it was compiled with "
   .. "is missing or is another build; name its folder with --reference"
 -- Header lines have RVAs that count down from the highest, and more may follow these.
@@ -100,10 +101,7 @@ end
 ---@param path string for messages
 ---@return pgolua.PerfMap
 function perfmap.parse(text, path)
-  if text:find "^\xFF\xFE" or text:find "^\xFE\xFF" then
-    error(path .. ": the file is UTF-16, and a perf map is UTF-8", 0)
-  end
-  local map, at, number = { methods = {} }, text:find "^\u{FEFF}" and 4 or 1, 0
+  local map, at, number = { methods = {} }, 1, 0
   while at <= #text do
     local rva, size, name, after = LINE:match(text, at)
     local problem = not rva and "expected an RVA and a length in hex, and a name" or nil
@@ -129,7 +127,7 @@ end
 ---@param path string
 ---@return pgolua.PerfMap
 function perfmap.read(path)
-  return perfmap.parse(paths.read(path), path)
+  return perfmap.parse(text_file.read(path, SIZE_LIMIT), path)
 end
 
 ---Whether a map belongs to an image, by the signature in its debug directory or, where crossgen2 wrote no map and so

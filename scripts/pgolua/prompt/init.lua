@@ -41,8 +41,7 @@ local function open_files(files)
   for _, path in ipairs(files) do
     local extension = (path:match "%.(%w+)$" or ""):lower()
     if extension == "lua" then
-      local script, problem = loadfile(path, "t");
-      (script or error(problem, 0))()
+      require("pgolua.text_file").load(path)()
     elseif PROFILE_EXTENSIONS[extension] then
       define("profile", pgo.profile.open(path))
     else

@@ -20,7 +20,7 @@ local STRINGS = {
   "StandAloneSig", "Event", "Property", "MethodSemantics", "MethodImpl", "TypeSpec", "FieldRVA", "Assembly",
   "AssemblyRef", "ExportedType", "ManifestResource", "NestedClass", "GenericParam", "MethodSpec",
 }
-local OTHERS = { true, false, 0.5, 0 / 0, math.huge, -1e300, core.null, io.stdin, print, coroutine.create(print) }
+local OTHERS = { true, false, 0.5, 0 / 0, math.huge, -1e300, core.null, io.tmpfile(), type, coroutine.create(type) }
 
 function Pool.new(choices)
   return setmetatable({ choices = choices, values = { string = {}, integer = {}, table = {} }, handles = {} }, Pool)
@@ -71,7 +71,7 @@ function Pool:add(value, depth)
     self:keep(getmetatable(value):match "[^.]*$", value)
   elseif kind == "integer" or kind == "string" and not value:find "/" and not value:find "^%.%.?$" then
     self:keep(kind, value)
-  elseif kind == "function" and value ~= print and depth < DEEPEST then
+  elseif kind == "function" and depth < DEEPEST then
     self:keep("function", value)
     self:add(select(2, pcall(value)), depth + 1)
   elseif kind == "table" and depth < DEEPEST then

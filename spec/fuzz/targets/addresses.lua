@@ -3,6 +3,7 @@ local Symbolizer = require "pgolua.native.symbolizer"
 local addresses = require "pgolua.native.addresses"
 local files = require "support.files"
 local native = require "pgolua.native"
+local text_file = require "pgolua.text_file"
 local till = require "native.till"
 
 local function seeds()
@@ -15,7 +16,7 @@ local function start(folder)
   local symbolizer = Symbolizer.new(native.open((till.image())), { pdb = {}, warn = error })
   return function(input)
     local file <close> = assert(io.open(files.write(folder .. "/list.txt", input), "rb"))
-    for line in addresses.lines(file, "list.txt") do
+    for line in text_file.lines(file, "list.txt") do
       local problem = addresses.each(line, function(address)
         symbolizer:find(address)
       end)

@@ -12,8 +12,12 @@ local till = require "native.till"
 require "pgolua.native"
 
 local MOST_CALLS = 60
--- These run programs, read the terminal, change the process, or could replace the samples.
-local LEFT_OUT = { spawn = true, stock = true, temporary_folder = true, start_counting = true, save = true }
+-- These run programs, change the process, make folders anywhere, or could replace the samples.
+-- stylua: ignore
+local LEFT_OUT = {
+  spawn = true, stock = true, start_counting = true, progress = true, temporary_folder = true,
+  provisional_folder = true, exchange = true, save = true,
+}
 
 local function add_functions(list, class, functions)
   for name, value in pairs(functions) do

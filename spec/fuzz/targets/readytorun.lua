@@ -28,7 +28,7 @@ local function start(folder)
     local program <close> = core.program(1)
     local path = files.write(folder .. "/image.dll", input)
     local module = program:open(program:add(path, nil, true))
-    program:add(module and path or components .. "/Till.dll", "Till", false)
+    program:add(module and module.name == "Till" and path or components .. "/Till.dll", "Till", false)
     program:add(components .. "/Stock.dll", "Stock", false)
     use_image(module and core.readytorun(module) or core.composite(program, path))
   end

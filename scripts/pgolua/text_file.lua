@@ -1,0 +1,120 @@
+-- Text as editors and Windows save it: UTF-8 with or without a byte-order mark, or UTF-16 with one.
+-- A failure raises a message that names the file.
+local core = require "pgolua.core"
+
+local text_file = {}
+
+local SIZE_LIMIT, PIECE = 64 << 20, 64 << 10
+local MARK = "\u{FEFF}"
+
+---@param bytes string
+---@return boolean
+local function is_utf16(bytes)
+  return bytes:sub(1, 2) == "\xFF\xFE" or bytes:sub(1, 2) == "\xFE\xFF"
+end
+
+---@param what string
+---@param limit integer
+local function refuse_size(what, limit)
+  error(("%s is larger than the limit of %d MiB"):format(what, limit >> 20), 0)
+end
+
+---A pipe has no size to ask for, so the limit is also kept while reading.
+---@param file file*
+---@param name string
+---@param limit integer
+---@return string
+local function read_rest(file, name, limit)
+  local pieces = {}
+  for size = 0, limit + PIECE, PIECE do
+    local piece, problem = file:read(PIECE)
+    if not piece then
+      return problem and error(("%s: %s"):format(name, problem), 0) or table.concat(pieces)
+    elseif size + #piece > limit then
+      break
+    end
+    pieces[#pieces + 1] = piece
+  end
+  return refuse_size(name .. ": the file", limit)
+end
+
+---Gives UTF-8 without a mark.
+---@param bytes string
+---@param name string for messages
+---@return string text
+---@return boolean was_marked
+function text_file.decode(bytes, name)
+  if is_utf16(bytes) then
+    return core.from_utf16(bytes) or error(name .. ": the text starts as UTF-16, but is cut short or damaged", 0), true
+  elseif bytes:sub(1, #MARK) == MARK then
+    return bytes:sub(#MARK + 1), true
+  end
+  return bytes, false
+end
+
+---A file's bytes as they are.
+---@param path string
+---@param limit? integer in bytes
+---@return string
+function text_file.read_bytes(path, limit)
+  limit = limit or SIZE_LIMIT
+  local file <close>, problem = io.open(path, "rb")
+  if not file then
+    error(problem, 0)
+  elseif require("lfs").attributes(path, "size") > limit then
+    refuse_size(path .. ": the file", limit)
+  end
+  return read_rest(file, path, limit)
+end
+
+---@param text string
+---@param name string
+---@return string
+local function check_is_text(text, name)
+  return text:find("\0", 1, true) and error(name .. ": not text in UTF-8, nor in UTF-16 with a byte-order mark", 0) or text
+end
+
+---@param path string
+---@param limit? integer in bytes
+---@return string
+function text_file.read(path, limit)
+  return check_is_text(text_file.decode(text_file.read_bytes(path, limit), path), path)
+end
+
+---Compiles a file of Lua source, whose first line may start with "#".
+---@param path string
+---@return function chunk
+function text_file.load(path)
+  local chunk, problem = load(text_file.read(path):gsub("^#[^\r\n]*", ""), "@" .. path, "t")
+  return chunk or error(problem, 0)
+end
+
+---The lines of a stream, each with its number. UTF-8 is read only as far as it is asked for.
+---@param file file*
+---@param name string for messages
+---@return fun(): string?, integer
+function text_file.lines(file, name)
+  local number, decoded_lines = 0, nil
+  return function()
+    number = number + 1
+    if decoded_lines then
+      return decoded_lines(), number
+    end
+    local line, problem = core.read_line(file, SIZE_LIMIT + 1)
+    if problem then
+      error(("%s: %s"):format(name, problem), 0)
+    elseif line and #line > SIZE_LIMIT then
+      refuse_size(("%s:%d: the line"):format(name, number), SIZE_LIMIT)
+    elseif not line or number > 1 then
+      return line, number
+    elseif not is_utf16(line) then
+      return check_is_text(text_file.decode(line, name), name), number
+    end
+    local rest = read_rest(file, name, SIZE_LIMIT)
+    local line_feed = (rest ~= "" or #line % 2 == 1) and "\n" or ""
+    decoded_lines = text_file.decode(line .. line_feed .. rest, name):gmatch "([^\n]*)\n?"
+    return decoded_lines(), number
+  end
+end
+
+return text_file

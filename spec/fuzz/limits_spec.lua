@@ -1,0 +1,193 @@
+-- Input past each limit of docs/limits.md, read with little memory and processor time to spare.
+local Image = require "support.pe_image"
+local bundle = require "fuzz.bundle"
+local cli = require "support.cli"
+local files = require "support.files"
+local fixtures = require "support.fixtures"
+local nettrace = require "support.nettrace"
+local pgo = require "pgolua"
+local process = require "support.process"
+local profiles = require "support.profiles"
+local samples = require "fuzz.samples"
+local till = require "native.till"
+
+-- The program reserves 256 MiB at its start, and then allocates from that.
+local CAPPED = 'ulimit -v 327680 -t 3; exec "$@"'
+local MEGABYTE, EMBEDDED_PDB = 1 << 20, 17
+
+local function run(arguments, stdin)
+  return process.run({ "bash", "-c", CAPPED, "bash", cli.binary, arguments }, { stdin = stdin })
+end
+
+local function refuses(message, arguments, stdin)
+  local result = run(arguments, stdin)
+  assert.equal(1, result.code, result.stderr)
+  assert.matches(message, result.stdout .. result.stderr)
+end
+
+local function trim(input, ...)
+  return { "trim", input, "-o", files.temp_folder(), "--mode", "full", "--jobs", 2, ... }
+end
+
+local function sparse(path, size)
+  process.output { "truncate", "-s", size, path }
+  return path
+end
+
+local function large(name, size)
+  return sparse(files.temp_file(name, ""), size)
+end
+
+local function patched(path, change)
+  local image = Image.read(path)
+  change(image)
+  return image:write(files.temp_folder() .. "/app.dll")
+end
+
+local function edited(change)
+  local program <close>, module = samples.open(samples.shop())
+  local tables = program:tables(module)
+  change(tables, module)
+  return files.temp_file("shop.dll", tables:emit().image)
+end
+
+describe("Past its limit, refusal is quick and small for #unsanitized", function()
+  it("a binary file", function()
+    local path = large("huge.dll", 2048 * MEGABYTE + 1)
+    for _, command in ipairs { { "inspect" }, { "profile", "show" }, { "symbolize" }, { "report" } } do
+      refuses("huge.dll: .*limit of 2 GiB", { command, path })
+    end
+  end)
+
+  it("an assembly's sections, rows and bodies", function()
+    local path = fixtures.csharp "regions"
+    for message, change in pairs {
+      ["97 sections, past the limit of 96"] = function(image)
+        image:set("I2", image.coff + 2, 97)
+      end,
+      ["more than 16,777,215 rows"] = function(image)
+        image:set("I4", select(2, image:row("MethodDef", 1)), 1 << 24)
+      end,
+      ["limit of 64 MiB"] = function(image)
+        image:set("I2I2I4", image:follow(image:row("MethodDef", 1)), 0x3003, 8, 64 * MEGABYTE + 1)
+      end,
+    } do
+      refuses("app.dll: .*" .. message, { "inspect", patched(path, change), "--summary", "--jobs", 2 })
+    end
+  end)
+
+  it("nested types", function()
+    local path = edited(function(tables)
+      local outer = 0x02000002
+      for _ = 1, 257 do
+        local inner = tables:add("TypeDef", { flags = 2, name = "Inner" })
+        tables:add("NestedClass", { nested = inner, enclosing = outer })
+        outer = inner
+      end
+    end)
+    refuses("shop.dll: .*more than 256 deep", { "inspect", path })
+  end)
+
+  it("a signature's depth", function()
+    local deepest = "\6" .. ("\x0F"):rep(255) .. "\8"
+    local path = edited(function(tables, module)
+      tables:set(module:fields "Shop.Limits::MaxRetries"().token, { signature = deepest })
+    end)
+    process.check(run(trim(path, "--rewrite-all")))
+    files.write(path, (files.read(path):gsub("\x0F\x0F\8", "\x0F\x0F\x0F")))
+    refuses("shop.dll: .*SIGNATURE is malformed", trim(path, "--rewrite-all"))
+  end)
+
+  it("a signature's expansion, which is then printed short", function()
+    local path = edited(function(tables, module)
+      local named = "\8"
+      for _ = 1, 30 do
+        local pair = tables:add("TypeSpec", { signature = "\x15\x12\8\2" .. named .. named })
+        named = string.char(0x12, (pair & 0xFF) << 2 | 2)
+      end
+      tables:set(module:fields "Shop.Limits::MaxRetries"().token, { signature = "\6" .. named })
+    end)
+    assert.matches("stsfld Shop.Limits::MaxRetries", process.check(run { "inspect", path, "--il" }).stdout)
+    local script = 'require("pgolua.edit").open(require("pgolua").open(...)):find "Shop.Limits::MaxRetries:int"'
+    refuses("shop: a signature expands past the limit of 64 KiB", { "-e", script, path })
+  end)
+
+  it("an embedded PDB, which is dropped", function()
+    local path = patched(fixtures.csharp("lines", { debug = "embedded" }), function(image)
+      image:set("I4", image:follow(image:debug_entry(EMBEDDED_PDB) + 20) + 4, 1024 * MEGABYTE + 1)
+    end)
+    assert.matches("app.dll: .*limit of 1 GiB", process.check(run(trim(path, "--rewrite-all"))).stderr)
+  end)
+
+  it("a bundle's members, and what they unpack to", function()
+    refuses("app: .*limit of 65536", { "report", files.temp_file("app", bundle("a", "", { copies = 65537 })) })
+    local bomb = bundle("a", ("\0"):rep(3 * MEGABYTE), { unpacked_size = 2048 * MEGABYTE + 1 })
+    refuses("app: .*limit of 2 GiB", { "report", files.temp_file("app", bomb) })
+  end)
+
+  it("a zipped profile", function()
+    local zip = pgo.profile.open(profiles.mibc()):to_mibc("a.mibc", "a.mibc.dll")
+    local directory, size = zip:find("PK\1\2", 1, true), profiles.u32(256 * MEGABYTE + 1)
+    zip = zip:sub(1, 22) .. size .. zip:sub(27, directory + 23) .. size .. zip:sub(directory + 28)
+    refuses("a.mibc: .*limit of 256 MiB", { "profile", "show", files.temp_file("a.mibc", zip) })
+  end)
+
+  it("a trace's block", function()
+    local start = nettrace.new():block("EventBlock", "1234").bytes:gsub("\6\4\0\0\0", "\6\1\0\0\4")
+    local path = sparse(files.temp_file("a.nettrace", start), 4096 * MEGABYTE)
+    refuses("a.nettrace: .*limit of 64 MiB", { "profile", "show", path })
+  end)
+
+  it("each kind of text file", function()
+    local path, shop = large("big.lua", 64 * MEGABYTE + 1), fixtures.writable(samples.shop())
+    local message = "big.lua: the file is larger than the limit of 64 MiB"
+    refuses(message, { path })
+    refuses(message, { "illink", "@" .. path })
+    refuses(message, { "profile", "show", profiles.mibc(), "--policy", path })
+    for _, option in ipairs { "--rules", "--substitutions", "--descriptor", "--link-attributes" } do
+      refuses(message, trim(shop, option, path))
+    end
+    refuses("limit of 512 MiB", { "perfmap", large("big.r2rmap", 512 * MEGABYTE + 1) })
+    sparse(shop:gsub("dll$", "runtimeconfig.json"), 64 * MEGABYTE + 1)
+    refuses("runtimeconfig.json: .*limit of 64 MiB", trim(shop))
+  end)
+
+  it("text that never ends", function()
+    refuses("/dev/zero: .*limit of 64 MiB", { "illink", "@/dev/zero" })
+    refuses("stdin:1: the line .*limit of 64 MiB", { "symbolize", (till.image()) }, "/dev/zero")
+  end)
+
+  it("XML's nesting and entities", function()
+    local deep = "<linker>" .. ("<type>"):rep(MEGABYTE)
+    refuses("a.xml:1: .*limit of 256", trim(samples.shop(), "--descriptor", files.temp_file("a.xml", deep)))
+    local entities = { '<!ENTITY e0 "ha">' }
+    for level = 1, 12 do
+      entities[level + 1] = ('<!ENTITY e%d "%s">'):format(level, ("&e%d;"):format(level - 1):rep(10))
+    end
+    for _, option in ipairs { "--descriptor", "--link-attributes" } do
+      local bomb = ("<!DOCTYPE linker [%s]><linker>&e12;</linker>"):format(table.concat(entities))
+      refuses("a.xml:1: .*amplification", trim(samples.shop(), option, files.temp_file("a.xml", bomb)))
+    end
+  end)
+
+  it("JSON's nesting", function()
+    local shop = fixtures.writable(samples.shop())
+    files.write(shop:gsub("dll$", "runtimeconfig.json"), ("["):rep(MEGABYTE))
+    refuses("runtimeconfig.json:1: .*nesting too deep", trim(shop))
+  end)
+
+  it("the types in selectors and IL text", function()
+    local function with_rule(rule, depth)
+      local nested = ("System.Nullable<"):rep(depth) .. "int" .. (">"):rep(depth)
+      local text = 'local rules = require "pgolua.rules" return ' .. rule:format(nested)
+      return trim(samples.shop(), "--rules", files.temp_file("a.lua", text))
+    end
+    for _, rule in ipairs {
+      'rules.optional(rules.keep "Shop.Build::Has(%s)")',
+      'rules.body("Shop.Diagnostics::DumpCart", "ldtoken %s; pop; ret")',
+    } do
+      process.check(run(with_rule(rule, 32)))
+      refuses("a.lua:.*limit of 32", with_rule(rule, 100000))
+    end
+  end)
+end)
