@@ -71,7 +71,8 @@ end
 ---@param name string
 ---@return string
 local function check_is_text(text, name)
-  return text:find("\0", 1, true) and error(name .. ": not text in UTF-8, nor in UTF-16 with a byte-order mark", 0) or text
+  return text:find("\0", 1, true) and error(name .. ": not text in UTF-8, nor in UTF-16 with a byte-order mark", 0)
+    or text
 end
 
 ---@param path string

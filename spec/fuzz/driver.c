@@ -45,9 +45,10 @@ static void require_success(lua_State *L, int status) {
 // Leaves the function that takes an input on the stack.
 static lua_State *open_target(void) {
   static const luaL_Reg linked[] = {{"lfs", luaopen_lfs}, {"lpeg", luaopen_lpeg}, {"lxp", luaopen_lxp}, {NULL, NULL}};
-  static const char START[] = "package.path = 'spec/?.lua;' .. package.path\n"
-                              "local target = require('fuzz.target').load(os.getenv 'FUZZ_TARGET', os.getenv 'FUZZ_FOLDER')\n"
-                              "return tonumber(os.getenv 'FUZZ_SECONDS' or 0), target.has_offsets, target.reads_in_lua, target.try";
+  static const char START[] =
+      "package.path = 'spec/?.lua;' .. package.path\n"
+      "local target = require('fuzz.target').load(os.getenv 'FUZZ_TARGET', os.getenv 'FUZZ_FOLDER')\n"
+      "return tonumber(os.getenv 'FUZZ_SECONDS' or 0), target.has_offsets, target.reads_in_lua, target.try";
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);

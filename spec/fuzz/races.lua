@@ -16,7 +16,10 @@ for _, command in ipairs {
   { "report", libraries },
 } do
   -- The sanitizer needs fixed ranges of addresses, into which newer kernels may put a library.
-  local result = process.run({ "setarch", "-R", cli.binary, command, JOBS }, { env = { TSAN_OPTIONS = "halt_on_error=1" } })
+  local result = process.run(
+    { "setarch", "-R", cli.binary, command, JOBS },
+    { env = { TSAN_OPTIONS = "halt_on_error=1" } }
+  )
   process.check(result)
   print("no race in " .. command[1])
 end

@@ -9,9 +9,11 @@ local samples = require "fuzz.samples"
 local till = require "native.till"
 
 local function utf16(text, format)
-  return (("\u{FEFF}" .. text):gsub(utf8.charpattern, function(character)
-    return format:pack(utf8.codepoint(character))
-  end))
+  return (
+    ("\u{FEFF}" .. text):gsub(utf8.charpattern, function(character)
+      return format:pack(utf8.codepoint(character))
+    end)
+  )
 end
 
 local function untidy(text)
@@ -137,7 +139,8 @@ end)
 
 it("Text in neither UTF-8 nor marked UTF-16 is refused by its name", function()
   local text = utf16("return {}\n", "<I2")
-  for bytes, cause in pairs { [text:sub(3)] = "not text in UTF%-8", [text:sub(1, -2)] = ".*UTF%-16, but is cut short" } do
+  local causes = { [text:sub(3)] = "not text in UTF%-8", [text:sub(1, -2)] = ".*UTF%-16, but is cut short" }
+  for bytes, cause in pairs(causes) do
     local result = cli.run { files.temp_file("a.lua", bytes) }
     assert.equal(1, result.code)
     assert.matches("a.lua: " .. cause, result.stderr)

@@ -31,7 +31,7 @@ function uses.profile(profile, module)
   bound:generic_types(program)
   for _, method in pairs(bound:locate(program)) do
     for block in method:blocks() do
-      local _ = block.count, block.weights
+      uses.fields(block)
     end
   end
   for _, source in ipairs { profile, bound } do

@@ -1,5 +1,4 @@
 local pgo = require "pgolua"
-local cache = require "support.cache"
 local files = require "support.files"
 local native = require "pgolua.native"
 local nuget = require "support.nuget"

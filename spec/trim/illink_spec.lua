@@ -48,8 +48,8 @@ describe("A response file", function()
     assert.same({ "@inner", "open end" }, split '@inner "open end')
   end)
 
-  it("that is missing, or is not UTF-8, is named", function()
-    for _, path in ipairs { files.temp_folder() .. "/none.rsp", files.temp_file("wide.rsp", "\255\254-\0a\0") } do
+  it("that is missing, or is not text, is named", function()
+    for _, path in ipairs { files.temp_folder() .. "/none.rsp", files.temp_file("wide.rsp", "-\0a\0") } do
       local result = cli.run { "illink", "@" .. path }
       assert.equal(1, result.code)
       assert.matches("error IL1015: " .. path, result.stderr, 1, true)

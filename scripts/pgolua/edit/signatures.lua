@@ -84,7 +84,10 @@ local function new_reader(view, blob, outer)
   if expanded.bytes > EXPANSION_LIMIT then
     error(view.name .. ": a signature expands past the limit of 64 KiB", 0)
   end
-  return setmetatable({ view = view, blob = blob, at = 1, depth = outer and outer.depth or 0, expanded = expanded }, Reader)
+  return setmetatable(
+    { view = view, blob = blob, at = 1, depth = outer and outer.depth or 0, expanded = expanded },
+    Reader
+  )
 end
 
 function Reader:fail()

@@ -21,7 +21,13 @@ local function seeds()
     (fixtures.il "manifest"),
     (fixtures.il "globals_and_data"),
   }
-  for _, name in ipairs { "attributes", "interop", "default_methods", "../reflection/dependencies", "../reflection/lookups" } do
+  for _, name in ipairs {
+    "attributes",
+    "interop",
+    "default_methods",
+    "../reflection/dependencies",
+    "../reflection/lookups",
+  } do
     local assembly = files.read(sweeping.compile(name .. ".cs"))
     table.insert(contents, assembly)
     table.insert(contents, WITH_FRAMEWORK .. assembly:sub(#WITH_FRAMEWORK + 1))
