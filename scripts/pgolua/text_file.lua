@@ -87,6 +87,9 @@ end
 ---@return function chunk
 function text_file.load(path)
   local chunk, problem = load(text_file.read(path):gsub("^#[^\r\n]*", ""), "@" .. path, "t")
+  if not chunk and tostring(problem):find "near '<\\[12]%d%d>'$" then
+    problem = problem .. "; that is not ASCII, and may be a no-break space or a curly quote"
+  end
   return chunk or error(problem, 0)
 end
 

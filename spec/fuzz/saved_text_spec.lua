@@ -137,6 +137,12 @@ describe("However it was saved, the same comes of", function()
   end)
 end)
 
+it("A no-break space in Lua that was copied from a page is named", function()
+  local result = cli.run { files.temp_file("a.lua", "\nlocal\u{A0}a = 1") }
+  assert.equal(1, result.code)
+  assert.matches("a.lua:2: .*no%-break space", result.stderr)
+end)
+
 it("Text in neither UTF-8 nor marked UTF-16 is refused by its name", function()
   local text = utf16("return {}\n", "<I2")
   local causes = { [text:sub(3)] = "not text in UTF%-8", [text:sub(1, -2)] = ".*UTF%-16, but is cut short" }
