@@ -1,5 +1,5 @@
--- Runs the examples in the manual, in a folder that holds the shop. A code block whose first line is a comment with a
--- file's name becomes that file, and each `pgolua` line of a shell block is run.
+-- The pages whose examples speak of the shop, and the links of all.
+local cli = require "support.cli"
 local files = require "support.files"
 local manual = require "support.manual"
 local shop = require "api.shop"
@@ -19,4 +19,38 @@ describe("The examples run as written", function()
       assert.is_true(manual.run(page, folder) > 0)
     end)
   end
+end)
+
+describe("The manual", function()
+  it("shows in the README what trimming the shop prints", function()
+    local application, readme = shop.application(), files.read "README.md"
+    local folder = files.dirname(files.temp_file("release.lua", readme:match "```lua\n(.-)```"))
+    local printed = cli.run({ "trim", application, "--rules", "release.lua" }, { cwd = folder }).stdout
+    -- The sizes of symbols depend on where the fixture was compiled.
+    local function without_sizes(text)
+      return (text:gsub("[%d,]+ %-> [%d,]+ bytes", "N bytes"))
+    end
+    assert.equal(without_sizes(readme:match "```text\n(.-)```"), without_sizes(printed))
+  end)
+
+  it("links only to files and headings that exist", function()
+    local function has_heading(page, anchor)
+      for heading in files.read(page):gmatch "\n#+ ([^\n]+)" do
+        if heading:lower():gsub("[^%w _-]", ""):gsub(" ", "-") == anchor then
+          return true
+        end
+      end
+      return false
+    end
+    local broken = {}
+    for _, page in ipairs { "README.md", table.unpack(files.list("docs", "%.md$")) } do
+      local prose = files.read(page):gsub("```.-```", ""):gsub("`[^`\n]*`", "")
+      for path, anchor in prose:gmatch "%]%(([^():#]*)#?([^():]*)%)" do
+        local target = path == "" and page or files.dirname(files.absolute(page)) .. "/" .. path
+        local exists = files.exists(target) and (anchor == "" or has_heading(target, anchor))
+        broken[#broken + 1] = not exists and ("%s: %s#%s"):format(page, path, anchor) or nil
+      end
+    end
+    assert.same({}, broken)
+  end)
 end)
