@@ -42,8 +42,9 @@ if options.why[1] and mode == "fold" then
 end
 local Profiles = (options.profile or options.profile_out or options.keep_profile[1])
   and require "pgolua.profile.trimming"
-if Profiles and Profiles.misuse(options) then
-  command:refuse(Profiles.misuse(options))
+local misuse = Profiles and Profiles.misuse(options)
+if misuse then
+  command:refuse(misuse)
 end
 
 local rules = require("pgolua.rules").load(options.rules)

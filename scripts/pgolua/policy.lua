@@ -12,7 +12,7 @@ local nearest = require "pgolua.nearest"
 ---The IL bytes of an entry's method; nil when it is in none of the assemblies that ship, or when no one says.
 ---@alias pgolua.Sizer fun(entry: pgolua.Entry): integer?
 
----@alias pgolua.Survey fun(profile: pgolua.Profile, scenario: pgolua.ScenarioBits, size_of: pgolua.Sizer): pgolua.Decider
+---@alias pgolua.Survey fun(profile: pgolua.Profile, bits: pgolua.ScenarioBits, size_of: pgolua.Sizer): pgolua.Decider
 
 ---@class pgolua.PolicyTally
 ---@field hot integer

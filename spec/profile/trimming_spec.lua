@@ -145,10 +145,10 @@ describe("A profile in trimming", function()
       require("pgolua.profile.saving").rewrite(module, data, copy, {})
       process.check(cli.run { "trim", copy, "--mode", "full", "-o", folder })
       local trimmed <close>, profile = pgo.open(folder .. "/store.dll"), pgo.profile.open(folder .. "/store.dll")
-      local check, pick =
+      local plain, pick =
         profile:find "Store.Cart::Check(int)", profile:find "Store.Shapes::Pick<System.Guid>(!!0,!!0,int)"
-      assert.same({ 2, 4, {}, 5, 1 }, { #profile, profile.runs, profile.notes, check.flags, pick.flags })
-      assert.same({ { offset = 0, count = 9 } }, check.blocks)
+      assert.same({ 2, 4, {}, 5, 1 }, { #profile, profile.runs, profile.notes, plain.flags, pick.flags })
+      assert.same({ { offset = 0, count = 9 } }, plain.blocks)
       assert.equal(data:sub(29, 40), trimmed.ibc:sub(29, 40)) -- the version and the flags
     end)
 

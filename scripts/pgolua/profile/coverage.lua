@@ -79,10 +79,10 @@ end
 ---@return pgolua.Coverage
 function coverage.of(profile, program)
   local resolution = profile:resolve(program)
-  local result = { methods = 0, il_bytes = 0, unrun_block_bytes = 0, scenarios = profile.scenarios }
+  local result = { methods = 0, il_bytes = 0, unrun_block_bytes = 0, scenarios = {} }
   result.never_run, result.stale = { methods = 0, il_bytes = 0 }, stale_entries(profile, program, resolution)
-  for _, scenario in ipairs(result.scenarios) do
-    scenario.methods, scenario.il_bytes = 0, 0
+  for index, scenario in ipairs(profile.scenarios) do
+    result.scenarios[index] = { name = scenario.name, mask = scenario.mask, methods = 0, il_bytes = 0 }
   end
   profile:attach(program)
   for module in program:modules() do

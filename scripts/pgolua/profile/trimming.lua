@@ -23,7 +23,7 @@ local REPORT_KEYS = { "output", "methods", "removed", "moved", "counts_lost", "u
 ---@return string?
 function TrimProfiles.misuse(options)
   local format = options.profile_out and saving.format_of(options.profile_out)
-  if not options.profile ~= not options.profile_out then
+  if (options.profile == nil) ~= (options.profile_out == nil) then
     return "--profile and --profile-out go together; to keep what a profile ran, use --keep-profile"
   elseif options.profile_out and format ~= "mibc" and format ~= "ibc" then
     return ("the name of --profile-out must end in .mibc or .ibc, and '%s' does not"):format(options.profile_out)
