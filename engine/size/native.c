@@ -47,9 +47,8 @@ static Extent claim_import_cells(Ledger *ledger, const PeImage *image, Account a
                                   cells.size / table[IMPORT_CELL_SIZE_AT] * sizeof(uint32_t));
     ledger_claim(ledger, account, pe_bytes(image, cells));
     for (Cursor list = cursor_over(addresses); cursor_left(&list) && !ledger_is_claimed(ledger, list.at);) {
-      Bytes address = cursor_bytes(&list, sizeof(uint32_t));
-      ledger_claim(ledger, account, address);
-      extent_add(&signatures, pe_bytes_from(image, load_u32(address.data)).data);
+      ledger_claim(ledger, account, bytes_slice(cursor_rest(&list), 0, sizeof(uint32_t)));
+      extent_add(&signatures, pe_bytes_from(image, cursor_u32(&list)).data);
     }
   }
   return signatures;

@@ -23,6 +23,7 @@ local function render(report)
   for _, row in ipairs(nodes.rows(report)) do
     local node = row.node
     local namespace, type = row.namespace and row.namespace.name, row.type and row.type.name
+    ---@type (string|integer)[]
     local cells = { cell(row.file.path), cell(namespace), cell(type), cell(node.name), node.kind }
     for _, size in ipairs(nodes.SIZES) do
       cells[#cells + 1] = node[size]

@@ -17,7 +17,8 @@ local formats = {}
 ---@field depth? pgolua.SizeDepth the default of `report --by`
 ---@field [string] pgolua.Renderer
 
----@return string[] sorted, with the default first
+---Sorted, with the default first.
+---@return string[]
 local function stock_names()
   local names = {}
   for module in pairs(package.preload) do
