@@ -64,11 +64,11 @@ function core.opcodes() end
 ---Assembly files that resolve against each other. It can be `<close>`.
 ---@class pgolua.Program
 ---@field jobs integer
----@field types fun(self, selector?: string): fun(): pgolua.Type? the types that the selector names, or all
----@field fields fun(self, selector?: string): fun(): pgolua.Field? the fields that the selector names, or all
----@field methods fun(self, selector?: string): fun(): pgolua.Method? the methods that the selector names, or all
----@field properties fun(self, selector?: string): fun(): pgolua.Property? the properties that the selector names, or all
----@field events fun(self, selector?: string): fun(): pgolua.Event? the events that the selector names, or all
+---@field types fun(self, selector?: string): fun(): pgolua.Type? those that match the selector, or all
+---@field fields fun(self, selector?: string): fun(): pgolua.Field? those that match the selector, or all
+---@field methods fun(self, selector?: string): fun(): pgolua.Method? those that match the selector, or all
+---@field properties fun(self, selector?: string): fun(): pgolua.Property? those that match the selector, or all
+---@field events fun(self, selector?: string): fun(): pgolua.Event? those that match the selector, or all
 local Program = {}
 
 ---Lists a file without opening it. A program that has a plan takes no more.
@@ -174,11 +174,11 @@ function Item:attributes(full_name) end
 ---@field references {name: string, version: string}[]
 ---@field resources pgolua.Resource[]
 ---@field forwarders pgolua.Forwarder[]
----@field types fun(self, selector?: string): fun(): pgolua.Type? the types that the selector names, or all
----@field fields fun(self, selector?: string): fun(): pgolua.Field? the fields that the selector names, or all
----@field methods fun(self, selector?: string): fun(): pgolua.Method? the methods that the selector names, or all
----@field properties fun(self, selector?: string): fun(): pgolua.Property? the properties that the selector names, or all
----@field events fun(self, selector?: string): fun(): pgolua.Event? the events that the selector names, or all
+---@field types fun(self, selector?: string): fun(): pgolua.Type? those that match the selector, or all
+---@field fields fun(self, selector?: string): fun(): pgolua.Field? those that match the selector, or all
+---@field methods fun(self, selector?: string): fun(): pgolua.Method? those that match the selector, or all
+---@field properties fun(self, selector?: string): fun(): pgolua.Property? those that match the selector, or all
+---@field events fun(self, selector?: string): fun(): pgolua.Event? those that match the selector, or all
 local Module = {}
 
 ---Finds by name, in the engine. Types go by `full_name`; a missing pattern matches all.
@@ -225,10 +225,10 @@ function Module:close() end
 ---@field is_value_type boolean
 ---@field base? pgolua.Signature
 ---@field interfaces pgolua.Signature[]
----@field fields fun(self, selector?: string): fun(): pgolua.Field? the fields that the selector names, or all
----@field methods fun(self, selector?: string): fun(): pgolua.Method? the methods that the selector names, or all
----@field properties fun(self, selector?: string): fun(): pgolua.Property? the properties that the selector names, or all
----@field events fun(self, selector?: string): fun(): pgolua.Event? the events that the selector names, or all
+---@field fields fun(self, selector?: string): fun(): pgolua.Field? those that match the selector, or all
+---@field methods fun(self, selector?: string): fun(): pgolua.Method? those that match the selector, or all
+---@field properties fun(self, selector?: string): fun(): pgolua.Property? those that match the selector, or all
+---@field events fun(self, selector?: string): fun(): pgolua.Event? those that match the selector, or all
 local Type = {}
 
 ---@return fun(): pgolua.Type?
