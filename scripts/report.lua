@@ -42,6 +42,7 @@ local function to_lines()
   return require("pgolua.report.table").lines(result, options.top)
 end
 if options.output then
+  files_read[#files_read + 1] = options.format:match ".*%.lua$"
   require("pgolua.staging").save(options.output, command:render(result, to_lines), files_read)
   command:step "write"
   command:print_stats()

@@ -3,7 +3,7 @@
 return {
   {
     title = "Assemblies",
-    text = '`local pgo = require "pgolua"` opens assemblies. Their types, members, blocks and instructions are handles.',
+    text = '`local pgo = require "pgolua"` opens assemblies. Their types, members and blocks are handles.',
     { "init.lua", as = "pgo" },
     { "stubs/core.lua" },
   },
@@ -33,8 +33,8 @@ return {
   },
   {
     title = "Specs",
-    text = '`local testing = require "pgolua.testing"` builds small modules and profiles, and adds assertions to Busted:\n'
-      .. "those [for rules](rules.md) and those [for policies](policies.md).",
+    text = '`local testing = require "pgolua.testing"` builds small modules and profiles, and gives Busted\n'
+      .. "assertions [for rules](rules.md) and [for policies](policies.md).",
     { "testing/init.lua", as = "testing" },
     { "testing/module_trim.lua" },
   },
@@ -46,8 +46,8 @@ return {
   },
   {
     title = "Native code",
-    text = '`local native = require "pgolua.native"` maps machine code to IL. A query that the source cannot answer gives nil\n'
-      .. 'and "unknown". See [MC maps](mcmaps.md).',
+    text = '`local native = require "pgolua.native"` maps machine code to IL. A query that the source\n'
+      .. 'cannot answer gives nil and "unknown". See [MC maps](mcmaps.md).',
     { "native/init.lua", as = "native" },
     { "stubs/native.lua" },
   },

@@ -93,10 +93,14 @@ function output.write(job, pass, warn)
     ordered[index] = outcome
   end
   run(pass.folding.plan, jobs, all, warn)
-  if job.profiles then
-    job.profiles:save(pass.folding.plan, jobs)
+  local function commit()
+    staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
   end
-  staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
+  if job.profiles and job.profiles.carried then
+    job.profiles:save(pass.folding.plan, jobs, commit)
+  else
+    commit()
+  end
   return ordered
 end
 

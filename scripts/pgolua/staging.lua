@@ -239,7 +239,8 @@ end
 ---@param path string
 ---@param contents string|fun(staged_path: string) the bytes, or a function that writes them
 ---@param input_paths string[] files that it must not replace
-function Staging.save(path, contents, input_paths)
+---@param commit_others? fun() puts in place what must not appear without this file
+function Staging.save(path, contents, input_paths, commit_others)
   local staging <close> = Staging.guarding(paths.folder(path), input_paths)
   staging:check_target(path)
   local staged_path = staging:path_for(paths.name(path))
@@ -248,7 +249,12 @@ function Staging.save(path, contents, input_paths)
   else
     paths.write(staged_path, contents)
   end
-  staging:commit { folders = {}, manifest = false }
+  core.uninterrupted(function()
+    if commit_others then
+      commit_others()
+    end
+    staging:commit { folders = {}, manifest = false }
+  end)
 end
 
 return Staging

@@ -3,6 +3,7 @@ local cli = require "support.cli"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local lfs = require "lfs"
+local nettrace = require "support.nettrace"
 local process = require "support.process"
 local profiles = require "support.profiles"
 local till = require "native.till"
@@ -14,6 +15,12 @@ local HOME, IN, OUT = "мой проект", "入力 in", "出力 out"
 local APP, MIBC = IN .. "/Till.dll", IN .. "/профиль 1.mibc"
 local EDIT =
   'local edit, pgo = require "pgolua.edit", require "pgolua"; edit.open(pgo.open((...))):save(select(2, ...))'
+
+local IMAGE, PROFILE = till.image(), profiles.mibc()
+-- The program that is recorded only leaves a trace where the runtime would.
+local TRACE =
+  nettrace.new():runtime(10):module(1, IMAGE):body { id = 7, address = 1, token = 0x06000001, name = "A::B" }
+local LEAVE_TRACE = 'ulimit -S -f unlimited; cp "$0" "${DOTNET_EventPipeOutputPath%/*}/1.nettrace"'
 
 -- `words` end with the output. Where that is a file, `file` names it; `input` is one that the output could replace.
 local WRITERS = {
@@ -34,7 +41,7 @@ local WRITERS = {
   {
     name = "profile record",
     words = { "profile", "record", "--scenario", "run", "-o" },
-    tail = { "--", "sh", "-c", 'ulimit -S -f unlimited; exec dotnet "$0" >/dev/null', APP },
+    tail = { "--", "sh", "-c", LEAVE_TRACE, TRACE:save() },
     file = "é.mibc",
     input = false,
   },
@@ -47,8 +54,8 @@ local WRITERS = {
 ---A folder to run in, which is also the one for temporary files.
 local function new_home()
   local home = files.mkdir(files.temp_folder() .. "/" .. HOME)
-  files.copy(files.dirname((till.image())), home .. "/" .. IN)
-  files.copy(profiles.mibc(), home .. "/" .. MIBC)
+  files.copy(files.dirname(IMAGE), home .. "/" .. IN)
+  files.copy(PROFILE, home .. "/" .. MIBC)
   files.write(home .. "/правка 1.lua", EDIT)
   return home
 end
@@ -82,8 +89,7 @@ local function run(writer, home, options)
   options = options or {}
   local output = options.output or OUT .. (writer.file and "/" .. writer.file or "")
   local words = { options.mishap and { MISHAP, options.mishap } or {}, writer.words, writer.flag or {}, output }
-  local env = { TMPDIR = home, DOTNET_EnableDiagnostics_IPC = 0, DOTNET_EnableDiagnostics_Debugger = 0 }
-  env.ASAN_OPTIONS, env.UBSAN_OPTIONS = "exitcode=99", "exitcode=99"
+  local env = { TMPDIR = home, ASAN_OPTIONS = "exitcode=99", UBSAN_OPTIONS = "exitcode=99" }
   local command = { "env", "--default-signal", options.under or {}, cli.binary, words, writer.tail or {} }
   return process.run(command, { cwd = home, env = env })
 end
@@ -218,6 +224,14 @@ describe("A run of trim", function()
     assert.same({}, differences(whole, snapshot(home .. "/" .. OUT)))
   end)
 
+  it("saves a carried profile together with its output, or neither", function()
+    local home = new_home()
+    local carrying = { words = { "trim", APP, "--mode", "fold", "--profile", MIBC, "--profile-out", "new.mibc", "-o" } }
+    assert.matches("would replace this input", harmless(1, carrying, home, { output = IN }))
+    assert.equal(128 + SIGNALS.TERM, run(carrying, home, killed("placing", "TERM")).code)
+    assert.is_true(files.exists(home .. "/new.mibc") and files.exists(("%s/%s/Till.dll"):format(home, OUT)))
+  end)
+
   it("goes on under nohup", function()
     local options = killed("staged", "HUP")
     options.under = { "nohup" }
@@ -252,10 +266,18 @@ describe("A run of trim", function()
 end)
 
 describe("An output file", function()
+  it("never takes the place of the format that writes it", function()
+    local text = files.read "scripts/formats/json.lua"
+    local format = files.temp_file("mine.lua", text)
+    local result = cli.run { "report", IMAGE, "--format", format, "-o", format }
+    assert.same({ 1, text }, { result.code, files.read(format) })
+    assert.matches("would replace this input", result.stderr)
+  end)
+
   it("never takes the place of a pipe or a device", function()
     local pipe = files.temp_folder() .. "/pipe"
     process.output { "mkfifo", pipe }
-    local result = cli.run { "report", (till.image()), "-o", pipe }
+    local result = cli.run { "report", IMAGE, "-o", pipe }
     assert.same({ 1, "named pipe" }, { result.code, lfs.attributes(pipe, "mode") })
     assert.matches("pipe: is not a regular file", result.stderr)
   end)

@@ -34,10 +34,10 @@ elseif moment == "writing" then
     return finish(start(), write(...))
   end
 elseif moment == "staged" then
-  local commit = Staging.commit
-  function Staging.commit(...)
+  local uninterrupted = core.uninterrupted -- in which files are put in place
+  function core.uninterrupted(...)
     finish(start())
-    return commit(...)
+    return uninterrupted(...)
   end
 else
   after(Staging, assert(moment == "placing" and "place"))

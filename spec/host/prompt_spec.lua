@@ -76,7 +76,7 @@ describe("The prompt, on a pipe,", function()
   end
 
   it("prints tables in order, and stops at cycles and at a depth", function()
-    local result = run 't = { 1, "a\\27", z = { { { 1 } } }, ["a b"] = false }; t.t = t\r\nt\r\nnil, 2.5'
+    local result = run '\u{FEFF}t = { 1, "a\\27", z = { { { 1 } } }, ["a b"] = false }; t.t = t\r\nt\r\nnil, 2.5'
     assert.equal('{ 1, "a\\x1b", ["a b"] = false, t = {...}, z = { { {...} } } }\nnil\n2.5\n', result.stdout)
   end)
 

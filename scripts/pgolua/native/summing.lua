@@ -19,7 +19,7 @@ function summing.report(samples, code, options, warn)
   report.stacks = (options.folded or not (options.blocks or options.output)) and samples:stacks() or nil
   report.blocks = options.blocks and samples:blocks() or nil
   if options.output then
-    local profile <close>, inputs = samples:profile(), { code.path }
+    local profile <close>, inputs = samples:profile(), { code.path, table.unpack(options.pdb) }
     for _, module in ipairs(code.image and code.image.modules or {}) do
       inputs[#inputs + 1] = module.path
     end

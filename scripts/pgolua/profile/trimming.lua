@@ -12,7 +12,7 @@ local saving = require "pgolua.profile.saving"
 ---@field private options table<string, any>
 ---@field private warn fun(message: string)
 ---@field private roots {items: pgolua.Item[], cause: pgolua.Cause}[]
----@field private carried? pgolua.Profile
+---@field carried? pgolua.Profile
 local TrimProfiles = {}
 TrimProfiles.__index = TrimProfiles
 
@@ -140,17 +140,16 @@ function TrimProfiles:carry(plan, written)
   return data
 end
 
----Saves the carried profile, if there is one.
+---Saves the carried profile together with the output.
 ---@param plan pgolua.Plan
 ---@param written pgolua.FileOutput[] where the new files are for now
-function TrimProfiles:save(plan, written)
-  if self.carried then
-    local guarded = { self.options.profile, table.unpack(self.options.keep_profile) }
-    for _, file in ipairs(self.inputs.files) do
-      guarded[#guarded + 1] = file.source
-    end
-    Staging.save(self.options.profile_out, self:carry(plan, written), guarded)
+---@param commit fun() puts those in place
+function TrimProfiles:save(plan, written, commit)
+  local guarded = { self.options.profile, table.unpack(self.options.keep_profile) }
+  for _, file in ipairs(self.inputs.files) do
+    guarded[#guarded + 1] = file.source
   end
+  Staging.save(self.options.profile_out, self:carry(plan, written), guarded, commit)
 end
 
 return TrimProfiles

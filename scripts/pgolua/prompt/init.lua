@@ -113,7 +113,8 @@ local function read_chunk(read)
 end
 
 local function read_plain()
-  return io.stdin:read "l"
+  local line = io.stdin:read "l"
+  return line and (line:gsub("^\u{FEFF}", ""))
 end
 
 ---@param problem any
