@@ -78,7 +78,8 @@ end
 local function add_type(types, chapter, declaration)
   local type = types[declaration.name]
   if not type then
-    type = { kind = declaration.kind, name = declaration.name, text = "", fields = {}, methods = {} }
+    local kind, name = declaration.kind, declaration.name
+    type = { kind = kind, name = name, text = "", fields = {}, methods = {}, parameters = {}, results = {} }
     types[type.name], chapter.types[#chapter.types + 1] = type, type
   end
   type.text, type.type = type.text ~= "" and type.text or declaration.text, type.type or declaration.type
@@ -165,7 +166,7 @@ local reference = { chapters = {}, types = {} }
 for index, chapter in ipairs(outline) do
   reference.chapters[index] = { title = chapter.title, text = chapter.text, functions = {}, types = {} }
   for _, source in ipairs(chapter) do
-    add_source(reference.types, reference.chapters[index], source)
+    add_source(reference.types, reference.chapters[index], source --[[@as table]])
   end
 end
 for _, chapter in ipairs(reference.chapters) do

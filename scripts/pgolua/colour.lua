@@ -7,10 +7,10 @@ local colour = {}
 local STYLES =
   { error = "1;31", warning = "1;33", heading = "1", faint = "2", text = "32", number = "33", handle = "36" }
 
----@alias pgolua.Style "error"|"warning"|"heading"|"faint"|"text"|"number"|"handle"
+---@alias pgolua.Colour "error"|"warning"|"heading"|"faint"|"text"|"number"|"handle"
 
 ---@param stream pgolua.Stream where the text will go
----@param style pgolua.Style
+---@param style pgolua.Colour
 ---@param text string
 ---@return string
 function colour.paint(stream, style, text)

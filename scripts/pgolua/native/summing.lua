@@ -8,7 +8,7 @@ local KEYS = { "samples", "samples_inside", "output", "methods", "stacks", "bloc
 
 ---@param samples pgolua.Samples
 ---@param code pgolua.Code
----@param options {folded?: boolean, blocks?: boolean, output?: string}
+---@param options {pdb: string[], folded?: boolean, blocks?: boolean, output?: string}
 ---@param warn fun(message: string)
 ---@return table
 function summing.report(samples, code, options, warn)

@@ -28,7 +28,7 @@ end
 local function open_files(files)
   local globals, names =
     _G, --[[@as table]]
-    { "pgo", "list" }
+    {}
   local function define(name, value)
     local count, unique = 1, name
     while globals[unique] ~= nil do
@@ -37,7 +37,8 @@ local function open_files(files)
     end
     globals[unique], names[#names + 1] = value, unique
   end
-  globals.pgo, globals.list = pgo, list
+  define("pgo", pgo)
+  define("list", list)
   for _, path in ipairs(files) do
     local extension = (path:match "%.(%w+)$" or ""):lower()
     if extension == "lua" then

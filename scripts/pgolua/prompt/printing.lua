@@ -6,7 +6,7 @@ local printing = {}
 local WIDTH, MAX_DEPTH, MAX_ITEMS, MAX_INNER_ITEMS, MAX_INNER_TEXT = 100, 3, 200, 12, 200
 local ESCAPES = { ["\n"] = "\\n", ["\t"] = "\\t", ["\r"] = "\\r", ['"'] = '\\"', ["\\"] = "\\\\" }
 
----@param style pgolua.Style
+---@param style pgolua.Colour
 ---@param text string
 local function paint(style, text)
   return colour.paint("stdout", style, text)
