@@ -25,7 +25,7 @@ local PLACES = {
   native = paths.name,
   runtimeTargets = tostring,
   resources = function(asset)
-    return asset:match "[^/]+/[^/]+$" or asset
+    return asset:match "%f[^/\0][^/]+/[^/]+$" or asset
   end,
 }
 

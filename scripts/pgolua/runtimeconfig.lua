@@ -59,7 +59,7 @@ function runtimeconfig.read(path)
   local options = check_object(path, check_object(path, document, "the file").runtimeOptions, '"runtimeOptions"')
   local switches = {}
   for name, value in pairs(check_object(path, options.configProperties, '"configProperties"')) do
-    switches[name] = BOOLEANS[tostring(value):match("^%s*(.-)%s*$"):lower()]
+    switches[name] = BOOLEANS[tostring(value):lower():match "^%s*(%a+)%s*$"]
   end
   local config = { path = path, text = text, frameworks = frameworks_of(path, options), switches = switches }
   return setmetatable(config, RuntimeConfig)

@@ -139,7 +139,7 @@ end
 ---@param text string
 ---@return boolean?
 function values.parse_boolean(text)
-  return BOOLEANS[text:match("^%s*(.-)%s*$"):lower()]
+  return BOOLEANS[text:lower():match "^%s*(%a+)%s*$"]
 end
 
 ---Like `fit`, for a value written as text in XML.

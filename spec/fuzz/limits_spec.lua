@@ -51,6 +51,34 @@ local function edited(change)
   return files.temp_file("shop.dll", tables:emit().image)
 end
 
+describe("A long run of one thing is read quickly in #unsanitized", function()
+  local LONG = 200000
+
+  it("the output of perf script", function()
+    local lines = {
+      ("1"):rep(LONG) .. " cycles: 10 main",
+      "a 1 1.0: cycles:\n\t10 main" .. (" ("):rep(LONG),
+      "a 1 1.0: PERF_RECORD_MMAP 1/1: [0x1(0x1) @ " .. ("a"):rep(LONG),
+    }
+    local result = run({ "symbolize", (till.image()) }, files.temp_file("perf.txt", table.concat(lines, "\n")))
+    assert.matches("^main 1\nmain %( %(", process.check(result).stdout)
+  end)
+
+  it("JSON", function()
+    local long = "a" .. (" "):rep(LONG) .. "b"
+    local path = files.temp_file(
+      "a.json",
+      ('{"runtimeOptions": {"configProperties": {"A": %q}}, "targets": {"t": {"l": {"resources": {%q: {}}}}}}'):format(
+        long,
+        long
+      )
+    )
+    local script =
+      'print(next(require("pgolua.runtimeconfig").read(...).switches), require("pgolua.deps").without(..., {}))'
+    assert.equal("nil\tnil\n", process.check(run { "-e", script, path }).stdout)
+  end)
+end)
+
 describe("Past its limit, refusal is quick and small for #unsanitized", function()
   it("a binary file", function()
     local path = large("huge.dll", 2048 * MEGABYTE + 1)

@@ -67,7 +67,8 @@ function uses.code(code)
   attempt(code.sizes, code)
 end
 
-local function finish(step, pass)
+---Steps a pass until it is done, and serves none of its requests.
+function uses.finish(step, pass)
   repeat
   until not step(pass)
 end
@@ -86,13 +87,13 @@ function uses.rewrite(module, root, folder, pdb)
   end
   if marker then
     local _ = marker:root(module, root, 1) or marker:root(module, "library", 1)
-    finish(marker.mark, marker)
+    uses.finish(marker.mark, marker)
     marker:warnings()
     marker:unresolved()
     marker:native_imports()
     marker:why(module.entry_point or module)
   else
-    finish(folding.fold, folding)
+    uses.finish(folding.fold, folding)
   end
   folding:changes()
   folding:notes()

@@ -6,6 +6,12 @@ local attribute_arguments = {}
 local CORE_LIBRARIES = { "System.Private.CoreLib", "System.Runtime", "mscorlib", "netstandard" }
 local NESTING_LIMIT = 8
 
+---@param text string
+---@return string
+local function trimmed(text)
+  return text:match("^.*%S", text:find "%S" or #text + 1) or ""
+end
+
 -- stylua: ignore
 local INTEGERS = {
   ["System.SByte"] = true, ["System.Byte"] = true, ["System.Int16"] = true, ["System.UInt16"] = true,
@@ -30,10 +36,9 @@ end
 ---@param nearby pgolua.Module
 ---@return pgolua.Type?
 function attribute_arguments.find_type(text, nearby)
-  local name, assembly = text:match "^%s*([^,]-)%s*,%s*([^,]-)%s*%f[,\0]"
-  name = (name or text:match "^%s*(.-)%s*$"):gsub("%+", "/")
+  local name, assembly = trimmed(text:match "^[^,]*"):gsub("%+", "/"), text:match ",([^,]*)"
   if assembly then
-    return attribute_arguments.type_in(nearby.program:find_module(assembly), name)
+    return attribute_arguments.type_in(nearby.program:find_module(trimmed(assembly)), name)
   end
   local type = attribute_arguments.type_in(nearby, name)
   for _, library in ipairs(CORE_LIBRARIES) do

@@ -19,7 +19,9 @@ local PerfScript = {}
 PerfScript.__index = PerfScript
 
 local LARGEST_FILE = 1 << 31
-local MAPPING = "PERF_RECORD_MMAP2? (%-?%d+)/%-?%d+: %[0x(%x+)%(0x(%x+)%) @ (%w+).-%]: %S+ (.*)"
+-- Anchors and frontiers keep these patterns from being tried again at each byte of a long line.
+local MAPPING = "^PERF_RECORD_MMAP2? (%-?%d+)/%-?%d+: %[0x(%x+)%(0x(%x+)%) @ (%w+)%f[%W][^%]]*%]: %S+ (.*)"
+local PROCESS = "%f[%d](%d+)%f[%D]/?%d*%f[%s]%s+"
 
 ---Whether the first line that is not blank looks like perf's.
 ---@param line string
@@ -68,8 +70,9 @@ end
 ---@param is_leaf boolean
 ---@return integer|string
 function PerfScript:frame(digits, rest, is_leaf)
-  local symbol, file = (" " .. rest):match "^(.*) (%b())$"
-  symbol, file = (symbol or rest):match "^%s*(.*)", file and file:sub(2, -2)
+  local backwards = (" " .. rest):reverse():match "^%b)( " -- the last brackets, which may hold others
+  local file = backwards and rest:sub(-#backwards + 2, -2)
+  local symbol = backwards and rest:sub(1, -#backwards - 1) or rest
   local path, file_offset = (file or ""):match "^(.*)%+0x(%x+)$"
   local address = tonumber(file_offset or digits, 16) --[[@as integer?]]
   file = path or file
@@ -102,7 +105,7 @@ end
 ---@private
 ---@param line string
 function PerfScript:read_record(line)
-  local process, start, size, offset, path = line:match(MAPPING)
+  local process, start, size, offset, path = line:match(MAPPING, (line:find("PERF_RECORD_", 1, true)))
   if process and self:is_image(path) then
     local mapping = { process = process, start = tonumber(start, 16), size = tonumber(size, 16) }
     mapping.offset = tonumber(offset) or 0
@@ -127,7 +130,7 @@ function PerfScript:read(line)
   elseif line == "" or line:find "^#" then
     return
   elseif header then
-    self.process = header:match "(%d+)/?%d*%s+%[%d+%]" or header:match "(%d+)/?%d*%s+%d+%.%d+:"
+    self.process = header:match(PROCESS .. "%[%d+%]") or header:match(PROCESS .. "%d+%.%d+:")
     digits, rest = line:match("^%s+(%x+)%f[%s\0]%s*(.*)", #header + 1)
   end
   if digits then

@@ -6,6 +6,7 @@ local Pool = {}
 Pool.__index = Pool
 
 local DEEPEST, MOST_ITEMS = 3, 12
+local SIMPLE = { integer = true, string = true, token = true, path = true, table_name = true }
 local ITEMS = { "module", "type", "field", "method", "property", "event" }
 -- stylua: ignore
 local INTEGERS = {
@@ -14,12 +15,17 @@ local INTEGERS = {
 }
 -- stylua: ignore
 local STRINGS = {
-  "", "\0", "\xFF", "*", "out", ("long"):rep(2000), "Till.dll", "Till.pdb", "shapes.dll", "data.mibc", "run.nettrace",
-  "Till", "System.Runtime", "Shop.Till::Total(int)", "\7\1\8", "\0\0\1", '{"a":[1,null]}', "Module", "TypeRef",
-  "TypeDef", "Field", "MethodDef", "Param", "InterfaceImpl", "MemberRef", "Constant", "CustomAttribute",
-  "StandAloneSig", "Event", "Property", "MethodSemantics", "MethodImpl", "TypeSpec", "FieldRVA", "Assembly",
-  "AssemblyRef", "ExportedType", "ManifestResource", "NestedClass", "GenericParam", "MethodSpec",
+  "", "\0", "\xFF", "*", "out", "other", ("long"):rep(2000), "Till", "System.Runtime", "Shop.Till::Total(int)",
+  "\7\1\8", "\0\0\1", '{"a":[1,null]}', "Till.dll",
 }
+local PATHS = { "Till.dll", "Till.pdb", "shapes.dll", "data.mibc", "run.nettrace", "bundle" }
+-- stylua: ignore
+local TABLES = {
+  "Module", "TypeRef", "TypeDef", "Field", "MethodDef", "Param", "InterfaceImpl", "MemberRef", "Constant",
+  "CustomAttribute", "StandAloneSig", "Event", "Property", "MethodSemantics", "MethodImpl", "TypeSpec", "FieldRVA",
+  "Assembly", "AssemblyRef", "ExportedType", "ManifestResource", "NestedClass", "GenericParam", "MethodSpec",
+}
+local TOKEN_TABLES = { 0x01, 0x02, 0x04, 0x06, 0x06, 0x06, 0x08, 0x0A, 0x0C, 0x11, 0x17, 0x1B, 0x23, 0x27, 0x28, 0x70 }
 local OTHERS = { true, false, 0.5, 0 / 0, math.huge, -1e300, core.null, io.tmpfile(), type, coroutine.create(type) }
 
 function Pool.new(choices)
@@ -79,12 +85,38 @@ function Pool:add(value, depth)
   end
 end
 
+function Pool:token()
+  local choices = self.choices
+  local table_number = choices:one_in(4) and choices:integer(1) % 64 or choices:pick(TOKEN_TABLES)
+  return table_number << 24 | (choices:one_in(2) and 1 or choices:integer(1) % 32)
+end
+
+function Pool:path()
+  return self.choices:pick(PATHS)
+end
+
+function Pool:table_name()
+  return self.choices:pick(TABLES)
+end
+
+---Some cells of a row that was read earlier, a few of them changed.
+function Pool:row(depth)
+  local model, row = self.choices:pick(self.values.table) or {}, {}
+  for _, key in ipairs(sorted_keys(model)) do
+    local way = self.choices:integer(1) % 4
+    row[key] = way == 0 and self:argument(math.type(model[key]) or type(model[key]), depth + 1)
+      or way > 1 and model[key]
+      or nil
+  end
+  return row
+end
+
 function Pool:integer()
   local choices = self.choices
   local way = choices:integer(1) % 5
   return way == 0 and choices:pick(INTEGERS)
     or way == 1 and choices:pick(self.values.integer)
-    or way == 2 and choices:integer(1) % 45 << 24 | choices:integer(1) % 8
+    or way == 2 and self:token()
     or choices:integer(1) % (way == 3 and 4 or 256)
 end
 
@@ -129,9 +161,7 @@ end
 function Pool:record(fields, depth)
   local record = {}
   for _, field in ipairs(fields) do
-    if not self.choices:one_in(4) then
-      record[field[1]] = self:argument(field[2], depth + 1)
-    end
+    record[field[1]] = self:argument(field[2], depth + 1)
   end
   return record
 end
@@ -148,7 +178,7 @@ end
 function Pool:make(wanted, depth)
   local choices, class = self.choices, wanted:gsub("^pgolua%.", ""):lower()
   if wanted:find "^{.*}$" then
-    return self:record(split(wanted, "([%w_]+)%??: ([^,}]+)"), depth)
+    return self:record(split(wanted:gsub("%?: ([^,}]+)", ": %1?"), "([%w_]+): ([^,}]+)"), depth)
   elseif wanted:find "|" and not wanted:find "^{" then
     return self:make(choices:pick(split(wanted, "[^|()]+")), depth)
   elseif wanted:find "%[%]$" then
@@ -157,14 +187,16 @@ function Pool:make(wanted, depth)
       list[index] = self:argument(wanted:sub(1, -3), depth + 1)
     end
     return list
-  elseif wanted == "integer" or wanted == "string" then
+  elseif SIMPLE[wanted] then
     return self[wanted](self)
+  elseif wanted:find "^table%f[%W]" then
+    return self:row(depth)
   elseif wanted == "boolean" then
     return choices:one_in(2)
   elseif wanted:find '^"' or stubs.aliases[wanted] then
     return wanted:match '^"(.*)"' or self:make(stubs.aliases[wanted], depth)
-  elseif class == "item" or core.classes[class] or wanted:find "^table" then
-    return choices:pick(self.values[class == "item" and choices:pick(ITEMS) or class:match "^[%w_]+"] or {})
+  elseif class == "item" or core.classes[class] then
+    return choices:pick(self.values[class == "item" and choices:pick(ITEMS) or class] or {})
   elseif stubs.fields[wanted] and depth < DEEPEST then
     return choices:one_in(4) and choices:pick(self.values.table) or self:record(stubs.fields[wanted], depth)
   end
@@ -173,8 +205,10 @@ end
 
 ---Usually a value of the wanted type.
 function Pool:argument(wanted, depth)
-  if self.choices:one_in(12) then
+  if self.choices:one_in(16) then
     return (self:odd(depth or 0))
+  elseif wanted:find "%?$" and not self.choices:one_in(2) then
+    return nil
   end
   return (self:make(wanted:gsub("%?$", ""), depth or 0))
 end

@@ -2,16 +2,18 @@
 -- that the stubs name, else odd values and handles that are closed, of another class or of another program.
 local Choices = require "fuzz.api.choices"
 local Pool = require "fuzz.api.pool"
+local bundle = require "fuzz.bundle"
 local core = require "pgolua.core"
 local files = require "support.files"
 local lfs = require "lfs"
 local samples = require "fuzz.samples"
 local stubs = require "fuzz.api.stubs"
 local till = require "native.till"
+local uses = require "fuzz.uses"
 
 require "pgolua.native"
 
-local MOST_CALLS = 60
+local MOST_CALLS = 100
 -- These run programs, change the process, make folders anywhere, or could replace the samples.
 -- stylua: ignore
 local LEFT_OUT = {
@@ -72,6 +74,11 @@ local function all_functions()
   table.sort(list, function(left, right)
     return left.key < right.key
   end)
+  list.with_arguments = {}
+  for _, entry in ipairs(list) do
+    local takes_some = (stubs.parameters(entry.class, entry.name) or {})[1]
+    list.with_arguments[#list.with_arguments + 1] = takes_some and entry or nil
+  end
   return list
 end
 
@@ -81,10 +88,15 @@ local function fill(pool, choices)
   local plan, profile = program:plan(), core.read_profile "data.mibc"
   local folding = plan:folder { infer = true, inline_constants = true }
   local code, method = core.readytorun(module), module:search("method", nil, "Guarded")[1]
+  local tables, marker = other:tables(foreign), choices:one_in(2) and folding:marker { records_reasons = true }
   pool:add { program, module, plan, folding, code, code:map(1), code:body(1).method, profile, profile:add(method) }
   pool:add { method, method.body, method.type, method:blocks()(), method:instructions()(), module:attributes()() }
   pool:add { core.trace(program, "run.nettrace"), core.source_lines(module, "Till.pdb"), core.mcmap_builder(1) }
-  pool:add { other, foreign, other:tables(foreign), choices:one_in(2) and folding:marker { records_reasons = true } }
+  pool:add { other, foreign, tables, tables:row(0x06000001), tables:row(0x02000002), marker }
+  if choices:one_in(2) then
+    local _ = marker and marker:root(module, "all", 1)
+    uses.finish(marker and marker.mark or folding.fold, marker or folding)
+  end
   for _, kind in ipairs { "type", "field", "method", "property", "event" } do
     pool:add(module:search(kind))
     pool:add(foreign:search(kind))
@@ -109,7 +121,7 @@ local function run(functions, input)
     if choices:is_spent() then
       return
     end
-    call(pool, choices, choices:pick(functions))
+    call(pool, choices, choices:pick(choices:one_in(2) and functions or functions.with_arguments))
   end
 end
 
@@ -120,6 +132,7 @@ local function start(folder)
     [samples.copy(samples.pdb_of(image), folder)] = true,
     [samples.copy(require("api.shop").shapes(), folder)] = true,
     [samples.copy(require("support.profiles").mibc(), folder, "data.mibc")] = true,
+    [files.write(folder .. "/bundle", bundle("inner.dll", files.read(image)))] = true,
     [files.write(folder .. "/run.nettrace", samples.trace "Till.dll")] = true,
   }
   local functions = all_functions()
@@ -139,7 +152,7 @@ local function seeds()
   local all = {}
   math.randomseed(1)
   for index = 1, 40 do
-    all[index] = ("."):rep(400):gsub(".", function()
+    all[index] = ("."):rep(600):gsub(".", function()
       return string.char(math.random(0, 255))
     end)
   end
