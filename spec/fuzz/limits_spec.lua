@@ -104,6 +104,14 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     end
   end)
 
+  it("the files of a program", function()
+    local script = [[
+      local program = require("pgolua").program(1)
+      for number = 1, 65535 do program:add(number .. ".dll", "a" .. number, false) end
+      program:plan():folder {}:marker {}:mark()]]
+    refuses("65535 files, past the limit of 65,534", { "-e", script })
+  end)
+
   it("nested types", function()
     local path = edited(function(tables)
       local outer = 0x02000002
@@ -164,6 +172,23 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     local start = nettrace.new():block("EventBlock", "1234").bytes:gsub("\6\4\0\0\0", "\6\1\0\0\4")
     local path = sparse(files.temp_file("a.nettrace", start), 4096 * MEGABYTE)
     refuses("a.nettrace: .*limit of 64 MiB", { "profile", "show", path })
+  end)
+
+  it("a trace's types of event", function()
+    local trace = nettrace.new()
+    trace.type_count = (1 << 20) - 1
+    refuses("made.nettrace: .*damaged", { "profile", "show", trace:runtime(10):save() })
+  end)
+
+  it("a profile's config", function()
+    local profile <close> = pgo.profile.new()
+    for key = 1, 4097 do
+      profile:configure("key" .. key, "value")
+    end
+    refuses(
+      "a.mibc: .*limit of 4096 keys",
+      { "profile", "show", files.temp_file("a.mibc", (profile:to_mibc "a.mibc")) }
+    )
   end)
 
   it("each kind of text file", function()

@@ -74,14 +74,25 @@ local function all_functions()
   table.sort(list, function(left, right)
     return left.key < right.key
   end)
-  list.with_arguments = {}
-  for _, entry in ipairs(list) do
-    local takes_some = (stubs.parameters(entry.class, entry.name) or {})[1]
-    list.with_arguments[#list.with_arguments + 1] = takes_some and entry or nil
-  end
   return list
 end
 
+-- Most functions only read a field. A run favours those of one class that take arguments, so that its calls build on
+-- each other.
+local function themes_of(functions)
+  local themes, by_class = {}, {}
+  for _, entry in ipairs(functions) do
+    local class = entry.class or "core"
+    for _ in ipairs(stubs.parameters(entry.class, entry.name) or {}) do
+      by_class[class] = by_class[class] or {}
+      table.insert(by_class[class], entry)
+      table.insert(themes, by_class[class])
+    end
+  end
+  return themes
+end
+
+---@return function write has the edits written, which is where a bad one would show
 local function fill(pool, choices)
   local program, module = samples.open "Till.dll"
   local other, foreign = samples.open "shapes.dll"
@@ -101,6 +112,10 @@ local function fill(pool, choices)
     pool:add(module:search(kind))
     pool:add(foreign:search(kind))
   end
+  return function()
+    pcall(tables.emit, tables)
+    pcall(plan.write, plan, { { module = module } })
+  end
 end
 
 local function call(pool, choices, chosen)
@@ -113,16 +128,17 @@ local function call(pool, choices, chosen)
   pool:add { select(2, pcall(chosen.call, table.unpack(arguments, 1, count + #types))) }
 end
 
-local function run(functions, input)
+local function run(functions, themes, input)
   local choices = Choices.new(input)
   local pool <close> = Pool.new(choices)
-  fill(pool, choices)
+  local write, theme = fill(pool, choices), choices:pick(themes)
   for _ = 1, MOST_CALLS do
     if choices:is_spent() then
-      return
+      break
     end
-    call(pool, choices, choices:pick(choices:one_in(2) and functions or functions.with_arguments))
+    call(pool, choices, choices:pick(choices:one_in(2) and functions or theme))
   end
+  write()
 end
 
 local function start(folder)
@@ -136,10 +152,11 @@ local function start(folder)
     [files.write(folder .. "/run.nettrace", samples.trace "Till.dll")] = true,
   }
   local functions = all_functions()
+  local themes = themes_of(functions)
   -- The pool holds no string with a slash, so every path lies in this folder.
   return function(input)
     assert(lfs.chdir(folder))
-    local finished, problem = pcall(run, functions, input)
+    local finished, problem = pcall(run, functions, themes, input)
     assert(lfs.chdir(files.root))
     for _, path in ipairs(files.list(folder)) do
       local _ = kept[path] or os.remove(path)
