@@ -15,6 +15,7 @@ end
 
 ---@param what string
 ---@param limit integer
+---@return any nothing it never returns
 local function refuse_size(what, limit)
   error(("%s is larger than the limit of %d MiB"):format(what, limit >> 20), 0)
 end
