@@ -1,11 +1,15 @@
 # make: build/pgolua and build/pgolua.so. make SANITIZE=1: the same under build/sanitize, with ASan and UBSan.
 # make NO_COUNTERS=1: the same under build/uncounted, without the counters of metadata calls.
+# make WHOLE_ENGINE= OPTIMIZE="-O1 -g": a quick build for the debugger.
 # The checks (demo, test, lint, bench) are in spec/checks.mk; install, deb and api in packaging/packaging.mk.
 
 BUILD := build
 # The passes are many small functions over one row each; inlining them freely saves a tenth of a run.
-OPTIMIZE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-growth=150
+# Only the engine is optimised as a whole, and that once, for the program and the module both.
+OPTIMIZE := -O2
+WHOLE_ENGINE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-growth=150
 ifdef SANITIZE
+WHOLE_ENGINE :=
 BUILD := build/sanitize
 OPTIMIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -17,7 +21,7 @@ endif
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 CPPFLAGS += -D_GNU_SOURCE -Iengine -I. -isystem /usr/include/lua5.4
-CFLAGS += -std=c11 -g -fPIC -fvisibility=hidden -pthread $(OPTIMIZE) $(WARNINGS)
+CFLAGS += -std=c11 -g1 -fPIC -fvisibility=hidden -pthread $(OPTIMIZE) $(WARNINGS)
 
 ENGINE_SOURCES := $(sort $(wildcard engine/*/*.c))
 BINDING_SOURCES := $(sort $(wildcard bindings/*.c))
@@ -25,7 +29,9 @@ C_SOURCES := $(ENGINE_SOURCES) $(BINDING_SOURCES)
 C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h))
 SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
 include scripts/pgolua/report/page.mk
-OBJECTS := $(C_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
+ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/objects/%.o)
+BINDING_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
+OBJECTS := $(if $(WHOLE_ENGINE),$(BUILD)/objects/engine.o,$(ENGINE_OBJECTS)) $(BINDING_OBJECTS)
 
 # The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.
 LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lcrypto
@@ -45,9 +51,14 @@ $(BUILD)/pgolua: $(OBJECTS)
 $(BUILD)/pgolua.so: $(filter-out $(PROGRAM_ONLY),$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(LIBRARIES) -lm -o $@
 
+$(BUILD)/objects/engine.o: $(ENGINE_OBJECTS)
+	+$(CC) $(CFLAGS) $(WHOLE_ENGINE) -r -flinker-output=nolto-rel $^ -o $@
+
+$(ENGINE_OBJECTS): ENGINE_FLAGS := $(WHOLE_ENGINE)
+
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(ENGINE_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/scripts.o: $(BUILD)/scripts.c bindings/embedded.h
 	@mkdir -p $(@D)
@@ -64,6 +75,6 @@ $(BUILD)/scripts.list: always
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d)
+-include $(ENGINE_OBJECTS:.o=.d) $(BINDING_OBJECTS:.o=.d)
 include spec/checks.mk
 include packaging/packaging.mk
