@@ -44,8 +44,7 @@ function core.is_bundle(path) end
 ---@class pgolua.Program
 local Program = {}
 
----Lists the files in a single-file bundle or a zip archive as shipping files, and unpacks them into memory. All the
----archives of a program may unpack to 2 GiB, and each may have 65,536 members.
+---Lists the files in a single-file bundle or a zip archive as shipping files, and unpacks them into memory.
 ---@param path string
 ---@return {path: string, number: integer, packed_bytes: integer}[] members
 function Program:add_archive(path) end
