@@ -8,6 +8,11 @@ enum { TASK_BLOB_AHEAD = 3, TASK_AHEAD = 6, CLAIM_BLOB_AHEAD = 6, CLAIM_AHEAD = 
 // Past this much code, what was fetched would be gone again before its turn.
 enum { SCANNED_CODE = 2048 };
 
+// A pass lists only items that are known, by their keys or as claims.
+static Item listed_item(const Program *program, Claim listed) {
+  return (Item){program->files.items[(claim_key(listed) >> 32) - 1]->module, (Token)listed};
+}
+
 static void fetch_state(const Folder *folder, Item method) {
   prefetch(&folder->modules[method.module->index].methods[token_row(method.token)]);
 }
@@ -30,15 +35,15 @@ static void fetch_callees(const Folder *folder, Item method) {
 void lookahead_analysis(const Folder *folder, const uint64_t *keys, size_t count) {
   const Program *program = folder->plan->program;
   if (count > METHOD_AHEAD) {
-    Item method = program_item(program, keys[METHOD_AHEAD]);
+    Item method = listed_item(program, keys[METHOD_AHEAD]);
     module_prefetch_row(method.module, method.token);
     prefetch(&method.module->call_shapes[TABLE_METHOD][token_row(method.token)]);
   }
   if (count > BODY_AHEAD) {
-    Item method = program_item(program, keys[BODY_AHEAD]);
+    Item method = listed_item(program, keys[BODY_AHEAD]);
     il_body_prefetch(method.module, method.token);
   }
-  if (count > CALLEES_AHEAD) fetch_callees(folder, program_item(program, keys[CALLEES_AHEAD]));
+  if (count > CALLEES_AHEAD) fetch_callees(folder, listed_item(program, keys[CALLEES_AHEAD]));
 }
 
 static void fetch_row(const Marker *marker, Item item) {
@@ -50,7 +55,7 @@ static void fetch_row(const Marker *marker, Item item) {
 }
 
 static void fetch_for_claim(const Marker *marker, Claim next) {
-  Item item = claim_item(marker, next);
+  Item item = listed_item(marker->program, next);
   const uint32_t *waiting = marker->modules[item.module->index].waiting[token_table(item.token)];
   fetch_row(marker, item);
   if (waiting) prefetch(&waiting[token_row(item.token)]);
@@ -60,7 +65,7 @@ static void fetch_for_claim(const Marker *marker, Claim next) {
 }
 
 static void fetch_behind_claim(const Marker *marker, Claim next) {
-  Item item = claim_item(marker, next);
+  Item item = listed_item(marker->program, next);
   const ModuleMarks *marks = &marker->modules[item.module->index];
   const uint32_t *waiting = marks->waiting[token_table(item.token)];
   if (waiting && waiting[token_row(item.token)]) prefetch(&marker->rules.items[waiting[token_row(item.token)] - 1]);
@@ -91,7 +96,7 @@ void lookahead_claims(const Marker *marker, const Claim *claims, size_t count) {
 
 void lookahead_tasks(const Marker *marker, const Claim *tasks, size_t count) {
   if (count > TASK_AHEAD) {
-    Item item = claim_item(marker, tasks[TASK_AHEAD]);
+    Item item = listed_item(marker->program, tasks[TASK_AHEAD]);
     fetch_row(marker, item);
     reflection_prefetch(marker->reflection, item);
     if (tasks[TASK_AHEAD] >> 48 == EXAMINE_BODY) {
@@ -100,7 +105,7 @@ void lookahead_tasks(const Marker *marker, const Claim *tasks, size_t count) {
     }
   }
   if (count > TASK_BLOB_AHEAD) {
-    Item item = claim_item(marker, tasks[TASK_BLOB_AHEAD]);
+    Item item = listed_item(marker->program, tasks[TASK_BLOB_AHEAD]);
     module_prefetch_blob(item.module, item.token);
     if (tasks[TASK_BLOB_AHEAD] >> 48 == EXAMINE_BODY) il_body_prefetch(item.module, item.token);
   }

@@ -40,7 +40,7 @@ describe("The manual", function()
           return true
         end
       end
-            return files.read(page):find(('<a id="%s">'):format(anchor), 1, true) ~= nil
+      return files.read(page):find(('<a id="%s">'):format(anchor), 1, true) ~= nil
     end
     local broken = {}
     for _, page in ipairs { "README.md", table.unpack(files.list("docs", "%.md$")) } do
