@@ -1,6 +1,10 @@
 #include "native/codemap.h"
 
+#include "base/prefetch.h"
+
 #include <inttypes.h>
+
+enum { NEIGHBOURS = 16 };
 
 static CodeBody body_of(const CodeMap *code, uint32_t body) { return code->source.body(code->source.state, body); }
 
@@ -43,8 +47,12 @@ static inline bool find_start(const CodeMap *code, uint64_t address, CodePlace *
     region += region[count / 2].high <= high ? count / 2 : 0;
   bool is_last = region + 1 == code->regions.items + code->regions.count;
   uint32_t key = region->high == high ? (uint32_t)address : UINT32_MAX, body = region->first;
-  for (uint32_t count = (is_last ? code->source.body_count : region[1].first) - body; count > 1; count -= count / 2)
-    body += code->starts[body + count / 2] <= key ? count / 2 : 0;
+  uint32_t count = (is_last ? code->source.body_count : region[1].first) - body;
+  for (; count > NEIGHBOURS; count -= count / 2) body += code->starts[body + count / 2] <= key ? count / 2 : 0;
+  // Maps that were built in order lie together, so the wait for this one can start before the search ends.
+  for (uint32_t step = 0; step < NEIGHBOURS && step < count; step += NEIGHBOURS / 4)
+    prefetch(code->pool.items + code->positions[body + step]);
+  for (; count > 1; count -= count / 2) body += code->starts[body + count / 2] <= key ? count / 2 : 0;
   if (code->starts[body] > key) {
     if (body-- == 0) return false;
     region--;

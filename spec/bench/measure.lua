@@ -29,12 +29,12 @@ function measure.once(command, patience)
   return { seconds = tonumber(seconds), mebibytes = kibibytes / 1024, runs = 1 }
 end
 
----The median of several runs. The run before them, which measures memory, also warms the file cache.
+---The median of several runs. Of the two runs before them, one warms the file cache and one measures memory.
 ---@param output? string a folder to remove before each run, so that none finds its work done
 ---@param patience? number as for `measure.once`
 ---@return Cost?
 function measure.median(command, output, patience)
-  local first, report = measure.once(command, patience), files.temp_folder() .. "/report"
+  local first, report = measure.once(command, patience) and measure.once(command), files.temp_folder() .. "/report"
   if not first then
     return nil
   end
