@@ -50,10 +50,6 @@ void profile_remove(Profile *profile, ProfileEntry *entry) {
   profile->entry_count--;
 }
 
-uint32_t profile_index_of(const Profile *profile, const ProfileEntry *entry) {
-  return profile->entry_of.items[entry->method] - 1;
-}
-
 void profile_add_callee(ProfileEntry *entry, Id callee, int64_t weight) {
   FOR_EACH (known, entry->callees) {
     if (known->method != callee) continue;

@@ -109,8 +109,6 @@ ProfileEntry *profile_find(const Profile *profile, Id method);
 // The method's entry; a new one has PROFILE_CODE_READ, MASK_ALL and nothing else. The id must not be 0.
 ProfileEntry *profile_add(Profile *profile, Id method);
 void profile_remove(Profile *profile, ProfileEntry *entry);
-// Where `entries` has an entry that is not removed.
-uint32_t profile_index_of(const Profile *profile, const ProfileEntry *entry);
 
 // Adds to the weight of a callee that is there already.
 void profile_add_callee(ProfileEntry *entry, Id callee, int64_t weight);

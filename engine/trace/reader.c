@@ -1,23 +1,13 @@
 #include "trace/reading.h"
 
-static TraceReader *start(TraceReader *reader, bool opened, Error *error) {
-  if (opened && trace_read_header(reader, error)) {
+TraceReader *trace_open(const char *path, Error *error) {
+  TraceReader *reader = NEW(TraceReader, 1);
+  if (window_open(&reader->window, path, error) && trace_read_header(reader, error)) {
     reader->first_block = reader->window.offset;
     return reader;
   }
   trace_close(reader);
   return NULL;
-}
-
-TraceReader *trace_open(const char *path, Error *error) {
-  TraceReader *reader = NEW(TraceReader, 1);
-  return start(reader, window_open(&reader->window, path, error), error);
-}
-
-TraceReader *trace_open_bytes(const char *path, Bytes bytes, Error *error) {
-  TraceReader *reader = NEW(TraceReader, 1);
-  reader->window = window_over(path, bytes);
-  return start(reader, true, error);
 }
 
 static void forget_stacks(TraceReader *reader) {

@@ -56,9 +56,8 @@ typedef struct {
 
 typedef struct TraceReader TraceReader;
 
-// The path must outlive the reader, and so must the bytes.
+// The path must outlive the reader.
 TraceReader *trace_open(const char *path, Error *error);
-TraceReader *trace_open_bytes(const char *path, Bytes bytes, Error *error);
 void trace_close(TraceReader *reader);
 // Goes back to the first event.
 void trace_rewind(TraceReader *reader);

@@ -21,10 +21,6 @@ bool window_open(Window *window, const char *path, Error *error) {
   return true;
 }
 
-Window window_over(const char *path, Bytes memory) {
-  return (Window){.path = path, .file = -1, .memory = memory, .size = memory.size};
-}
-
 void window_close(Window *window) {
   if (window->file >= 0) close(window->file);
   window->file = -1;
@@ -47,13 +43,10 @@ static void refill(Window *window, size_t size, Error *error) {
 
 Bytes window_take(Window *window, size_t size, Error *error) {
   if (size > window->size - window->offset) size = window->size - window->offset;
-  Bytes taken = bytes_slice(window->memory, window->offset, size);
-  if (window->file >= 0) {
-    taken = bytes_slice(buffer_view(&window->held), window->offset - window->held_from, size);
-    if (!taken.data) {
-      refill(window, size > WINDOW_SIZE ? size : WINDOW_SIZE, error);
-      taken = (Bytes){window->held.data, size < window->held.size ? size : window->held.size};
-    }
+  Bytes taken = bytes_slice(buffer_view(&window->held), window->offset - window->held_from, size);
+  if (!taken.data) {
+    refill(window, size > WINDOW_SIZE ? size : WINDOW_SIZE, error);
+    taken = (Bytes){window->held.data, size < window->held.size ? size : window->held.size};
   }
   window->offset += taken.size;
   return taken;

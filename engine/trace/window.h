@@ -1,4 +1,4 @@
-// A file or some memory, read from front to back through a window, so that a long file costs no more memory than a
+// A file, read from front to back through a window, so that a long file costs no more memory than a
 // short one. It owns its descriptor and its buffer until window_close.
 #pragma once
 
@@ -7,8 +7,7 @@
 
 typedef struct {
   const char *path;
-  int file; // negative when the bytes are in memory
-  Bytes memory;
+  int file; // negative when it is not open
   size_t size, offset;
   Buffer held;
   size_t held_from;
@@ -16,7 +15,6 @@ typedef struct {
 
 // The path must outlive the window.
 bool window_open(Window *window, const char *path, Error *error);
-Window window_over(const char *path, Bytes memory);
 void window_close(Window *window);
 // The next `size` bytes, or fewer at the end or after an error. They are valid until the next call.
 Bytes window_take(Window *window, size_t size, Error *error);
