@@ -77,7 +77,8 @@ static int add_row(lua_State *L) {
   if (list != COLUMN_COUNT) row.owner = tables_check_token(L, 4, plan, column_schemas[list].table);
   for (Column column = columns.first; column < columns.end; column++)
     row.cells[column - columns.first] = check_cell(L, 3, plan, column);
-  if (plan_row_count(plan, table) == TOKEN_MAX_ROW) return luaL_error(L, "the table is full");
+  if (plan_row_count(plan, table) == TOKEN_MAX_ROW)
+    return luaL_error(L, "the table would pass the limit of 16,777,215 rows");
   return push_integer(L, plan_add_row(plan, table, row));
 }
 

@@ -169,7 +169,8 @@ static void fill_object(lua_State *L, json_object *object, int depth) {
 }
 
 static void fill(lua_State *L, json_object *container, int depth) {
-  if (depth > DEPTH_LIMIT) luaL_error(L, "the value nests too deeply for JSON, or holds itself");
+  if (depth > DEPTH_LIMIT)
+    luaL_error(L, "the value nests too deeply for JSON, past the limit of %d, or holds itself", DEPTH_LIMIT);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   if (json_object_is_type(container, json_type_object)) fill_object(L, container, depth);
   if (!json_object_is_type(container, json_type_array)) return;

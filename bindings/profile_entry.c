@@ -41,7 +41,7 @@ Id profile_check_method(lua_State *L, int index, ProfileHandle *handle) {
   } else {
     method = profile_intern_method(handle->profile, item_check(L, index, TABLE_METHOD)->item, (IdList){0}, (IdList){0});
   }
-  luaL_argcheck(L, method, index, "the method's name or signature is empty, malformed or too long");
+  luaL_argcheck(L, method, index, "the method's name or signature is empty, malformed, or past the limit of 64 KiB");
   return method;
 }
 

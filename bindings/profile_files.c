@@ -21,42 +21,56 @@ static int read_profile(lua_State *L) {
   return handle->format ? 1 : profile_raise(L, handle);
 }
 
-// Pushes a copy for a writer to sort and to note its losses in.
-static ProfileHandle *push_working_copy(lua_State *L, Program *program) {
+// A copy of the profile at index 1, with the program's names if there is one.
+static ProfileHandle *push_copy(lua_State *L, Program *program) {
   ProfileHandle *copy = profile_push_new(L);
   profile_merge(copy->profile, profile_check(L, 1)->profile, (MergeOptions){.program = program});
-  copy->profile->notes.count = 0;
   return copy;
 }
 
-static int push_written(lua_State *L, ProfileHandle *copy, bool written) {
-  if (!written) return profile_raise(L, copy);
-  push_bytes(L, buffer_view(&copy->text));
-  lua_getfield(L, -2, "notes");
-  owner_close(L, &copy->owner);
+// Pushes the bytes in the handle's text, and the writer's losses, which it takes out of the profile's notes.
+static int push_written(lua_State *L, ProfileHandle *handle, uint32_t first_loss, bool written) {
+  Profile *profile = handle->profile;
+  uint32_t count = profile->notes.count - first_loss;
+  const char **losses = ARENA_UNSET(&profile->arena, const char *, count);
+  for (uint32_t i = 0; i < count; i++) losses[i] = profile->notes.items[first_loss + i];
+  profile->notes.count = first_loss;
+  if (!written) return profile_raise(L, handle);
+  push_bytes(L, buffer_view(&handle->text));
+  buffer_free(&handle->text);
+  lua_createtable(L, (int)count, 0);
+  for (uint32_t i = 0; i < count; i++) {
+    push_text(L, losses[i]);
+    list_append(L);
+  }
+  if (handle != lua_touserdata(L, 1)) owner_close(L, &handle->owner);
   return 2;
 }
 
 static int to_mibc(lua_State *L) {
-  profile_check(L, 1);
+  ProfileHandle *handle = profile_check(L, 1);
   const char *path = check_text(L, 2), *member = lua_isnoneornil(L, 3) ? NULL : check_text(L, 3);
-  ProfileHandle *copy = push_working_copy(L, lua_isnoneornil(L, 4) ? NULL : program_check(L, 4)->program);
+  if (!lua_isnoneornil(L, 4)) handle = push_copy(L, program_check(L, 4)->program);
+  uint32_t first_loss = handle->profile->notes.count;
   Buffer bare = {0};
-  bool written = mibc_write(copy->profile, path, member ? &bare : &copy->text, &copy->error);
+  handle->text.size = 0;
+  bool written = mibc_write(handle->profile, path, member ? &bare : &handle->text, &handle->error);
   if (written && bare.size > ZIP_MEMBER_LIMIT)
-    written = error_at(&copy->error, path, NO_OFFSET, "the zip member would pass the limit of %u MiB",
+    written = error_at(&handle->error, path, NO_OFFSET, "the zip member would pass the limit of %u MiB",
                        ZIP_MEMBER_LIMIT >> 20);
-  if (written && member) written = zip_pack(member, buffer_view(&bare), &copy->text, &copy->error);
+  if (written && member) written = zip_pack(member, buffer_view(&bare), &handle->text, &handle->error);
   buffer_free(&bare);
-  return push_written(L, copy, written);
+  return push_written(L, handle, first_loss, written);
 }
 
+// Always from a copy, in which no removed entry has left the token of another module.
 static int to_ibc(lua_State *L) {
   profile_check(L, 1);
   const char *path = check_text(L, 2);
   Module *module = lua_isnoneornil(L, 3) ? NULL : item_check(L, 3, TABLE_MODULE)->item.module;
-  ProfileHandle *copy = push_working_copy(L, module ? module->program : NULL);
-  return push_written(L, copy, ibc_write(copy->profile, path, module, NULL, &copy->text, &copy->error));
+  ProfileHandle *copy = push_copy(L, module ? module->program : NULL);
+  uint32_t first_loss = copy->profile->notes.count;
+  return push_written(L, copy, first_loss, ibc_write(copy->profile, path, module, NULL, &copy->text, &copy->error));
 }
 
 static int set_ibc(lua_State *L) {

@@ -6,18 +6,17 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static bool refused(Error *error, const char *path, const char *action) {
+bool file_refused(Error *error, const char *path, const char *action) {
   char reason[128];
   return error_at(error, path, NO_OFFSET, "cannot %s: %s", action, strerror_r(errno, reason, sizeof reason));
 }
 
-static int open_regular(const char *path, struct stat *status, Error *error) {
+int file_open_regular(const char *path, struct stat *status, Error *error) {
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0 || fstat(file, status) != 0)
-    refused(error, path, "open");
+    file_refused(error, path, "open");
   else if (!S_ISREG(status->st_mode))
     error_set(error, path, NO_OFFSET, S_ISDIR(status->st_mode) ? "is a folder, not a file" : "is not a regular file");
   else
@@ -32,7 +31,7 @@ static int open_regular(const char *path, struct stat *status, Error *error) {
 static bool map_open_file(int file, size_t size, const char *path, Bytes *contents, Error *error) {
   if (size > FILE_SIZE_LIMIT) return error_at(error, path, NO_OFFSET, "the file is larger than the limit of 2 GiB");
   const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : "";
-  if (data == MAP_FAILED) return refused(error, path, "read");
+  if (data == MAP_FAILED) return file_refused(error, path, "read");
   *contents = (Bytes){data, size};
   ASAN_POISON_MEMORY_REGION(contents->data + size, PAGE_REST(size));
   return true;
@@ -40,7 +39,7 @@ static bool map_open_file(int file, size_t size, const char *path, Bytes *conten
 
 bool file_map(const char *path, Bytes *contents, Error *error) {
   struct stat status;
-  int file = open_regular(path, &status, error);
+  int file = file_open_regular(path, &status, error);
   if (file < 0) return false;
   bool mapped = map_open_file(file, (size_t)status.st_size, path, contents, error);
   close(file);
@@ -60,15 +59,15 @@ bool file_is_whole(const char *path, Bytes contents, Error *error) {
 }
 
 static bool finish(int file, bool written, const char *path, Error *error) {
-  if (!written) refused(error, path, "write");
-  if (close(file) != 0) written = refused(error, path, "write");
+  if (!written) file_refused(error, path, "write");
+  if (close(file) != 0) written = file_refused(error, path, "write");
   if (!written) unlink(path);
   return written;
 }
 
 bool file_write(const char *path, Bytes contents, Error *error) {
   int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return refused(error, path, "create");
+  if (file < 0) return file_refused(error, path, "create");
   while (contents.size) {
     ssize_t size = write(file, contents.data, contents.size);
     if (size < 0 && errno != EINTR) break;
@@ -79,7 +78,7 @@ bool file_write(const char *path, Bytes contents, Error *error) {
 
 static bool copy_open_file(int source, const struct stat *status, const char *from, const char *to, Error *error) {
   int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status->st_mode & 0777) | S_IWUSR);
-  if (target < 0) return refused(error, to, "create");
+  if (target < 0) return file_refused(error, to, "create");
   ssize_t size = 1;
   off_t copied = 0;
   while (size > 0 || (size < 0 && errno == EINTR)) size = sendfile(target, source, &copied, FILE_SIZE_LIMIT / 2);
@@ -91,7 +90,7 @@ static bool copy_open_file(int source, const struct stat *status, const char *fr
 
 bool file_copy(const char *from, const char *to, Error *error) {
   struct stat status;
-  int source = open_regular(from, &status, error);
+  int source = file_open_regular(from, &status, error);
   if (source < 0) return false;
   bool copied = copy_open_file(source, &status, from, to, error);
   close(source);

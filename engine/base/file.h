@@ -4,8 +4,15 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+#include <sys/stat.h>
+
 #define FILE_SIZE_LIMIT ((size_t)2 << 30)
 #define FILE_CHANGED "the file changed while it was being read"
+
+// A descriptor for reading, which the caller closes; -1 on failure. A pipe or a device is refused without waiting.
+int file_open_regular(const char *path, struct stat *status, Error *error);
+// Always false: sets "cannot ACTION", with the reason in errno.
+bool file_refused(Error *error, const char *path, const char *action);
 
 bool file_map(const char *path, Bytes *contents, Error *error);
 void file_unmap(Bytes *contents);

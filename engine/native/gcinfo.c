@@ -122,7 +122,8 @@ static bool read_slots(Reading *reading) {
   bool has_stack = bits_read(bits, 1);
   uint32_t stack = has_stack ? read_unsigned(bits, STACK_COUNT) : 0;
   uint32_t untracked = has_stack ? read_unsigned(bits, UNTRACKED_COUNT) : 0;
-  if (registers + stack + untracked > GCINFO_SLOT_LIMIT) return false;
+  reading->decoder->has_too_many_slots = !bits->failed && registers + stack + untracked > GCINFO_SLOT_LIMIT;
+  if (bits->failed || reading->decoder->has_too_many_slots) return false;
   read_slot_run(reading, (uint32_t)registers, true);
   read_slot_run(reading, stack, false);
   read_slot_run(reading, untracked, false);
@@ -247,6 +248,7 @@ static void add_spans(const Reading *reading) {
 bool gcinfo_read(GcDecoder *decoder, Bytes info, uint32_t code_size, McBuilder *builder) {
   Reading reading = {decoder, builder, {.bytes = info}, .shift = decoder->is_arm64 && decoder->version >= 4 ? 2 : 0};
   decoder->safe_points.count = decoder->ranges.count = decoder->changes.count = 0;
+  decoder->has_too_many_slots = false;
   if (!read_places(&reading, code_size) || !read_slots(&reading)) return false;
   read_safe_points(&reading);
   if (decoder->ranges.count) read_changes(&reading);

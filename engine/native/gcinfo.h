@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   uint32_t version;
   bool is_arm64;
+  bool has_too_many_slots;     // why the last read failed
   VECTOR(GcPoint) safe_points; // the result: return addresses, in order
   VECTOR(GcRange) ranges;
   VECTOR(GcPoint) changes;

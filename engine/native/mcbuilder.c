@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "native/mcpacking.h"
 
+#define TOO_LARGE "the map is larger than the limit of 256 MiB"
+
 static uint32_t refuse(McBuilder *builder, const char *problem) {
   if (!builder->problem) builder->problem = problem;
   return 0;
@@ -38,14 +40,14 @@ static uint32_t *extend(U32Vector *words, uint32_t count) {
 
 uint32_t mcbuilder_add_node(McBuilder *builder, McNode node) {
   if (node.parent > builder->nodes.count) return refuse(builder, "an inline node's parent does not exist");
-  if (!holds_il(node.il_offset)) return refuse(builder, "a call's IL offset is out of range");
+  if (!holds_il(node.il_offset)) return refuse(builder, "a call's IL offset passes the limit of 2,147,483,643");
   VECTOR_PUSH(builder->nodes, node);
   return builder->nodes.count;
 }
 
 uint32_t mcbuilder_add_slot(McBuilder *builder, McSlot slot) {
   if (slot.offset > MC_MAX_SLOT_OFFSET || slot.offset < -MC_MAX_SLOT_OFFSET - 1)
-    return refuse(builder, "a slot's offset is out of range");
+    return refuse(builder, "a slot's offset passes the limit of 128 MiB");
   VECTOR_PUSH(builder->slots, mc_pack_slot(slot));
   return builder->slots.count - 1;
 }
@@ -76,7 +78,7 @@ uint32_t mcbuilder_add_gc_map(McBuilder *builder, const uint32_t *live, uint32_t
   if (word_count && word_count * 32 - (uint32_t)__builtin_clz(live[word_count - 1]) > builder->slots.count)
     return refuse(builder, "a GC map names a slot that does not exist");
   if (builder->gc_words.count + word_count >= MC_MAX_WORDS || !mc_fits(builder->gc_ends.count + 1, MC_GC_MAP_BITS))
-    return refuse(builder, "the map is larger than 256 MiB");
+    return refuse(builder, TOO_LARGE);
   if (builder->gc_ends.count * 2 >= builder->gc_table.count) grow_gc_table(builder);
   Bytes bits = {(const uint8_t *)live, word_count * sizeof *live};
   uint32_t *place = gc_table_place(builder, bits);
@@ -89,11 +91,11 @@ uint32_t mcbuilder_add_gc_map(McBuilder *builder, const uint32_t *live, uint32_t
 
 static void add_to(McBuilder *builder, McEntryVector *list, McEntry entry) {
   if (!holds_il(entry.il_offset))
-    refuse(builder, "an IL offset is out of range");
+    refuse(builder, "an IL offset passes the limit of 2,147,483,643");
   else if (entry.node > builder->nodes.count || entry.gc_map > builder->gc_ends.count)
     refuse(builder, "an entry names an inline node or GC map that does not exist");
   else if (list->count >= MC_MAX_WORDS)
-    refuse(builder, "the map is larger than 256 MiB");
+    refuse(builder, TOO_LARGE);
   else
     VECTOR_PUSH(*list, entry);
 }
@@ -160,12 +162,12 @@ static void check_limits(McBuilder *builder, uint32_t code_size, const U32Vector
   const McEntryVector *entries = &builder->entries, *spans = &builder->spans;
   uint64_t tables = (uint64_t)builder->nodes.count * 3 + builder->slots.count +
                     (uint64_t)builder->gc_ends.count * mc_gc_map_words(builder->slots.count);
-  if (code_size > MC_MAX_OFFSET) refuse(builder, "the code is larger than 2 GiB");
+  if (code_size > MC_MAX_OFFSET) refuse(builder, "the code is larger than the limit of 2 GiB");
   if ((entries->count && entries->items[entries->count - 1].offset > code_size) ||
       (spans->count && spans->items[spans->count - 1].offset > code_size))
     refuse(builder, "an entry lies past the end of the code");
-  if (tables + entries->count + spans->count > MC_MAX_WORDS) refuse(builder, "the map is larger than 256 MiB");
-  if (words->count > MC_MAX_WORDS * 16) refuse(builder, "the maps together are larger than 4 GiB");
+  if (tables + entries->count + spans->count > MC_MAX_WORDS) refuse(builder, TOO_LARGE);
+  if (words->count > MC_MAX_WORDS * 16) refuse(builder, "the maps together are larger than the limit of 4 GiB");
 }
 
 bool mcbuilder_finish(McBuilder *builder, uint32_t code_size, U32Vector *words) {

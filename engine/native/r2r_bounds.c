@@ -74,7 +74,9 @@ bool r2r_fill(R2rImage *image, uint32_t index, McBuilder *builder, Error *error)
   CodeBody body = r2r_body(image, index);
   Bytes info = r2r_gc_info(image, index);
   if (!gcinfo_read(&image->gc, info, body.size + body.cold_size, builder))
-    return r2r_malformed(image, info.data, "GC info", error);
+    return image->gc.has_too_many_slots ? error_at(error, image->pe.path, pe_offset_of(&image->pe, info.data),
+                                                   "a method's slots pass the limit of 65,535")
+                                        : r2r_malformed(image, info.data, "GC info", error);
   add_entries(image, builder);
   return true;
 }

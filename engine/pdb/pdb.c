@@ -2,12 +2,9 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/inflate.h"
 #include "base/memory.h"
 #include "pe/debug.h"
-
-#include <libdeflate.h>
-
-enum { DEFLATE_MAX_RATIO = 1032 };
 
 static bool inflate_embedded(const Module *module, Bytes entry, Pdb *pdb, Bytes *bytes, Error *error) {
   Cursor cursor = cursor_over(entry);
@@ -15,15 +12,12 @@ static bool inflate_embedded(const Module *module, Bytes entry, Pdb *pdb, Bytes 
   size_t size = cursor_u32(&cursor), offset = pe_offset_of(&module->image, entry.data);
   if (marked && size > PDB_INFLATED_LIMIT)
     return error_at(error, module->path, offset, "the embedded PDB is larger than the limit of 1 GiB");
-  if (!marked || size > cursor_left(&cursor) * DEFLATE_MAX_RATIO)
+  if (!marked || !inflate_can_fill(cursor_rest(&cursor), size))
     return error_at(error, module->path, offset, "the embedded PDB has a malformed header");
   pdb->inflated = memory_resize(NULL, size, 1);
-  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-  bool inflated = inflater && libdeflate_deflate_decompress(inflater, cursor.at, cursor_left(&cursor), pdb->inflated,
-                                                            size, NULL) == LIBDEFLATE_SUCCESS;
-  libdeflate_free_decompressor(inflater);
   *bytes = (Bytes){pdb->inflated, size};
-  return inflated || error_at(error, module->path, offset, "the embedded PDB does not inflate");
+  return inflate_into(cursor_rest(&cursor), pdb->inflated, size) ||
+         error_at(error, module->path, offset, "the embedded PDB does not inflate");
 }
 
 static bool belongs_to(const Module *module, const Pdb *pdb) {

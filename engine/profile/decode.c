@@ -63,7 +63,7 @@ static Id read_element(SignatureReader *reader, Cursor *cursor) {
 }
 
 Id signature_read_owner(SignatureReader *reader, Cursor *cursor) {
-  Id type = ++reader->depth <= IDENTITY_DEPTH_LIMIT ? read_element(reader, cursor) : 0;
+  Id type = ++reader->depth <= IDENTITY_DEPTH_LIMIT ? read_element(reader, cursor) : id_past_limit(reader->ids);
   reader->depth--;
   return type && !cursor->failed ? type : cursor_fail(cursor);
 }

@@ -48,6 +48,8 @@ static bool revise(const Plan *plan, const Layout *layout, Bytes old, Buffer *da
   if (is_revised && is_minified(old)) ibc_minify(data);
   if (error_failed(&error))
     error_set(warning, module->path, error.offset, "its IBC data keeps the old tokens, since %s", error.cause);
+  else if (is_revised && stored->passed_over)
+    error_set(warning, module->path, NO_OFFSET, "rewriting it loses " PASSED_OVER " (%u)", stored->passed_over);
   error_clear(&error);
   profile_free(named);
   profile_free(stored);

@@ -46,8 +46,13 @@ Id id_find(const Identities *ids, IdKind kind, uint32_t number, const Id *parts,
   return found;
 }
 
+Id id_past_limit(Identities *ids) {
+  ids->met_limit = true;
+  return 0;
+}
+
 Id id_text(Identities *ids, Bytes text) {
-  if (text.size > IDENTITY_SIZE_LIMIT) return 0;
+  if (text.size > IDENTITY_SIZE_LIMIT) return id_past_limit(ids);
   Id found;
   uint64_t key = key_of(ids, ID_TEXT, (uint32_t)text.size, text, &found);
   if (found) return found;
@@ -76,7 +81,7 @@ Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint3
     if (part->depth >= head.depth) head.depth = part->depth + 1;
     head.size += part->size;
     head.has_foreign |= part->has_foreign;
-    if (head.size > IDENTITY_SIZE_LIMIT || head.depth > IDENTITY_DEPTH_LIMIT) return 0;
+    if (head.size > IDENTITY_SIZE_LIMIT || head.depth > IDENTITY_DEPTH_LIMIT) return id_past_limit(ids);
   }
   if (kind == ID_NAMED) head.element = element_of(ids, parts);
   return add(ids, key, &head, payload);

@@ -52,11 +52,14 @@ typedef struct {
   VECTOR(Identity *) all;
   Map by_hash;
   Id primitives[ELEMENT_OBJECT + 1];
+  bool met_limit; // something was refused for its size or depth, which a reader's message should then say
 } Identities;
 
 // Each maker gives 0 if a part is 0 or the result would pass a limit, so callers check only the last.
 Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count);
 Id id_text(Identities *ids, Bytes text);
+// Always 0: for a reader that finds such a thing before it gets to a maker.
+Id id_past_limit(Identities *ids);
 // `scope` is an assembly's name or the enclosing type. Gives the ID_CANON for System.__Canon of any assembly.
 Id id_named(Identities *ids, Id scope, Bytes space, Bytes name);
 Id id_canon(Identities *ids);

@@ -34,7 +34,7 @@ static Id name_type(Identities *ids, Item type, uint32_t depth) {
   Token scope = token_table(type.token) == TABLE_TYPEREF ? module_token(module, TYPEREF_SCOPE, type.token) : 0;
   const char *home =
       token_table(scope) == TABLE_ASSEMBLYREF ? module_text(module, ASSEMBLYREF_NAME, scope) : module->name;
-  if (depth > IDENTITY_DEPTH_LIMIT) return 0;
+  if (depth > IDENTITY_DEPTH_LIMIT) return id_past_limit(ids);
   Id outer = enclosing ? name_type(ids, (Item){type.module, enclosing}, depth + 1) : id_text(ids, bytes_of_text(home));
   TypeName name = module_type_name(module, type.token);
   Id named = id_named(ids, outer, bytes_of_text(name.space), bytes_of_text(name.name));

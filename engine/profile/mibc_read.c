@@ -39,6 +39,11 @@ static bool fail(Reader *reader, const char *cause) {
   return il_error(reader->error, reader->method, &reader->body, reader->current.offset, cause);
 }
 
+static bool fail_to_name(Reader *reader, const char *cause) {
+  return fail(reader,
+              reader->profile->ids.met_limit ? "a name passes the limit of 64 KiB, or of 200 nested types" : cause);
+}
+
 static void advance_slowly(Reader *reader) {
   uint32_t at = reader->next;
   reader->next = at < reader->body.code.size ? il_decode(reader->body.code, at, &reader->current) : 0;
@@ -105,7 +110,7 @@ static bool take_text(Reader *reader, Id *text) {
   reader->text.size = 0;
   bool valid = reader->current.opcode == OP_LDSTR && utf16.data && text_to_utf8(utf16, &reader->text);
   *text = valid ? id_text(&reader->profile->ids, buffer_view(&reader->text)) : 0;
-  return *text ? take(reader, OP_LDSTR, NULL) : fail(reader, "a well-formed string was expected");
+  return *text ? take(reader, OP_LDSTR, NULL) : fail_to_name(reader, "a well-formed string was expected");
 }
 
 static bool is_ascii_of(Bytes utf16, const char *text) {
@@ -134,7 +139,8 @@ static Id method_of(Reader *reader, Token token) {
 
 static bool take_method(Reader *reader, Id *method) {
   *method = reader->current.opcode == OP_LDTOKEN ? method_of(reader, (Token)reader->current.operand) : 0;
-  return *method ? take(reader, OP_LDTOKEN, NULL) : fail(reader, "a well-formed reference to a method was expected");
+  return *method ? take(reader, OP_LDTOKEN, NULL)
+                 : fail_to_name(reader, "a well-formed reference to a method was expected");
 }
 
 static bool take_handle(Reader *reader, const Probe *probe, int64_t *value) {
@@ -148,7 +154,7 @@ static bool take_handle(Reader *reader, const Probe *probe, int64_t *value) {
                ? method_of(reader, token)
                : id_as_argument(&reader->profile->ids, intern_type(&reader->interner, token));
   return *value ? take(reader, OP_LDTOKEN, NULL)
-                : fail(reader, "the histogram's handle is malformed or of another kind");
+                : fail_to_name(reader, "the histogram's handle is malformed or of another kind");
 }
 
 static int64_t *keep_values(Reader *reader) {

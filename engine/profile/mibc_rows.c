@@ -11,7 +11,8 @@
 static const uint8_t void_signature[] = {0, 0, ELEMENT_VOID};
 
 static Token add_row(MibcRows *rows, Table table, AddedRow row) {
-  if (plan_row_count(rows->module, table) == TOKEN_MAX_ROW) rows->obstacle = "a table would pass 2^24 rows";
+  if (plan_row_count(rows->module, table) == TOKEN_MAX_ROW)
+    rows->obstacle = "a table would pass the limit of 16,777,215 rows";
   return rows->obstacle ? 0 : plan_add_row(rows->module, table, row);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   MibcRows rows;
   Buffer code, dictionary, text;
   U32Vector assemblies;
+  VECTOR(Callee) callees; // of the record in hand, sorted
   Token keys[MIBC_UNKNOWN_KEY];
   uint32_t group_count, clamped;
 } Writer;
@@ -77,10 +78,12 @@ static int compare_callees(const void *left, const void *right, void *ids) {
 }
 
 static void write_callees(Writer *writer, const ProfileEntry *entry) {
-  qsort_r(entry->callees.items, entry->callees.count, sizeof(Callee), compare_callees, &writer->profile->ids);
+  writer->callees.count = 0;
+  FOR_EACH (callee, entry->callees) VECTOR_PUSH(writer->callees, *callee);
+  qsort_r(writer->callees.items, writer->callees.count, sizeof(Callee), compare_callees, &writer->profile->ids);
   write_key(writer, MIBC_CALLS);
   write_integer(writer, entry->callees.count);
-  FOR_EACH (callee, entry->callees) {
+  FOR_EACH (callee, writer->callees) {
     bool fits = callee->weight == (int32_t)callee->weight;
     writer->clamped += !fits;
     write_handle(writer, callee->method);
@@ -239,5 +242,6 @@ bool mibc_write(Profile *profile, const char *path, Buffer *assembly, Error *err
   buffer_free(&writer.dictionary);
   buffer_free(&writer.text);
   VECTOR_FREE(writer.assemblies);
+  VECTOR_FREE(writer.callees);
   return mibc_rows_finish(&writer.rows, assembly, error);
 }

@@ -1,13 +1,14 @@
 // minizip reads and writes the archive's structure; libdeflate, which is several times faster, does the compression.
 #include "profile/zip.h"
 
+#include "base/inflate.h"
 #include "base/memory.h"
 
 #include <libdeflate.h>
 #include <minizip/unzip.h>
 #include <minizip/zip.h>
 
-enum { DEFLATE_LEVEL = 2, DEFLATE_BEST_RATIO = 1032, ZIP_EPOCH = 1980, ZIP_ENCRYPTED = 0x1, ZIP_UTF8_NAME = 0x800 };
+enum { DEFLATE_LEVEL = 2, ZIP_EPOCH = 1980, ZIP_ENCRYPTED = 0x1, ZIP_UTF8_NAME = 0x800 };
 
 typedef struct {
   Bytes input;
@@ -67,19 +68,11 @@ static zlib_filefunc64_def functions_of(Stream *stream) {
                                stream_seek, stream_is_fine, stream_is_fine, stream};
 }
 
-static bool inflate_member(const ZipMember *member, Buffer *contents) {
-  struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-  bool whole =
-      decompressor && libdeflate_deflate_decompress(decompressor, member->packed.data, member->packed.size,
-                                                    buffer_extend(contents, member->size), member->size, NULL) == 0;
-  libdeflate_free_decompressor(decompressor);
-  return whole;
-}
-
 bool zip_expand(const ZipMember *member, Buffer *contents) {
-  if (!member->packed.data || member->size / DEFLATE_BEST_RATIO > member->packed.size) return false;
+  if (!member->packed.data || !inflate_can_fill(member->packed, member->size)) return false;
   if (!member->is_deflated) buffer_append(contents, member->packed);
-  bool whole = member->is_deflated ? inflate_member(member, contents) : member->packed.size == member->size;
+  bool whole = member->is_deflated ? inflate_into(member->packed, buffer_extend(contents, member->size), member->size)
+                                   : member->packed.size == member->size;
   return whole && (!member->has_crc || libdeflate_crc32(0, contents->data, contents->size) == member->crc);
 }
 

@@ -31,7 +31,7 @@ static TraceKind kind_of(const TraceEventType *type) {
   return TRACE_OTHER;
 }
 
-bool trace_define_type(TraceReader *reader, Bytes payload) {
+TraceOutcome trace_define_type(TraceReader *reader, Bytes payload) {
   Cursor cursor = cursor_over(payload);
   uint32_t id = cursor_u32(&cursor);
   Bytes provider = trace_text(&cursor);
@@ -39,12 +39,13 @@ bool trace_define_type(TraceReader *reader, Bytes payload) {
   trace_text(&cursor); // the event's name
   cursor_u64(&cursor); // its keywords
   type.version = cursor_u32(&cursor);
-  if (cursor.failed || id >= TRACE_EVENT_TYPE_LIMIT) return false;
+  if (cursor.failed) return TRACE_DAMAGED;
+  if (id >= TRACE_EVENT_TYPE_LIMIT || reader->types.count == TRACE_EVENT_TYPE_LIMIT) return TRACE_PAST_LIMIT;
   type.provider = trace_text_copy(&reader->arena, provider);
   type.kind = kind_of(&type);
   type.is_rundown = strcmp(type.provider, RUNDOWN) == 0;
   VECTOR_PUSH(reader->types, type);
   while (reader->type_by_id.count <= id) VECTOR_PUSH(reader->type_by_id, 0);
   reader->type_by_id.items[id] = reader->types.count;
-  return true;
+  return TRACE_TAKEN;
 }

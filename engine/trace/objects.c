@@ -99,26 +99,30 @@ static bool read_block(TraceReader *reader, const ObjectType *type, Bytes *block
          damaged(reader, *end, "a block does not end where its size says", error);
 }
 
-static bool read_types(TraceReader *reader, Bytes bytes, size_t end) {
+static TraceOutcome read_types(TraceReader *reader, Bytes bytes, size_t end) {
   TraceBlock block;
-  if (!trace_block_start(&block, bytes, end)) return false;
-  while (cursor_left(&block.rows))
-    if (!trace_block_row(&block) || !trace_define_type(reader, block.row.payload)) return false;
-  return true;
+  TraceOutcome outcome = trace_block_start(&block, bytes, end) ? TRACE_TAKEN : TRACE_DAMAGED;
+  while (outcome == TRACE_TAKEN && cursor_left(&block.rows))
+    outcome = trace_block_row(&block) ? trace_define_type(reader, block.row.payload) : TRACE_DAMAGED;
+  return outcome;
 }
 
-static bool read_stacks(TraceReader *reader, Bytes bytes) {
+static TraceOutcome read_stacks(TraceReader *reader, Bytes bytes) {
+  enum { INDEX_BYTES_PER_STACK = 4 * sizeof(MapSlot) }; // at its peak, while the map grows
   Cursor cursor = cursor_over(bytes);
-  uint64_t id = cursor_u32(&cursor);
-  if (reader->stack_bytes.size + reader->stack_ends.count * sizeof(MapSlot) > TRACE_STACKS_LIMIT) return false;
-  for (uint32_t count = cursor_u32(&cursor); count && !cursor.failed; count--, id++) {
+  uint64_t id = cursor_u32(&cursor), count = cursor_u32(&cursor);
+  if (count > cursor_left(&cursor) / sizeof(uint32_t)) return TRACE_DAMAGED;
+  if (reader->stack_bytes.size + bytes.size + (reader->stack_ends.count + count) * INDEX_BYTES_PER_STACK >
+      TRACE_STACKS_LIMIT)
+    return TRACE_PAST_LIMIT;
+  for (; count && !cursor.failed; count--, id++) {
     uint32_t size = cursor_u32(&cursor);
-    if (size % reader->header.pointer_size) return false;
+    if (size % reader->header.pointer_size) return TRACE_DAMAGED;
     buffer_append(&reader->stack_bytes, cursor_bytes(&cursor, size));
     VECTOR_PUSH(reader->stack_ends, (uint32_t)reader->stack_bytes.size);
     if (id) *map_at(&reader->stack_by_id, id) = reader->stack_ends.count;
   }
-  return !cursor.failed;
+  return cursor.failed ? TRACE_DAMAGED : TRACE_TAKEN;
 }
 
 static bool read_sequence_point(TraceReader *reader, Bytes bytes) {
@@ -133,15 +137,24 @@ static bool read_sequence_point(TraceReader *reader, Bytes bytes) {
   return !cursor.failed;
 }
 
+static bool check_outcome(const TraceReader *reader, TraceOutcome outcome, size_t offset, const char *what,
+                          const char *limit, Error *error) {
+  if (outcome == TRACE_PAST_LIMIT)
+    return error_at(error, reader->window.path, offset, "the %s pass the limit of %s", what, limit);
+  return outcome == TRACE_TAKEN ||
+         (!reader->cut && error_at(error, reader->window.path, offset, "the trace is damaged: bad %s", what));
+}
+
 static bool use_block(TraceReader *reader, const ObjectType *type, Bytes bytes, size_t end, Error *error) {
   if (type->oldest_reader > BLOCK_VERSION)
     return error_at(error, reader->window.path, type->offset, "block version %u is not supported", type->version);
   if (strcmp(type->name, "EventBlock") == 0)
     return trace_block_start(&reader->block, bytes, end) || damaged(reader, type->offset, "bad events", error);
   if (strcmp(type->name, "StackBlock") == 0)
-    return read_stacks(reader, bytes) || damaged(reader, type->offset, "bad stacks, or over 1 GiB of them", error);
+    return check_outcome(reader, read_stacks(reader, bytes), type->offset, "stacks",
+                         "1 GiB between two sequence points", error);
   if (strcmp(type->name, "MetadataBlock") == 0)
-    return read_types(reader, bytes, end) || damaged(reader, type->offset, "bad types of event", error);
+    return check_outcome(reader, read_types(reader, bytes, end), type->offset, "types of event", "1,048,576", error);
   if (strcmp(type->name, "SPBlock") == 0)
     return read_sequence_point(reader, bytes) || damaged(reader, type->offset, "a bad sequence point", error);
   return damaged(reader, type->offset, "a block is of no known type", error);

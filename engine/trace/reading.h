@@ -46,7 +46,10 @@ static inline size_t trace_block_offset(const TraceBlock *block) { return block-
 // Each is false when the bytes run out or make no sense.
 bool trace_block_start(TraceBlock *block, Bytes bytes, size_t end);
 bool trace_block_row(TraceBlock *block);
-bool trace_define_type(TraceReader *reader, Bytes payload);
+
+typedef enum { TRACE_TAKEN, TRACE_DAMAGED, TRACE_PAST_LIMIT } TraceOutcome;
+
+TraceOutcome trace_define_type(TraceReader *reader, Bytes payload);
 // Reads objects up to the next block of events or sequence point. False at the end, at a cut or with an error.
 bool trace_read_objects(TraceReader *reader, Error *error);
 bool trace_read_header(TraceReader *reader, Error *error);

@@ -1,22 +1,16 @@
 #include "trace/window.h"
 
+#include "base/file.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { WINDOW_SIZE = 256 << 10 };
 
-static bool refused(const Window *window, const char *action, Error *error) {
-  char reason[128];
-  return error_at(error, window->path, NO_OFFSET, "cannot %s: %s", action, strerror_r(errno, reason, sizeof reason));
-}
-
 bool window_open(Window *window, const char *path, Error *error) {
   struct stat status;
-  *window = (Window){.path = path, .file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-  if (window->file < 0 || fstat(window->file, &status) != 0) return refused(window, "open", error);
-  if (!S_ISREG(status.st_mode)) return error_at(error, path, NO_OFFSET, "is not a regular file");
+  *window = (Window){.path = path, .file = file_open_regular(path, &status, error)};
+  if (window->file < 0) return false;
   window->size = (size_t)status.st_size;
   return true;
 }
@@ -35,7 +29,7 @@ static void refill(Window *window, size_t size, Error *error) {
   while (held->size < size) {
     ssize_t got = pread(window->file, held->data + held->size, size - held->size, (off_t)(window->offset + held->size));
     if (got < 0 && errno == EINTR) continue;
-    if (got < 0) refused(window, "read", error);
+    if (got < 0) file_refused(error, window->path, "read");
     if (got <= 0) return;
     held->size += (size_t)got;
   }

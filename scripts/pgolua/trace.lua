@@ -10,7 +10,15 @@ local traces = {}
 ---@field warn? fun(message: string) by default, warnings go to stderr
 ---@field jobs? integer
 
-local MOST_NAMES_SHOWN = 5
+local MAGIC, MOST_NAMES_SHOWN = "Nettrace", 5
+
+---Whether a file starts as a trace does.
+---@param path string
+---@return boolean
+function traces.is_trace(path)
+  local file <close> = paths.is_file(path) and io.open(path, "rb") or nil
+  return file ~= nil and file:read(#MAGIC) == MAGIC
+end
 
 ---Warns about a trace, in the way that the options ask for.
 ---@param path string

@@ -148,6 +148,41 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     refuses("shop: a signature expands past the limit of 64 KiB", { "-e", script, path })
   end)
 
+  it("the #US heap", function()
+    local script = [[
+      local module = require("pgolua").open(...)
+      local tables = module.program:tables(module)
+      for _ = 1, 17 do tables:add_string(("a\0"):rep(1 << 19)) end]]
+    refuses("strings pass the limit of 16 MiB", { "-e", script, samples.shop() })
+  end)
+
+  it("nested regions, whose method is kept as it is", function()
+    local opcodes, depth = require("pgolua.core").opcodes(), 4200
+    local path = edited(function(tables, module)
+      local instructions, regions = {}, {}
+      local function add(name, operand)
+        instructions[#instructions + 1] = { code = opcodes[name].code, operand = operand }
+      end
+      add("ldc.i4", 1)
+      add("brtrue", 2)
+      add("leave", depth + 3)
+      for level = 1, depth do
+        add "endfinally"
+        regions[level] =
+          { kind = "finally", try_start = 2, try_end = level + 2, handler_start = level + 2, handler_end = level + 3 }
+      end
+      add "ret"
+      assert.is_nil(
+        tables:set_body(
+          module:methods "Shop.Diagnostics::DumpCart"().token,
+          { instructions = instructions, regions = regions }
+        )
+      )
+    end)
+    local result = process.check(run { "trim", path, "-o", files.temp_folder(), "--mode", "fold", "--jobs", 2 })
+    assert.matches("DumpCart.*nest more than 1,024 deep", result.stdout .. result.stderr)
+  end)
+
   it("an embedded PDB, which is dropped", function()
     local path = patched(fixtures.csharp("lines", { debug = "embedded" }), function(image)
       image:set("I4", image:follow(image:debug_entry(EMBEDDED_PDB) + 20) + 4, 1024 * MEGABYTE + 1)
@@ -177,7 +212,82 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
   it("a trace's types of event", function()
     local trace = nettrace.new()
     trace.type_count = (1 << 20) - 1
-    refuses("made.nettrace: .*damaged", { "profile", "show", trace:runtime(10):save() })
+    refuses(
+      "made.nettrace: .*types of event pass the limit of 1,048,576",
+      { "profile", "show", trace:runtime(10):save() }
+    )
+  end)
+
+  it("a trace's stacks", function()
+    local size = 64 * MEGABYTE
+    local start = nettrace.new():block("StackBlock", profiles.u32(1, size // 4 - 2)).bytes
+    start = start:sub(1, -2):gsub("\6\8\0\0\0", "\6" .. profiles.u32(size))
+    local path = sparse(files.temp_file("a.nettrace", start), #start - 8 + size)
+    local file <close> = assert(io.open(path, "ab"))
+    assert(file:write "\6\1":flush())
+    refuses("a.nettrace: .*stacks pass the limit of 1 GiB", { "profile", "show", path })
+  end)
+
+  it("a profile's names", function()
+    local profile <close> = pgo.profile.new()
+    local longest = ("a"):rep(65536)
+    profile:add(longest)
+    profile:add "b"
+    local mibc = profile:to_mibc "a.mibc"
+    process.check(run { "profile", "show", files.temp_file("a.mibc", mibc) })
+    local longer = mibc:gsub("a\0b\0", "aab\0")
+    refuses("a.mibc: .*limit of 64 KiB", { "profile", "show", files.temp_file("a.mibc", longer) })
+    refuses("limit of 64 KiB", { "-e", 'require("pgolua").profile.new():add(("a"):rep(65537))' })
+  end)
+
+  it("the nesting of a profile's types", function()
+    local program <close>, module = samples.open(profiles.mibc())
+    local tables = program:tables(module)
+    for _, token in ipairs(tables:tokens "MemberRef") do
+      tables:set(token, { signature = "\0\0" .. ("\x0F"):rep(200) .. "\8" })
+    end
+    refuses("a.mibc: .*200 nested types", { "profile", "show", files.temp_file("a.mibc", tables:emit().image) })
+  end)
+
+  it("scenarios", function()
+    local arguments, path = { "profile", "merge", "-o", files.temp_folder() .. "/a.mibc" }, profiles.mibc()
+    for number = 1, 33 do
+      arguments[#arguments + 1] = { "--scenario", ("s%d=%s"):format(number, path) }
+    end
+    refuses("at most 32 scenarios.*'s33'", arguments)
+  end)
+
+  it("a machine-code map's offsets and size", function()
+    local function refuses_map(message, statements)
+      refuses(message, { "-e", 'local map = require("pgolua.native").builder "m" ' .. statements })
+    end
+    refuses_map("from 0 to 2147483647, not 2147483648", "map:add { offset = 1 << 31 }")
+    refuses_map("from 0 to 2147483643, not 2147483644", "map:add { offset = 0, il_offset = (1 << 31) - 4 }")
+    refuses_map("to 134217727, not 134217728", 'map:span(0, { { base = "stack", offset = 1 << 27 } })')
+    -- Each distinct GC map has a bit for every slot.
+    refuses_map(
+      "limit of 256 MiB",
+      [[
+      local all = {}
+      for number = 1, 1 << 16 do all[number] = { register = number } end
+      map:span(0, all)
+      for first = 1, 256 do
+        for second = 1, first do map:span(0, { all[first], all[second] }) end
+      end
+      map:finish(1)]]
+    )
+  end)
+
+  it("the slots of an image's method", function()
+    local image, body =
+      Image.read((till.image())), till.body(require("pgolua.native").open((till.image())), "Shop.Till::Length")
+    local unwind = image:follow(image.bytes:find(profiles.u32(body.address, body.address + body.size), 1, true) + 7)
+    local gc_info = unwind + 4 + (image:get("B", unwind + 2) + 1) // 2 * 4 + 4
+    -- From the lowest bit: a slim header, the code's size, no safe points, and 4^8 registers in groups of two bits.
+    assert.is_true(body.size < 256)
+    image:set("I8", gc_info, body.size << 2 | 1 << 14 | tonumber("144444444", 8) << 15)
+    local path = image:write(files.temp_folder() .. "/Till.dll")
+    refuses("Till.dll: .*limit of 65,535", { "symbolize", path, ("%x"):format(body.address) })
   end)
 
   it("a profile's config", function()
@@ -208,6 +318,17 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
   it("text that never ends", function()
     refuses("/dev/zero: .*limit of 64 MiB", { "illink", "@/dev/zero" })
     refuses("stdin:1: the line .*limit of 64 MiB", { "symbolize", (till.image()) }, "/dev/zero")
+  end)
+
+  it("UTF-16 on stdin", function()
+    local path = sparse(files.temp_file("a.txt", "\xFF\xFE1\0\n\0"), 65 * MEGABYTE)
+    refuses("stdin: .*limit of 64 MiB", { "symbolize", (till.image()) }, path)
+  end)
+
+  it("XML's external entities, which are not read", function()
+    local other = files.temp_file("other.xml", "<unclosed")
+    local text = ('<!DOCTYPE linker [<!ENTITY e SYSTEM "%s">]><linker>&e;</linker>'):format(other)
+    process.check(run(trim(samples.shop(), "--descriptor", files.temp_file("a.xml", text))))
   end)
 
   it("XML's nesting and entities", function()

@@ -35,7 +35,9 @@ describe("MIBC", function()
     local entry = profile:add "Shop.Admin::Audit()"
     entry.mask, entry.flags, entry.order = profile:scenario "admin", 0x80000005, 3
     profile.partial, profile.runs = true, 7
+    local before = { profiles.contents(profile), profile.notes }
     local bytes = profile:to_mibc "a.mibc"
+    assert.same(before, { profiles.contents(profile), profile.notes })
     for _, again in ipairs {
       core.read_profile("a.mibc", bytes),
       core.read_profile("a.mibc", (profile:to_mibc("a.mibc", "a.mibc.dll"))),

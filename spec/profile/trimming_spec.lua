@@ -152,6 +152,14 @@ describe("A profile in trimming", function()
       assert.equal(data:sub(29, 40), trimmed.ibc:sub(29, 40)) -- the version and the flags
     end)
 
+    it("loses its lists of types, with a warning", function()
+      local module <close>, copy = pgo.open(application), fixtures.writable(application)
+      local data = profiles.ibc { { 5, profiles.u32(1, 0x02000002, 1, 1) } }
+      require("pgolua.profile.saving").rewrite(module, data, copy, {})
+      local result = process.check(cli.run { "trim", copy, FULL, "-o", files.temp_folder() })
+      assert.matches("store.dll: rewriting it loses IBC entries for types, fields and metadata %(1%)", result.stderr)
+    end)
+
     it("stays, with a warning, if it cannot be read", function()
       local copy, folder = embedded(), files.temp_folder()
       files.write(copy, (files.read(copy):gsub("\x1E\xF1\xD0\xB1\3", "\x1E\xF1\xD0\xB1\1")))

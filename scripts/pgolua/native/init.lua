@@ -1,6 +1,8 @@
 -- The way in to compiled code and its machine-code maps. stubs/native.lua describes the classes.
 local core = require "pgolua.core"
 local paths = require "pgolua.paths"
+local references = require "pgolua.references"
+local traces = require "pgolua.trace"
 
 local native = {}
 
@@ -23,19 +25,13 @@ function native.of(module)
   return core.readytorun(module)
 end
 
----@param path string
-local function is_trace(path)
-  local file <close> = paths.is_file(path) and io.open(path, "rb") or nil
-  return file and file:read(8) == "Nettrace"
-end
-
 ---@param program pgolua.Program
 ---@param path string
 ---@param options pgolua.NativeOptions
 ---@return pgolua.Code
 local function open_in(program, path, options)
-  if is_trace(path) then
-    return require("pgolua.trace").code(program, path, { references = options.references, warn = options.warn })
+  if traces.is_trace(path) then
+    return traces.code(program, path, { references = options.references, warn = options.warn })
   end
   local module, problem, is_native = program:open(program:add(path, paths.stem(path), true))
   if not module and not is_native then
@@ -43,7 +39,7 @@ local function open_in(program, path, options)
   end
   -- Listing a framework takes longer than a lookup, and the core library has no need of it.
   if not module or module.composite or #module.references > 0 then
-    require("pgolua.references").add_for_files(program, { path }, options.references)
+    references.add_for_files(program, { path }, options.references)
   end
   return module and native.of(module) or core.composite(program, path)
 end

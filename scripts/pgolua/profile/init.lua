@@ -1,5 +1,6 @@
 -- `pgo.profile`: profiles from files of any format. stubs/profile.lua describes the classes.
 local core = require "pgolua.core"
+local traces = require "pgolua.trace"
 
 local profiles = { new = core.new_profile }
 
@@ -8,15 +9,6 @@ profiles.CODE_READ, profiles.RUN_ONCE, profiles.RUN_NEVER = 0x1, 0x4, 0x8
 ---The mask of an entry that no one gave any scenario.
 profiles.ALL = 0xFFFFFFFF
 
-local TRACE_MAGIC = "Nettrace"
-
----@param path string
----@return boolean
-local function is_trace(path)
-  local file <close> = io.open(path, "rb")
-  return file ~= nil and file:read(#TRACE_MAGIC) == TRACE_MAGIC
-end
-
 ---Reads a MIBC file, zipped or bare; an assembly, whose profile is empty unless it holds IBC data; a bare `.ibc` file;
 ---or a `.nettrace`. The contents decide, not the name. With `program`, the result is as `profile:copy` gives it.
 ---@param path string
@@ -24,7 +16,8 @@ end
 ---@return pgolua.Profile
 function profiles.open(path, options)
   options = options or {}
-  local profile = is_trace(path) and require("pgolua.profile.trace").open(path, options) or core.read_profile(path)
+  local profile = traces.is_trace(path) and require("pgolua.profile.trace").open(path, options)
+    or core.read_profile(path)
   if not options.program then
     return profile
   end

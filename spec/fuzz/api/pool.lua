@@ -111,6 +111,16 @@ function Pool:row(depth)
   return row
 end
 
+---Now and then changes a field of a record.
+function Pool:vary(record)
+  for _, key in ipairs(sorted_keys(record)) do
+    if self.choices:one_in(16) then
+      record[key] = self:integer()
+    end
+  end
+  return record
+end
+
 function Pool:integer()
   local choices = self.choices
   local way = choices:integer(1) % 5

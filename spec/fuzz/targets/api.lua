@@ -2,13 +2,12 @@
 -- that the stubs name, else odd values and handles that are closed, of another class or of another program.
 local Choices = require "fuzz.api.choices"
 local Pool = require "fuzz.api.pool"
-local bundle = require "fuzz.bundle"
 local core = require "pgolua.core"
+local examples = require "fuzz.api.examples"
 local files = require "support.files"
 local lfs = require "lfs"
 local samples = require "fuzz.samples"
 local stubs = require "fuzz.api.stubs"
-local till = require "native.till"
 local uses = require "fuzz.uses"
 
 require "pgolua.native"
@@ -125,6 +124,12 @@ local function call(pool, choices, chosen)
   for index, wanted in ipairs(types) do
     arguments[count + index] = pool:argument(wanted)
   end
+  local example = examples.calls[chosen.key]
+  for index, valid in ipairs(example and example(pool) or {}) do
+    if not choices:one_in(4) then
+      arguments[index] = valid
+    end
+  end
   pool:add { select(2, pcall(chosen.call, table.unpack(arguments, 1, count + #types))) }
 end
 
@@ -142,15 +147,10 @@ local function run(functions, themes, input)
 end
 
 local function start(folder)
-  local image = till.image()
-  local kept = {
-    [samples.copy(image, folder)] = true,
-    [samples.copy(samples.pdb_of(image), folder)] = true,
-    [samples.copy(require("api.shop").shapes(), folder)] = true,
-    [samples.copy(require("support.profiles").mibc(), folder, "data.mibc")] = true,
-    [files.write(folder .. "/bundle", bundle("inner.dll", files.read(image)))] = true,
-    [files.write(folder .. "/run.nettrace", samples.trace "Till.dll")] = true,
-  }
+  local kept = {}
+  for _, path in ipairs(examples.save_files(folder)) do
+    kept[path] = true
+  end
   local functions = all_functions()
   local themes = themes_of(functions)
   -- The pool holds no string with a slash, so every path lies in this folder.
