@@ -1,3 +1,4 @@
+// The class of a basic block.
 #include "bindings/core.h"
 
 #include "bindings/body.h"

@@ -175,8 +175,7 @@ static int get_regions(lua_State *L) {
   for (uint32_t i = 0; i < body->graph.body.region_count; i++) {
     const IlRegion *region = &body->graph.body.regions[i];
     lua_createtable(L, 0, 6);
-    push_text(L, kinds[region->kind]);
-    set_field(L, "kind");
+    set_text(L, "kind", kinds[region->kind]);
     set_integer(L, "try_start", region->try_start);
     set_integer(L, "try_end", region->try_end);
     set_integer(L, "handler_start", region->handler_start);

@@ -94,6 +94,27 @@ void set_integer(lua_State *L, const char *key, lua_Integer value) {
   set_field(L, key);
 }
 
+void set_boolean(lua_State *L, const char *key, bool value) {
+  push_boolean(L, value);
+  set_field(L, key);
+}
+
+void set_text(lua_State *L, const char *key, const char *text) {
+  push_text(L, text);
+  set_field(L, key);
+}
+
+void set_bytes(lua_State *L, const char *key, Bytes bytes) {
+  push_bytes(L, bytes);
+  set_field(L, key);
+}
+
+void set_weak(lua_State *L, const char *mode) {
+  lua_createtable(L, 0, 1);
+  set_text(L, "__mode", mode);
+  lua_setmetatable(L, -2);
+}
+
 void list_append(lua_State *L) { lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1); }
 
 int get_field(lua_State *L, int table, const char *key) {

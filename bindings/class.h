@@ -26,8 +26,13 @@ int push_iterator(lua_State *L);
 
 // These write to the table on top of the stack; the last two first pop their value from above it.
 void set_integer(lua_State *L, const char *key, lua_Integer value);
+void set_boolean(lua_State *L, const char *key, bool value);
+void set_text(lua_State *L, const char *key, const char *text);
+void set_bytes(lua_State *L, const char *key, Bytes bytes);
 void set_field(lua_State *L, const char *key);
 void list_append(lua_State *L);
+// Makes the table on top of the stack weak. The mode is "k", "v" or "kv".
+void set_weak(lua_State *L, const char *mode);
 
 // Pushes a field without running a metamethod, which could close what the caller is using. Gives its type.
 int get_field(lua_State *L, int table, const char *key);

@@ -13,13 +13,13 @@ int luaopen_pgolua_core(lua_State *L) {
       bind_marker_reports, bind_source,  bind_embedded,    bind_output,
       bind_edit,           bind_profile, bind_trace,       bind_native,
       bind_counters,       bind_size,    bind_json,        bind_system,
+      bind_spawn,
   };
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](L);
   lua_getfield(L, LUA_REGISTRYINDEX, CLASSES);
   set_field(L, "classes");
-  push_text(L, PGOLUA_VERSION);
-  set_field(L, "version");
+  set_text(L, "version", PGOLUA_VERSION);
   return 1;
 }
 

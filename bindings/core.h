@@ -37,4 +37,5 @@ void bind_counters(lua_State *L);
 void bind_size(lua_State *L);
 void bind_json(lua_State *L);
 void bind_system(lua_State *L);
+void bind_spawn(lua_State *L);
 void bind_text(lua_State *L);

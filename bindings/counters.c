@@ -24,10 +24,8 @@ static int start_counting(lua_State *L) {
 
 static void append_count(lua_State *L, const char *name, const char *group, Count count) {
   lua_createtable(L, 0, 4);
-  push_text(L, name);
-  set_field(L, "name");
-  push_text(L, group);
-  set_field(L, "group");
+  set_text(L, "name", name);
+  set_text(L, "group", group);
   set_integer(L, "calls", (lua_Integer)count.calls);
   lua_pushnumber(L, (double)count.nanoseconds / 1e9);
   set_field(L, "seconds");

@@ -68,12 +68,9 @@ static int emit(lua_State *L) {
   if (!written || !program_is_whole(handle->program->program, program_error(handle->program)))
     return program_raise(L, handle->program);
   lua_createtable(L, 0, 4);
-  push_bytes(L, buffer_view(&handle->emitted.image));
-  set_field(L, "image");
-  push_bytes(L, buffer_view(&handle->emitted.pdb));
-  set_field(L, "pdb");
-  push_text(L, handle->emitted.warning.message);
-  set_field(L, "warning");
+  set_bytes(L, "image", buffer_view(&handle->emitted.image));
+  set_bytes(L, "pdb", buffer_view(&handle->emitted.pdb));
+  set_text(L, "warning", handle->emitted.warning.message);
   set_integer(L, "native_size", (lua_Integer)handle->emitted.native_size);
   emitted_free(&handle->emitted);
   return 1;

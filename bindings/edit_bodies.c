@@ -92,8 +92,7 @@ static int set_body(lua_State *L) {
   arena_release(&handle->program->scratch, mark);
   if (!verdict.cause) return push_text(L, NULL);
   lua_createtable(L, 0, 3);
-  push_text(L, verdict.cause);
-  set_field(L, "cause");
+  set_text(L, "cause", verdict.cause);
   set_integer(L, verdict.in_region ? "region" : "instruction", verdict.index + 1);
   set_integer(L, "depth", verdict.depth);
   return 1;
@@ -135,10 +134,8 @@ static void push_use(lua_State *L, IlUse use) {
   if (!use.operand) return;
   set_integer(L, "operand", use.operand);
   set_integer(L, "offset", use.offset);
-  push_text(L, opcode_text(use.opcode));
-  set_field(L, "opcode");
-  push_text(L, opcode_text(use.previous));
-  set_field(L, "previous");
+  set_text(L, "opcode", opcode_text(use.opcode));
+  set_text(L, "previous", opcode_text(use.previous));
 }
 
 static int find_uses(lua_State *L) {
@@ -188,8 +185,7 @@ static int list_opcodes(lua_State *L) {
     lua_createtable(L, 0, 3);
     set_integer(L, "code", opcode_infos[code].general);
     set_integer(L, "implied", opcode_infos[code].implied);
-    push_text(L, operands[opcode_infos[code].operand]);
-    set_field(L, "operand");
+    set_text(L, "operand", operands[opcode_infos[code].operand]);
     set_field(L, opcode_text(code));
   }
   return 1;

@@ -1,3 +1,4 @@
+// The class of a field.
 #include "bindings/core.h"
 
 #include "bindings/signature.h"

@@ -32,6 +32,12 @@ static Constant check_result(lua_State *L, int index, FolderHandle *handle, Item
   return value_check(L, index, handle->program, element);
 }
 
+Cause check_cause(lua_State *L, int index) {
+  lua_Integer cause = luaL_checkinteger(L, index);
+  luaL_argcheck(L, cause > 0 && cause <= INT32_MAX, index, "a cause is a positive number");
+  return (Cause)cause;
+}
+
 // folder:substitute(member, how, value, cause) gives true, or nil and the reason.
 static int substitute(lua_State *L) {
   static const char *const for_methods[] = {
@@ -43,13 +49,12 @@ static int substitute(lua_State *L) {
   bool is_field = token_table(item_check(L, 2, TABLE_NONE)->item.token) == TABLE_FIELD;
   Item member = item_check_in(L, 2, is_field ? TABLE_FIELD : TABLE_METHOD, handle->program);
   int how = luaL_checkoption(L, 3, NULL, is_field ? for_fields : for_methods);
-  lua_Integer cause = luaL_checkinteger(L, 5);
-  luaL_argcheck(L, cause > 0 && cause <= INT32_MAX, 5, "a cause is a positive number");
+  Cause cause = check_cause(L, 5);
   if (handle->status == PASS_DONE) return luaL_error(L, "the pass is over, and takes no more substitutions");
   Constant value = check_result(L, 4, handle, member);
   Error *error = program_error(handle->program);
-  bool taken = is_field ? folder_substitute_field(handle->folder, member, how, value, (Cause)cause, error)
-                        : folder_substitute_method(handle->folder, member, how, value, (Cause)cause, error);
+  bool taken = is_field ? folder_substitute_field(handle->folder, member, how, value, cause, error)
+                        : folder_substitute_method(handle->folder, member, how, value, cause, error);
   return taken ? push_boolean(L, true) : push_text(L, NULL) + push_text(L, error->cause);
 }
 
@@ -125,8 +130,7 @@ static int changes(lua_State *L) {
     lua_createtable(L, 0, 8);
     item_push(L, handle->program, all[i].method);
     set_field(L, "method");
-    push_boolean(L, all[i].replaced);
-    set_field(L, "replaced");
+    set_boolean(L, "replaced", all[i].replaced);
     set_integer(L, "cause", all[i].cause);
     set_integer(L, "branches", all[i].branches);
     set_integer(L, "blocks", all[i].blocks);
@@ -145,12 +149,10 @@ static int notes(lua_State *L) {
   lua_createtable(L, (int)count, 0);
   for (uint32_t i = 0; i < count; i++) {
     lua_createtable(L, 0, 5);
-    push_text(L, all[i].kind == NOTE_CALL_LEFT ? "call_left" : "method_kept");
-    set_field(L, "kind");
+    set_text(L, "kind", all[i].kind == NOTE_CALL_LEFT ? "call_left" : "method_kept");
     item_push(L, handle->program, all[i].method);
     set_field(L, "method");
-    push_text(L, all[i].reason);
-    set_field(L, "reason");
+    set_text(L, "reason", all[i].reason);
     set_integer(L, "offset", all[i].offset);
     set_integer(L, "cause", all[i].cause);
     lua_rawseti(L, -2, i + 1);

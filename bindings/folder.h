@@ -16,5 +16,7 @@ typedef struct {
 
 // Refuses a folder whose pass has failed.
 FolderHandle *folder_check(lua_State *L, int index);
+// The number by which a script knows one of its rules.
+Cause check_cause(lua_State *L, int index);
 // Ends a step of any pass that folds: raises the program's error, or pushes the requests, or nil when it is done.
 int folder_push_status(lua_State *L, FolderHandle *handle, PassStatus status);

@@ -1,3 +1,4 @@
+// The class of an IL instruction.
 #include "bindings/core.h"
 
 #include "bindings/body.h"

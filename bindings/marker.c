@@ -74,12 +74,6 @@ static Module *check_shipping(lua_State *L, int index, const MarkerHandle *handl
   return module;
 }
 
-static Cause check_cause(lua_State *L, int index) {
-  lua_Integer cause = luaL_checkinteger(L, index);
-  luaL_argcheck(L, cause > 0 && cause <= INT32_MAX, index, "a cause is a positive number");
-  return (Cause)cause;
-}
-
 static int set_module(lua_State *L) {
   MarkerHandle *handle = marker_check_running(L, 1);
   Module *module = check_shipping(L, 2, handle);

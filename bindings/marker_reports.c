@@ -68,8 +68,7 @@ static int warnings(lua_State *L) {
     program_push_text(L, handle->program);
     set_field(L, "origin_name");
     if (all[i].offset != NO_IL_OFFSET) set_integer(L, "offset", all[i].offset);
-    push_text(L, all[i].message);
-    set_field(L, "message");
+    set_text(L, "message", all[i].message);
     lua_rawseti(L, -2, i + 1);
   }
   return 1;
@@ -86,10 +85,8 @@ static int unresolved(lua_State *L) {
     set_field(L, "module");
     set_name(L, handle->program, "user", all[i].user);
     set_name(L, handle->program, "reference", all[i].reference);
-    push_text(L, all[i].assembly);
-    set_field(L, "assembly");
-    push_boolean(L, all[i].assembly_is_missing);
-    set_field(L, "assembly_is_missing");
+    set_text(L, "assembly", all[i].assembly);
+    set_boolean(L, "assembly_is_missing", all[i].assembly_is_missing);
     lua_rawseti(L, -2, i + 1);
   }
   return 1;
@@ -106,8 +103,7 @@ static int native_imports(lua_State *L) {
     lua_createtable(L, 0, 2);
     module_push(L, handle->program, import.module);
     set_field(L, "module");
-    push_text(L, module_text(import.module, MODULEREF_NAME, import.token));
-    set_field(L, "name");
+    set_text(L, "name", module_text(import.module, MODULEREF_NAME, import.token));
     list_append(L);
   }
   return 1;
@@ -130,8 +126,7 @@ static int why(lua_State *L) {
     lua_createtable(L, 0, 4);
     set_item(L, handle->program, "item", chain[i].item);
     set_name(L, handle->program, "name", chain[i].item);
-    push_text(L, chain[i].reason);
-    set_field(L, "reason");
+    set_text(L, "reason", chain[i].reason);
     lua_rawseti(L, -2, i + 1);
   }
   arena_release(scratch, mark);

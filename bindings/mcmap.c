@@ -75,8 +75,7 @@ static int push_entry(lua_State *L, const McMap *map, McEntry entry) {
   else
     push_text(L, "unknown");
   set_field(L, "node");
-  push_text(L, map->facts & MC_RECORDS_CALLS ? mcmap_call_names[entry.call] : "unknown");
-  set_field(L, "call");
+  set_text(L, "call", map->facts & MC_RECORDS_CALLS ? mcmap_call_names[entry.call] : "unknown");
   if (entry.gc_map) set_integer(L, "gc_map", entry.gc_map);
   return 1;
 }
@@ -160,12 +159,9 @@ static int nodes(lua_State *L) {
 static void push_slot(lua_State *L, McSlot slot) {
   lua_createtable(L, 0, 4);
   set_integer(L, slot.base == MC_REGISTER ? "register" : "offset", slot.offset);
-  push_text(L, slot.base == MC_REGISTER ? NULL : mcmap_base_names[slot.base]);
-  set_field(L, "base");
-  push_boolean(L, slot.flags & MC_INTERIOR);
-  set_field(L, "interior");
-  push_boolean(L, slot.flags & MC_PINNED);
-  set_field(L, "pinned");
+  set_text(L, "base", slot.base == MC_REGISTER ? NULL : mcmap_base_names[slot.base]);
+  set_boolean(L, "interior", slot.flags & MC_INTERIOR);
+  set_boolean(L, "pinned", slot.flags & MC_PINNED);
 }
 
 static int live_at(lua_State *L) {
@@ -253,8 +249,7 @@ static int get_records(lua_State *L) {
   uint32_t facts = self(L)->facts;
   lua_createtable(L, 0, 4);
   for (int bit = 0; mcmap_fact_names[bit]; bit++) {
-    push_boolean(L, facts >> bit & 1);
-    set_field(L, mcmap_fact_names[bit]);
+    set_boolean(L, mcmap_fact_names[bit], facts >> bit & 1);
   }
   return 1;
 }

@@ -1,3 +1,4 @@
+// The class of a method.
 #include "bindings/core.h"
 
 #include "bindings/body.h"
@@ -38,10 +39,8 @@ static int get_parameters(lua_State *L) {
   signature_push_parameters(L, *method);
   FOR_EACH_ROW (row, module_members(module, METHOD_PARAMS, method->item.token)) {
     if (lua_rawgeti(L, -1, module_cell(module, PARAM_SEQUENCE, row)) == LUA_TTABLE) {
-      push_text(L, module_text(module, PARAM_NAME, row));
-      set_field(L, "name");
-      push_boolean(L, module_cell(module, PARAM_FLAGS, row) & PARAM_OUT);
-      set_field(L, "is_out");
+      set_text(L, "name", module_text(module, PARAM_NAME, row));
+      set_boolean(L, "is_out", module_cell(module, PARAM_FLAGS, row) & PARAM_OUT);
     }
     lua_pop(L, 1);
   }

@@ -1,3 +1,4 @@
+// The class of a module.
 #include "bindings/core.h"
 
 #include "bindings/attribute.h"
@@ -56,8 +57,7 @@ static int get_references(lua_State *L) {
   lua_newtable(L);
   FOR_EACH_ROW (row, module_rows(module, TABLE_ASSEMBLYREF)) {
     lua_createtable(L, 0, 2);
-    push_text(L, module_text(module, ASSEMBLYREF_NAME, row));
-    set_field(L, "name");
+    set_text(L, "name", module_text(module, ASSEMBLYREF_NAME, row));
     push_version(L, module, ASSEMBLYREF_MAJOR, row);
     set_field(L, "version");
     list_append(L);
@@ -70,8 +70,7 @@ static int get_resources(lua_State *L) {
   lua_newtable(L);
   FOR_EACH_ROW (row, module_rows(module, TABLE_RESOURCE)) {
     lua_createtable(L, 0, 2);
-    push_text(L, module_text(module, RESOURCE_NAME, row));
-    set_field(L, "name");
+    set_text(L, "name", module_text(module, RESOURCE_NAME, row));
     set_integer(L, "token", row);
     list_append(L);
   }

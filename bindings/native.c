@@ -8,13 +8,6 @@
 // A table with weak keys, from each handle to its methods: their tables by number, and their numbers by table.
 #define METHODS "pgolua.code.methods"
 
-static void make_weak(lua_State *L, const char *mode) {
-  lua_createtable(L, 0, 1);
-  push_text(L, mode);
-  set_field(L, "__mode");
-  lua_setmetatable(L, -2);
-}
-
 static void release(Owner *owner) { codemap_free(((CodeHandle *)owner)->code); }
 
 CodeHandle *code_new(lua_State *L, int program, const char *kind) {
@@ -26,7 +19,7 @@ CodeHandle *code_new(lua_State *L, int program, const char *kind) {
   lua_getfield(L, LUA_REGISTRYINDEX, METHODS);
   lua_pushvalue(L, -2);
   lua_newtable(L);
-  make_weak(L, "kv");
+  set_weak(L, "kv");
   lua_rawset(L, -3);
   lua_pop(L, 1);
   return handle;
@@ -57,8 +50,7 @@ void code_push_method(lua_State *L, int index, uint32_t number) {
     program_push_text(L, handle->program);
     set_field(L, "name");
     if (method.token) set_integer(L, "token", method.token);
-    push_text(L, method.assembly);
-    set_field(L, "assembly");
+    set_text(L, "assembly", method.assembly);
     item_push(L, handle->program, method.definition);
     set_field(L, "definition");
     lua_pushvalue(L, -1);
@@ -86,8 +78,7 @@ static int body(lua_State *L) {
   set_integer(L, "size", found.size);
   if (found.cold_size) set_integer(L, "cold_address", (lua_Integer)found.cold_address);
   if (found.cold_size) set_integer(L, "cold_size", found.cold_size);
-  push_text(L, found.tier);
-  set_field(L, "tier");
+  set_text(L, "tier", found.tier);
   code_push_method(L, 1, found.method);
   set_field(L, "method");
   return 1;
@@ -174,7 +165,7 @@ void bind_native(lua_State *L) {
   lua_pushcfunction(L, describe_method);
   set_field(L, "__tostring");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, METHODS);
-  make_weak(L, "k");
+  set_weak(L, "k");
   lua_pop(L, 2);
   bind_native_image(L);
   bind_native_lines(L);

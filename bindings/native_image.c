@@ -52,16 +52,6 @@ static int open_composite(lua_State *L) {
   return adopt(L, handle, image);
 }
 
-static void set_text(lua_State *L, const char *key, const char *text) {
-  push_text(L, text);
-  set_field(L, key);
-}
-
-static void set_bytes(lua_State *L, const char *key, Bytes bytes) {
-  push_bytes(L, bytes);
-  set_field(L, key);
-}
-
 static int get_image(lua_State *L) {
   static const char *const systems[] = {NULL, "windows", "linux", "osx", "freebsd", "netbsd", "sunos"};
   const R2rImage *image = code_image(code_check(L, 1));
@@ -73,8 +63,7 @@ static int get_image(lua_State *L) {
   set_integer(L, "flags", image->header.flags);
   set_text(L, "machine", image->target.machine == PE_MACHINE_ARM64 ? "arm64" : "x64");
   set_text(L, "os", systems[image->target.system]);
-  push_boolean(L, !image->module);
-  set_field(L, "composite");
+  set_boolean(L, "composite", !image->module);
   lua_newtable(L);
   FOR_EACH (component, image->components) {
     module_push(L, program, component->module);

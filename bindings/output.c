@@ -27,8 +27,7 @@ static void push_result(lua_State *L, Output output) {
   set_integer(L, "size", (lua_Integer)output.size);
   set_integer(L, "pdb_size", (lua_Integer)output.pdb_size);
   set_integer(L, "native_size", (lua_Integer)output.native_size);
-  push_text(L, output.warning.message);
-  set_field(L, "warning");
+  set_text(L, "warning", output.warning.message);
 }
 
 static int write_outputs(lua_State *L) {

@@ -156,8 +156,7 @@ static int get_scenarios(lua_State *L) {
   for (uint32_t i = 0; i < profile->scenarios.count; i++) {
     Scenario known = profile->scenarios.items[i];
     lua_createtable(L, 0, 2);
-    push_bytes(L, id_bytes(&profile->ids, known.name));
-    set_field(L, "name");
+    set_bytes(L, "name", id_bytes(&profile->ids, known.name));
     set_integer(L, "mask", known.mask);
     list_append(L);
   }

@@ -67,8 +67,7 @@ static int get_histograms(lua_State *L) {
     if ((family == PROBE_HANDLE_COUNTER || family == PROBE_VALUE_COUNTER) && probe.count) counter = probe.values[0];
     if (family != PROBE_HANDLE_TABLE && family != PROBE_VALUE_TABLE && family != PROBE_LIKELY) continue;
     lua_createtable(L, 0, 5);
-    push_text(L, type == PROBE_TYPES ? "type" : type == PROBE_METHODS ? "method" : "value");
-    set_field(L, "kind");
+    set_text(L, "kind", type == PROBE_TYPES ? "type" : type == PROBE_METHODS ? "method" : "value");
     set_integer(L, "offset", probe.il_offset);
     set_integer(L, "count", counter);
     uint32_t unknown = push_samples(L, handle->owner, probe, counter);

@@ -127,9 +127,6 @@ void bind_profile_flow(lua_State *L) {
   class_extend(L, PROFILE_CLASS, NULL, of_profile);
   class_extend(L, BLOCK_CLASS, of_block, NULL);
   lua_newtable(L);
-  lua_newtable(L);
-  push_text(L, "k");
-  set_field(L, "__mode");
-  lua_setmetatable(L, -2);
+  set_weak(L, "k");
   lua_setfield(L, LUA_REGISTRYINDEX, ATTACHMENTS);
 }

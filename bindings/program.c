@@ -57,20 +57,13 @@ static void release(Owner *owner) {
   error_clear(&handle->error);
 }
 
-static void push_weak_table(lua_State *L) {
-  lua_newtable(L);
-  lua_createtable(L, 0, 1);
-  lua_pushliteral(L, "v");
-  set_field(L, "__mode");
-  lua_setmetatable(L, -2);
-}
-
 static int new_program(lua_State *L) {
   lua_Integer jobs = luaL_optinteger(L, 1, 0);
   luaL_argcheck(L, jobs >= 0, 1, "a count of jobs cannot be negative");
   ProgramHandle *handle = owner_new(L, PROGRAM_CLASS, sizeof *handle, 0, release);
   lua_getfield(L, LUA_REGISTRYINDEX, PROGRAMS);
-  push_weak_table(L);
+  lua_newtable(L);
+  set_weak(L, "v");
   lua_pushvalue(L, -3);
   lua_rawseti(L, -2, 0);
   lua_pushvalue(L, -1);
@@ -180,7 +173,8 @@ void bind_program(lua_State *L) {
   owner_define(L, PROGRAM_CLASS);
   class_extend(L, PROGRAM_CLASS, getters, methods);
   if (lua_getfield(L, LUA_REGISTRYINDEX, PROGRAMS) == LUA_TNIL) {
-    push_weak_table(L);
+    lua_newtable(L);
+    set_weak(L, "v");
     lua_setfield(L, LUA_REGISTRYINDEX, PROGRAMS);
   }
   lua_pop(L, 1);

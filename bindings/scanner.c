@@ -25,15 +25,9 @@ static void release(Owner *owner) {
   arena_free(&handle->arena);
 }
 
-static void set_text(lua_State *L, const char *key, const char *text) {
-  push_text(L, text);
-  set_field(L, key);
-}
-
 static void set_flag(lua_State *L, const char *key, bool flag) {
   if (!flag) return;
-  push_boolean(L, true);
-  set_field(L, key);
+  set_boolean(L, key, true);
 }
 
 static void set_member(lua_State *L, const ScanHandle *handle, const char *key, Item reference) {

@@ -96,8 +96,7 @@ static void on_bus_error(int number, siginfo_t *details, void *context) {
   _exit(EXIT_FAILURE);
 }
 
-// The write then fails as on a full disk. Ignoring the signal would do too, but programs that we start would inherit
-// it.
+// The write then fails as on a full disk. Were the signal ignored, the programs that we start would inherit that.
 static void on_size_limit(int number) { (void)number; }
 
 static void handle(int number, struct sigaction action) {

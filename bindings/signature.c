@@ -158,8 +158,7 @@ static int get_modifiers(lua_State *L) {
   lua_newtable(L);
   while (cursor_peek(&cursor) == ELEMENT_CMOD_REQD || cursor_peek(&cursor) == ELEMENT_CMOD_OPT) {
     lua_createtable(L, 0, 2);
-    push_boolean(L, cursor_u8(&cursor) == ELEMENT_CMOD_REQD);
-    set_field(L, "required");
+    set_boolean(L, "required", cursor_u8(&cursor) == ELEMENT_CMOD_REQD);
     names_full(program_text(type.context.program), type.module, signature_token(&cursor));
     program_push_text(L, type.context.program);
     set_field(L, "full_name");

@@ -32,16 +32,13 @@ static void release(Owner *owner) {
 static void push_node(lua_State *L, const SizeTree *tree, const SizeNode *node) {
   static const char *const kinds[] = {"file", "namespace", "type", "method", "resource", "part"};
   lua_createtable(L, 0, 3 + SIZE_CONTENT_COUNT + (node->child_count || node->lacks_body));
-  push_bytes(L, node->name);
-  set_field(L, "name");
-  push_text(L, kinds[node->kind]);
-  set_field(L, "kind");
+  set_bytes(L, "name", node->name);
+  set_text(L, "kind", kinds[node->kind]);
   set_integer(L, "bytes", node->total);
   for (SizeContent content = 0; content < SIZE_CONTENT_COUNT; content++)
     set_integer(L, contents[content], node->bytes[content]);
   if (node->lacks_body) {
-    push_boolean(L, true);
-    set_field(L, "lacks_body");
+    set_boolean(L, "lacks_body", true);
   }
   if (!node->child_count) return;
   lua_createtable(L, (int)node->child_count, 0);
@@ -128,8 +125,7 @@ static int add_archive(lua_State *L) {
   lua_newtable(L);
   for (uint32_t i = 0; i < archive->members.count; i++) {
     lua_newtable(L);
-    push_bytes(L, archive->members.items[i].name);
-    set_field(L, "path");
+    set_bytes(L, "path", archive->members.items[i].name);
     set_integer(L, "number", first + i + 1);
     set_integer(L, "packed_bytes", (lua_Integer)archive->members.items[i].packed.size);
     list_append(L);

@@ -34,8 +34,7 @@ static void locate_one(const Pdb *pdb, ProgramHandle *program, Place *place) {
 static void push_place(lua_State *L, const Place *place) {
   lua_createtable(L, 0, 3);
   if (!place->file.data) return;
-  push_bytes(L, place->file);
-  set_field(L, "file");
+  set_bytes(L, "file", place->file);
   set_integer(L, "line", place->line);
   set_integer(L, "column", place->column);
 }

@@ -1,6 +1,7 @@
 // Running a program to its end with no shell in between.
-#include "bindings/trace.h"
+#include "bindings/core.h"
 
+#include "base/memory.h"
 #include "bindings/class.h"
 
 #include <errno.h>
@@ -70,7 +71,7 @@ static int run_held(char **command, char **variables, bool to_stderr, int *statu
   static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
   sigset_t held, before;
   sigemptyset(&held);
-  for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) sigaddset(&held, signals[i]);
+  for (size_t i = 0; i < COUNT_OF(signals); i++) sigaddset(&held, signals[i]);
   pthread_sigmask(SIG_BLOCK, &held, &before);
   fflush(NULL);
   pid_t child;

@@ -1,7 +1,6 @@
 // The handle of a .nettrace file. It is a child of the program in which its modules are opened.
-#include "bindings/trace.h"
-
 #include "bindings/core.h"
+
 #include "bindings/item.h"
 #include "bindings/native.h"
 #include "bindings/profile.h"
@@ -48,12 +47,9 @@ static int modules(lua_State *L) {
   for (uint32_t i = 0; i < trace->catalog->modules.count; i++) {
     TraceModule module = trace->catalog->modules.items[i];
     lua_createtable(L, 0, 3);
-    push_text(L, module.path);
-    set_field(L, "path");
-    push_boolean(L, module.is_dynamic);
-    set_field(L, "dynamic");
-    push_boolean(L, module.reused);
-    set_field(L, "reused");
+    set_text(L, "path", module.path);
+    set_boolean(L, "dynamic", module.is_dynamic);
+    set_boolean(L, "reused", module.reused);
     list_append(L);
   }
   return 1;
@@ -74,8 +70,7 @@ static int event_counts(lua_State *L) {
   for (uint32_t i = 0; i < trace->catalog->event_types.count; i++) {
     TraceEventType type = trace->catalog->event_types.items[i];
     lua_createtable(L, 0, 4);
-    push_text(L, type.provider);
-    set_field(L, "provider");
+    set_text(L, "provider", type.provider);
     set_integer(L, "id", type.id);
     set_integer(L, "version", type.version);
     set_integer(L, "count", (lua_Integer)type.count);
@@ -162,5 +157,4 @@ void bind_trace(lua_State *L) {
   class_extend(L, TRACE_CLASS, getters, methods);
   lua_pushcfunction(L, open_trace);
   set_field(L, "trace");
-  bind_spawn(L);
 }

@@ -1,3 +1,4 @@
+// The class of a type.
 #include "bindings/core.h"
 
 #include "bindings/signature.h"

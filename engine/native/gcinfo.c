@@ -9,7 +9,7 @@ enum { HAS_REVERSE_PINVOKE = 0x200, FLAG_BITS = 10 };
 // The bits in each group of a variable-length number.
 enum { CODE_LENGTH = 8, PROLOG = 5, EPILOG = 3, FRAME_SLOT = 6, EDIT_AREA = 4, STACK_AREA = 3, RANGE = 6, POINTER = 3 };
 enum { RANGE_COUNT = 1, STACK_COUNT = 2, UNTRACKED_COUNT = 1, REGISTER = 3, REGISTER_STEP = 2, STACK_STEP = 4 };
-enum { LIVE_RUN = 2, DEAD_RUN = 4 };
+enum { LIVE_RUN = 2, DEAD_RUN = 4, X64_FRAME_REGISTER = 3, ARM64_FRAME_REGISTER = 2 };
 
 enum { CHUNK_BITS = 6, CHUNK = 1 << CHUNK_BITS, STACK_UNIT = 8 };
 // The sets of slots that a decoder works in. Each offset in a chunk has one for the slots that change there.
@@ -63,7 +63,7 @@ static void skip_frame(Reading *reading, uint32_t flags) {
   if (flags & HAS_COOKIE) read_signed(bits, FRAME_SLOT);
   if (flags & HAS_PSP && reading->decoder->version < 4) read_signed(bits, FRAME_SLOT);
   if (flags & HAS_CONTEXT) read_signed(bits, FRAME_SLOT);
-  if (flags & HAS_FRAME_REGISTER) read_unsigned(bits, is_arm64 ? 2 : 3);
+  if (flags & HAS_FRAME_REGISTER) read_unsigned(bits, is_arm64 ? ARM64_FRAME_REGISTER : X64_FRAME_REGISTER);
   if (flags & HAS_EDITS) read_unsigned(bits, EDIT_AREA);
   if (flags & HAS_EDITS && is_arm64) read_unsigned(bits, EDIT_AREA);
   if (flags & HAS_REVERSE_PINVOKE) read_signed(bits, FRAME_SLOT);

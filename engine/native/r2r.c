@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "native/r2r_names.h"
 
+enum { MAJOR_OF_NET_8 = 9, MAJOR_OF_NET_9 = 10, MAJOR_OF_NET_10 = 16 };
 enum { COMPONENT_SIZE = 16, FIRST_MANIFEST_REFERENCE = 2 };
 
 bool r2r_malformed(const R2rImage *image, const void *at, const char *part, Error *error) {
@@ -52,13 +53,19 @@ Module *r2r_module(const R2rImage *image, uint32_t index) {
   return row <= reference_count(image->manifest) ? r2r_module_named(image, reference_name(image->manifest, row)) : NULL;
 }
 
+// GC information does not state its own version, which follows from the image's.
+static uint32_t gc_info_version(uint16_t major, uint16_t minor) {
+  if (major == MAJOR_OF_NET_10) return 4;
+  return major == MAJOR_OF_NET_9 || minor >= 2 ? 3 : 2;
+}
+
 static bool read_header(R2rImage *image, Error *error) {
   const char *path = image->pe.path;
   image->header = r2r_header(&image->pe);
   image->target = r2r_target(&image->pe);
   uint16_t major = image->header.major;
   if (!image->header.present) return error_at(error, path, NO_OFFSET, "not a ReadyToRun image: it has no native code");
-  if (major != 9 && major != 10 && major != 16)
+  if (major != MAJOR_OF_NET_8 && major != MAJOR_OF_NET_9 && major != MAJOR_OF_NET_10)
     return error_at(error, path, NO_OFFSET,
                     "ReadyToRun major version %u is not supported, only 9, 10 and 16 (.NET 8, 9 and 10)", major);
   if (image->target.machine != PE_MACHINE_AMD64 && image->target.machine != PE_MACHINE_ARM64)
@@ -70,7 +77,7 @@ static bool read_header(R2rImage *image, Error *error) {
                     name.data ? (const char *)name.data : "");
   }
   image->gc.is_arm64 = image->target.machine == PE_MACHINE_ARM64;
-  image->gc.version = major > 10 ? 4 : major == 10 || image->header.minor >= 2 ? 3 : 2;
+  image->gc.version = gc_info_version(major, image->header.minor);
   return true;
 }
 

@@ -1,4 +1,9 @@
-// Which method each runtime function belongs to, and where its code lies.
+// Which method each runtime function belongs to, and where its code lies. The unwind data is Windows's on every system
+// (Microsoft's "x64 exception handling" and "ARM64 exception handling"). From the lowest bit up:
+//   x64 header:            version and flags:8  prolog size:8  two-byte codes:8  frame:8
+//   arm64 packed:          kind:2 (not 0)  instructions:11  ...
+//   arm64 header:          instructions:18  version:2  has handler:1  packed epilog:1  epilogs:5  code words:5
+//   arm64 extended header: epilogs:16  code words:8; it follows when both counts above are 0
 #include "native/r2r.h"
 
 #include "base/bitset.h"

@@ -5,12 +5,7 @@
 
 enum { ELEMENT_CANON = 0x3E, ELEMENT_MODULE = 0x3F };
 enum { HAS_ARGUMENTS = 0x04, IS_MEMBERREF = 0x10, HAS_CONSTRAINT = 0x20, HAS_OWNER = 0x40, HAS_MODULE = 0x80 };
-enum { IMPORT_TABLE_SIZE = 20, IMPORT_CELL_SIZE = 11, IMPORT_SIGNATURES = 12, FIXUP_HAS_MODULE = 0x80 };
-
-static void skip_shape(Cursor *cursor) {
-  for (int list = 0; list < 2; list++) // sizes and lower bounds
-    for (uint32_t count = cursor_compressed(cursor); count && !cursor->failed; count--) cursor_compressed(cursor);
-}
+enum { FIXUP_HAS_MODULE = 0x80 };
 
 static void skip_types(Cursor *cursor, uint64_t count, uint32_t depth) {
   // No identity could hold more, and the bound keeps a table of long signatures from taking quadratic time.
@@ -32,7 +27,7 @@ static void skip_types(Cursor *cursor, uint64_t count, uint32_t depth) {
       break;
     case ELEMENT_ARRAY:
       skip_types(cursor, 1, depth + 1);
-      if (cursor_compressed(cursor)) skip_shape(cursor);
+      if (cursor_compressed(cursor)) signature_skip_bounds(cursor);
       break;
     case ELEMENT_FNPTR: count += signature_method_header(cursor).parameter_count + 1; break;
     default: break;
@@ -123,7 +118,7 @@ static Id read_type(R2rNames *names, Module *context, Cursor *cursor, uint32_t d
   case ELEMENT_ARRAY: {
     Id type = read_type(names, context, cursor, depth);
     uint32_t rank = cursor_compressed(cursor);
-    if (rank) skip_shape(cursor);
+    if (rank) signature_skip_bounds(cursor);
     return id_array(ids, type, rank);
   }
   case ELEMENT_FNPTR: {
@@ -204,11 +199,11 @@ CodeMethod r2r_describe(R2rImage *image, uint32_t index, Buffer *name) {
 }
 
 R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell) {
-  Bytes row =
-      bytes_slice(r2r_section(&image->pe, R2R_SECTION_IMPORTS), (size_t)table * IMPORT_TABLE_SIZE, IMPORT_TABLE_SIZE);
-  if (!row.data || (uint64_t)cell * row.data[IMPORT_CELL_SIZE] >= load_u32(row.data + sizeof(uint32_t)))
+  Bytes row = bytes_slice(r2r_section(&image->pe, R2R_SECTION_IMPORTS), (size_t)table * R2R_IMPORT_TABLE_SIZE,
+                          R2R_IMPORT_TABLE_SIZE);
+  if (!row.data || (uint64_t)cell * row.data[R2R_IMPORT_CELL_SIZE_AT] >= load_u32(row.data + sizeof(uint32_t)))
     return (R2rImport){.cursor.failed = true};
-  Bytes signatures = pe_bytes_from(&image->pe, load_u32(row.data + IMPORT_SIGNATURES));
+  Bytes signatures = pe_bytes_from(&image->pe, load_u32(row.data + R2R_IMPORT_SIGNATURES_AT));
   Cursor address = cursor_over(bytes_from(signatures, cell * sizeof(uint32_t)));
   R2rImport import = {.context = image->module, .cursor = cursor_over(pe_bytes_from(&image->pe, cursor_u32(&address)))};
   import.kind = cursor_u8(&import.cursor);

@@ -3,7 +3,7 @@
 #include "native/r2r_names.h"
 #include "profile/packed.h"
 
-enum { DATA_FOLLOWS = 1, DATA_IS_SHARED = 3, FIXUP_TYPE = 0x10, FIXUP_METHOD = 0x11, UNKNOWN_HANDLES = 1 << 24 };
+enum { DATA_FOLLOWS = 1, DATA_IS_SHARED = 3, FIXUP_TYPE = 0x10, FIXUP_METHOD = 0x11 };
 
 // A handle is an import cell's number above its table's; table 15 stands for what the compiler could not name.
 static int64_t handle_value(R2rNames *names, uint32_t type, uint64_t handle) {
@@ -13,7 +13,7 @@ static int64_t handle_value(R2rNames *names, uint32_t type, uint64_t handle) {
   if (type == PROBE_TYPES && import.kind == FIXUP_TYPE) id = r2r_read_type(names, import.context, &import.cursor);
   if (type == PROBE_METHODS && import.kind == FIXUP_METHOD)
     id = r2r_read_method(names, import.context, &import.cursor).id;
-  return id ? id : -(int64_t)(handle % (UNKNOWN_HANDLES - 1) + 1);
+  return id ? id : probe_unknown_handle(handle);
 }
 
 // `budget` is how many more elements and values the whole profile may have.

@@ -3,8 +3,6 @@
 #include "profile/flow.h"
 #include "profile/locate.h"
 
-enum { UNKNOWN_HANDLES = (1 << 24) - 1 }; // MIBC holds no more
-
 typedef struct {
   Profile *profile;
   CarriedThrough through;
@@ -50,7 +48,7 @@ static void forget_removed_samples(Carrier *carrier, Probe *probe) {
   int64_t *values = ARENA_UNSET(&carrier->profile->arena, int64_t, probe->count);
   for (uint32_t i = 0; i < probe->count; i++) {
     int64_t handle = probe->values[i];
-    values[i] = handle > 0 && names_removed(carrier, (Id)handle) ? -1 - handle % UNKNOWN_HANDLES : handle;
+    values[i] = handle > 0 && names_removed(carrier, (Id)handle) ? probe_unknown_handle((uint64_t)handle) : handle;
   }
   probe->values = values;
 }

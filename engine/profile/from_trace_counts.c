@@ -4,14 +4,12 @@
 #include "profile/merge.h"
 #include "profile/packed.h"
 
-enum { UNKNOWN_HANDLE_LIMIT = 1 << 24 };
-
 // Handles that do not resolve still differ from each other, which is what a histogram tells.
 static int64_t handle_value(TraceCounts *counts, uint64_t handle, Id id) {
   if (id || !handle) return id;
   uint64_t *number = map_at(&counts->unknown_handles, handle);
-  if (!*number) *number = counts->unknown_handles.count % (UNKNOWN_HANDLE_LIMIT - 1) + 1;
-  return -(int64_t)*number;
+  if (!*number) *number = counts->unknown_handles.count;
+  return probe_unknown_handle(*number);
 }
 
 static int64_t next_value(TraceCounts *counts, PackedElements *at) {

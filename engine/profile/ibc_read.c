@@ -1,3 +1,4 @@
+// From IBC data, plain or minified, to a profile.
 #include "profile/ibc.h"
 
 #include "base/text.h"
@@ -73,16 +74,16 @@ static Id scenario_name(IbcReader *reader, Bytes utf16) {
 }
 
 static bool read_scenarios(IbcReader *reader, Bytes bytes) {
-  enum { RUN_HEAD_SIZE = 8 + GUID_SIZE };
+  enum { RUN_HEAD_SIZE = 8 + GUID_SIZE }; // a time and an MVID; the command line and system information follow
   Cursor section = cursor_over(bytes);
   reader->profile->runs = cursor_u32(&section);
   for (uint32_t count = cursor_u32(&section); count && !section.failed; count--) {
     const uint8_t *start = section.at;
     Cursor record = cursor_over(cursor_bytes(&section, cursor_u32(&section) - sizeof(uint32_t)));
     Bytes whole = cursor_rest(&record);
-    cursor_u32(&record);
+    cursor_u32(&record); // the ordinal
     uint32_t mask = cursor_u32(&record);
-    cursor_u32(&record);
+    cursor_u32(&record); // the priority
     uint32_t runs = cursor_u32(&record);
     Bytes name = cursor_bytes(&record, 2 * (size_t)cursor_u32(&record));
     for (; runs && !record.failed; runs--) {

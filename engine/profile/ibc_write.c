@@ -1,3 +1,4 @@
+// From a profile to the IBC data of one module.
 #include "profile/ibc.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+// Identities as text.
 #include "metadata/names.h"
 #include "profile/identity.h"
 

@@ -1,3 +1,4 @@
+// From the IL in a MIBC assembly to a profile.
 #include "profile/mibc.h"
 
 #include "base/text.h"
@@ -171,8 +172,7 @@ static int64_t *keep_values(Reader *reader) {
   return kept;
 }
 
-// Moves to the last of a run of equal instructions, at most `most` long, and gives its length. Histograms are such
-// runs.
+// Moves to the last of a run of equal instructions, as in a histogram, and gives its length: `most` at most.
 static uint32_t skip_repeats(Reader *reader, uint32_t most) {
   size_t size = reader->next - reader->current.offset, same = 0;
   Bytes run = bytes_from(reader->body.code, reader->current.offset);

@@ -1,3 +1,4 @@
+// From a profile to a MIBC assembly.
 #include "profile/mibc.h"
 
 #include "il/body.h"

@@ -1,5 +1,4 @@
-// Reading a profile whose format its first bytes tell: MIBC, zipped or bare; IBC data; or an assembly, which may hold
-// some.
+// Reading a profile whose first bytes tell its format: MIBC, zipped or bare; IBC data; or an assembly with IBC data.
 #pragma once
 
 #include "profile/profile.h"

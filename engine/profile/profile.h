@@ -40,6 +40,9 @@ typedef struct {
   int64_t *values; // probes may share a table's, so only a single count is changed in place
 } Probe;
 
+// The value for the unknown handle of any number. MIBC tells no more than 2^24 - 1 of them apart.
+static inline int64_t probe_unknown_handle(uint64_t number) { return -1 - (int64_t)(number % ((1 << 24) - 1)); }
+
 typedef struct {
   Id method;
   int64_t weight;

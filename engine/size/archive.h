@@ -15,7 +15,7 @@ typedef struct {
 } Archive;
 
 // By its first bytes: ELF, PE or Mach-O.
-bool is_executable(Bytes file);
+bool executable_is(Bytes file);
 bool bundle_is(Bytes file);
 
 // Lists the members of a bundle, or else of a zip archive. They do not overlap, and unpack to at most `room` bytes.

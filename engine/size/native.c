@@ -3,8 +3,7 @@
 
 #include "native/r2r_names.h"
 
-// readytorun-format.md, "Import sections"
-enum { IMPORT_TABLE_SIZE = 20, IMPORT_CELL_SIZE_AT = 11, IMPORT_SIGNATURES_AT = 12 };
+// readytorun-format.md, "READYTORUN_SECTION"
 enum { SECTION_EXCEPTIONS = 104, SECTION_THUNKS = 106, SECTION_ROW_SIZE = 12, SECTION_LIMIT = 64 };
 
 // crossgen2 writes all records of one sort side by side, and no header says where: this finds their extent.
@@ -40,11 +39,11 @@ static void claim_code(Ledger *ledger, R2rImage *image) {
 static Extent claim_import_cells(Ledger *ledger, const PeImage *image, Account account) {
   Extent signatures = {0};
   for (Cursor tables = cursor_over(r2r_section(image, R2R_SECTION_IMPORTS)); cursor_left(&tables);) {
-    const uint8_t *table = cursor_bytes(&tables, IMPORT_TABLE_SIZE).data;
-    if (!table || !table[IMPORT_CELL_SIZE_AT]) continue;
+    const uint8_t *table = cursor_bytes(&tables, R2R_IMPORT_TABLE_SIZE).data;
+    if (!table || !table[R2R_IMPORT_CELL_SIZE_AT]) continue;
     PeRange cells = {load_u32(table), load_u32(table + sizeof(uint32_t))};
-    Bytes addresses = bytes_slice(pe_bytes_from(image, load_u32(table + IMPORT_SIGNATURES_AT)), 0,
-                                  cells.size / table[IMPORT_CELL_SIZE_AT] * sizeof(uint32_t));
+    Bytes addresses = bytes_slice(pe_bytes_from(image, load_u32(table + R2R_IMPORT_SIGNATURES_AT)), 0,
+                                  cells.size / table[R2R_IMPORT_CELL_SIZE_AT] * sizeof(uint32_t));
     ledger_claim(ledger, account, pe_bytes(image, cells));
     for (Cursor list = cursor_over(addresses); cursor_left(&list) && !ledger_is_claimed(ledger, list.at);) {
       ledger_claim(ledger, account, bytes_slice(cursor_rest(&list), 0, sizeof(uint32_t)));

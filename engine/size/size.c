@@ -53,7 +53,7 @@ static void measure_unmanaged(Program *program, const ProgramFile *source, SizeF
   if (pe_read(&image, source->path, contents, &not_pe) && r2r_header(&image).present)
     measure_image(program, NULL, &image, file, scratch);
   else
-    file->tree.nodes.items[SIZE_ROOT].bytes[is_executable(contents) ? SIZE_NATIVE : SIZE_OTHER] =
+    file->tree.nodes.items[SIZE_ROOT].bytes[executable_is(contents) ? SIZE_NATIVE : SIZE_OTHER] =
         (uint32_t)contents.size;
   error_clear(&not_pe);
   if (is_mapped) file_unmap(&contents);

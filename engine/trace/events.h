@@ -38,7 +38,7 @@ typedef enum {
   TRACE_TIER_1_INSTRUMENTED,
 } TraceTier;
 
-enum { TRACE_BODY_DYNAMIC = 0x1, TRACE_BODY_GENERIC = 0x2, TRACE_BODY_JITTED = 0x8, TRACE_BODY_HELPER = 0x10 };
+enum { TRACE_BODY_DYNAMIC = 0x1, TRACE_BODY_JITTED = 0x8, TRACE_BODY_HELPER = 0x10 };
 
 static inline TraceTier trace_tier(uint32_t flags) { return (TraceTier)(flags >> 7 & 7); }
 
@@ -51,8 +51,6 @@ typedef struct {
   uint64_t address, code_version;
   uint32_t size, flags;
 } MethodEvent;
-
-enum { TRACE_TYPE_ARRAY = 0x8 };
 
 typedef struct {
   uint64_t type, module;
@@ -72,14 +70,13 @@ typedef struct {
   Bytes data;
 } ChunkEvent;
 
-enum { TRACE_IL_NO_MAPPING = -1, TRACE_IL_PROLOG = -2, TRACE_IL_EPILOG = -3 };
 enum { TRACE_IL_MAP_LIMIT = 7000 }; // the runtime leaves out the entries past this many
 
 typedef struct {
   uint64_t method, code_version;
   uint8_t extent; // 0 for the hot part of the code
   uint32_t count;
-  Bytes il_offsets, native_offsets; // 32 bits each
+  Bytes il_offsets, native_offsets; // 32 bits each; an IL offset is -1 for none, -2 in a prolog, -3 in an epilog
 } IlMapEvent;
 
 typedef enum { TRACE_SAMPLE_FAILED, TRACE_SAMPLE_EXTERNAL, TRACE_SAMPLE_MANAGED } SampleEvent;

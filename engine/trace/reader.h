@@ -30,7 +30,6 @@ typedef enum {
 
 typedef uint32_t TraceKinds;
 #define TRACE_KIND(kind) ((TraceKinds)1 << (kind))
-#define TRACE_ALL_KINDS (TRACE_KIND(TRACE_KIND_COUNT) - 1)
 
 typedef struct {
   const char *provider;
