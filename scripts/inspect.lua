@@ -73,7 +73,7 @@ local function add_references(program, modules)
   for index, module in ipairs(modules) do
     assemblies[index] = module.path
   end
-  require("pgolua.references").add_for_files(program, assemblies)
+  references.add_for_files(program, assemblies)
 end
 
 local program <close> = pgo.program(options.jobs)

@@ -23,7 +23,8 @@ local METHOD_KEYS = { "rva", "size", "name" }
 local function open_inputs()
   local inputs, seen = {}, {}
   for _, path in ipairs(options.image) do
-    local code = not path:lower():find "%.r2rmap$" and native.open(path, { references = options.reference }) or nil
+    local is_map = path:lower():find "%.r2rmap$"
+    local code = not is_map and native.open(path, { references = options.reference, jobs = options.jobs }) or nil
     if code and not code.image then
       error(path .. ": a perf map describes a ReadyToRun image, and this is a trace", 0)
     end

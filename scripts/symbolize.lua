@@ -36,7 +36,9 @@ parser:flag("--blocks", "Print the samples in each block of IL.")
 parser:option("-o --output", "Save the samples as a MIBC profile."):argname "FILE"
 local options = command:parse { ... }
 for _, path in ipairs(options.pdb) do
-  local _ = require("lfs").attributes(path) or error(path .. ": no such PDB or folder", 0)
+  if not require("lfs").attributes(path) then
+    error(path .. ": no such PDB or folder", 0)
+  end
 end
 
 local code =

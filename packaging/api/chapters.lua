@@ -73,6 +73,7 @@ return {
     text = "What the stock commands use to leave nothing behind, and to talk to a person. `line_editor` is\n"
       .. '`require "pgolua.line_editor"`, which only the program has.',
     { "stubs/system.lua" },
+    { "stubs/text.lua" },
     { "stubs/line_editor.lua", as = "line_editor" },
   },
 }

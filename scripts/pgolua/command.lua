@@ -124,7 +124,11 @@ end
 ---@param to_lines fun(result: T): string[]
 function Command:finish(result, to_lines)
   local text = self:render(result, to_lines)
-  io.write(self.options.format == "text" and colour.headings(text) or text)
+  if self.options.format == "text" and core.is_terminal "stdout" then
+    -- Names come from the files that were read, and must not give the terminal orders.
+    text = colour.headings((text:gsub("[^\t\n]+", require("pgolua.report.escape").printable)))
+  end
+  io.write(text)
   self:step "print"
   self:print_stats()
 end

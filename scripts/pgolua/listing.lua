@@ -9,7 +9,8 @@ local METHOD_KEYS =
   { "name", "assembly", "token", "il_bytes", "native_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
 local BLOCK_KEYS = { "offset", "size", "successors", "predecessors", "dead", "count", "edges" }
-local INSTRUCTION_KEYS = { "offset", "opcode", "operand" }
+-- Instructions are so many that they share one metatable.
+local INSTRUCTION = getmetatable(object({}, { "offset", "opcode", "operand" }))
 
 ---@param report table
 ---@param modules pgolua.Module[]
@@ -68,13 +69,12 @@ local function add_il(entry, method, view)
     entry.regions[index].catch_type = region.catch_type
       and (spell(assert(catch_types)[index]) or region.catch_type.name)
   end
+  local instructions = entry.instructions
   for instruction in body:instructions() do
     local opcode, token = instruction.opcode, instruction.token
     local operand = token and opcode ~= "ldstr" and spell(token) or instruction.operand_text
-    table.insert(
-      entry.instructions,
-      object({ offset = instruction.offset, opcode = opcode, operand = operand }, INSTRUCTION_KEYS)
-    )
+    instructions[#instructions + 1] =
+      setmetatable({ offset = instruction.offset, opcode = opcode, operand = operand }, INSTRUCTION)
   end
 end
 
@@ -188,8 +188,12 @@ local function add_method_lines(lines, method)
     if blocks[next_block] and blocks[next_block].offset == instruction.offset then
       lines[#lines + 1], next_block = block_line(blocks[next_block]), next_block + 1
     end
-    local operand = instruction.operand and " " .. instruction.operand or ""
-    lines[#lines + 1] = ("    %s: %s%s"):format(label(instruction.offset), instruction.opcode, operand)
+    local operand = instruction.operand
+    lines[#lines + 1] = (operand and "    IL_%04x: %s %s" or "    IL_%04x: %s"):format(
+      instruction.offset,
+      instruction.opcode,
+      operand
+    )
   end
   for index = next_block, #blocks do
     lines[#lines + 1] = block_line(blocks[index])

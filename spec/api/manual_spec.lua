@@ -9,7 +9,6 @@ describe("The examples run as written", function()
     "README.md",
     "docs/rules.md",
     "docs/commands.md",
-    "docs/trimming.md",
     "docs/illink.md",
     "docs/reflection.md",
   } do
@@ -19,6 +18,13 @@ describe("The examples run as written", function()
       assert.is_true(manual.run(page, folder) > 0)
     end)
   end
+
+  it("in docs/trimming.md, and print what it shows", function()
+    local folder = files.temp_folder()
+    files.copy(files.dirname(shop.application()), folder .. "/app")
+    local _, printed = manual.run("docs/trimming.md", folder)
+    assert.matches(manual.example("docs/trimming.md", "Shop.Telemetry::"), printed, 1, true)
+  end)
 end)
 
 describe("The manual", function()

@@ -20,6 +20,19 @@ describe("The manual's", function()
     assert.equal("3\n2\n1\n", dotnet.run(folder .. "/hello/hello.dll"))
   end)
 
+  it("errors are those that the editor gives", function()
+    local module <close> = require("pgolua").open(shop.application())
+    local editor = require("pgolua.edit").open(module)
+    local note = editor:add_type("static class Shop.Audit"):add_method "static void Note(string text)"
+    local _, problem =
+      pcall(note.set_body, note, "nop\nldarg text\ncall System.Console::WriteLine(string, object)\nret")
+    assert.equal(manual.example("docs/editing.md", "Shop.Audit::Note"), problem .. "\n")
+    note:set_body "ret"
+    editor:find("Shop.Log::get_IsVerbose"):remove()
+    _, problem = pcall(editor.save, editor, files.temp_folder() .. "/shop.dll")
+    assert.equal(manual.example("docs/editing.md", "shop: "), problem .. "\n")
+  end)
+
   it("spec of a rule passes under plain Busted #unsanitized", function()
     local env = {
       LUA_PATH = ("%s/scripts/?.lua;%s/scripts/?/init.lua;;"):format(files.root, files.root),

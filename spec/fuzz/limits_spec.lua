@@ -183,6 +183,13 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     assert.matches("DumpCart.*nest more than 1,024 deep", result.stdout .. result.stderr)
   end)
 
+  it("the regions of an edited body", function()
+    local script = [[
+      local il = "A: leave C; B: endfinally; C: ret" .. ("\ntry A..B finally B..C"):rep(16385)
+      require("pgolua.edit").open(require("pgolua").open(...)):find("Shop.Program::Main"):set_body(il)]]
+    refuses("Main.*'regions' must be a list of at most 16384", { "-e", script, samples.shop() })
+  end)
+
   it("an embedded PDB, which is dropped", function()
     local path = patched(fixtures.csharp("lines", { debug = "embedded" }), function(image)
       image:set("I4", image:follow(image:debug_entry(EMBEDDED_PDB) + 20) + 4, 1024 * MEGABYTE + 1)

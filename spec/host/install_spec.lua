@@ -172,6 +172,7 @@ describe("The page on installing #unsanitized", function()
     local folder = files.temp_folder()
     files.copy(files.dirname(shop.application()), folder .. "/app")
     assert.is_true(manual.run("docs/install.md", folder) > 0)
+    assert.matches(manual.example("docs/install.md", "return {"), files.read "packaging/examples/.busted", 1, true)
     local typed, shown = {}, {}
     for line in files.read("docs/install.md"):match("```text\n%$ pgolua %-i app/shop.dll\n(.-)```"):gmatch "[^\n]+" do
       local code = line:match "^>>? (.*)"

@@ -46,6 +46,14 @@ describe("Colour", function()
 end)
 
 describe("Standard output", function()
+  it("spells the control characters of a name on a terminal, and keeps them elsewhere", function()
+    local renamed, count = files.read(shop.shapes()):gsub("%z%.ctor%z", "\0\27[2Jr\0")
+    local inspect = { "inspect", files.temp_file("Shapes.dll", renamed) }
+    assert.equal(1, count)
+    assert.matches("::'\\x1B[2Jr'(", Terminal.run { cli.binary, inspect }, 1, true)
+    assert.matches("::'\27[2Jr'(", cli.run(inspect).stdout, 1, true)
+  end)
+
   it("may be closed early, which is quiet and leaves no temporary folder", function()
     local temporary = files.temp_folder()
     local endless = "local scratch = require('pgolua.scratch').new() while true do print(scratch.path) end"

@@ -67,6 +67,13 @@ describe("symbolize", function()
     assert.equal(2, cli.run({ "symbolize", image, "10000000000000000" }).code)
   end)
 
+  it("prints a name that is not text as text", function()
+    local copy = files.temp_file("Till.dll", (files.read(image):gsub("%f[^%z]Total%z", "T\27t\xFFl\0")))
+    local arguments = { "symbolize", copy, ("%x"):format(address_of("Total", 11)) }
+    assert.matches("Shop.Till::'T\\x1Bt\\xFFl'(int)", cli.run(arguments).stdout, 1, true)
+    assert.equal("Shop.Till::'T\27t\u{FFFD}l'(int)", cli.json(arguments).frames[1].method)
+  end)
+
   it("warns of another build's PDB, and leaves out its lines", function()
     local copy = files.temp_file("Till.dll", files.read(image))
     local wrong = files.read(files.dirname(till.library()) .. "/Stock.pdb")
@@ -167,4 +174,10 @@ it("runs the examples of docs/mcmaps.md", function()
   local sample = "\t%x [unknown] (/Till.dll)\n"
   files.write(folder .. "/perf.txt", sample:format(address_of("Total", 11) - code:rva_of(0x400) + 0x400))
   assert.is_true(manual.run("docs/mcmaps.md", folder) >= 8)
+  -- Addresses depend on the compilers, and paths on where they ran.
+  local function portable(text)
+    return (text:gsub("0x%x+ ", ""):gsub(" at /[^\n]*/", " at "))
+  end
+  local printed = symbolize(("%x %x"):format(address_of("Total", 11), address_of("Report", "prolog"))).stdout
+  assert.equal(portable(manual.example("docs/mcmaps.md", "0x")), portable(printed))
 end)

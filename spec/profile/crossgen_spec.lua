@@ -63,6 +63,16 @@ describe("From recordings to an image, as the manual does it #unsanitized", func
     assert.matches("plugin Tag", dotnet.run(image.path, store.ADMIN))
   end)
 
+  it("is made by the manual's own command", function()
+    local crossgen2 = nuget.executable("%.crossgen2%.", "crossgen2")
+    local env = { PATH = files.dirname(crossgen2) .. ":" .. os.getenv "PATH", FRAMEWORK = dotnet.framework }
+    local command = files.read("docs/policies.md"):match "\n(cp [^\n]+\ncrossgen2 [^\n]+)"
+    process.output({ "sh", "-c", command }, { cwd = folder, env = env })
+    local module <close> = pgo.open(folder .. "/ready/store.dll")
+    assert.truthy(require("pgolua.core").readytorun(module):embedded_profile():find "Store.Cart::Total(int)")
+    assert.equal(dotnet.run(folder .. "/app/store.dll"), dotnet.run(folder .. "/ready/store.dll"))
+  end)
+
   it("has hot methods before cold ones, whichever those are", function()
     for scenario, order in pairs {
       startup = { "Cart__Total", "Admin__Audit" },

@@ -1,4 +1,4 @@
--- Assembles and disassembles IL with the runtime's own ilasm and ildasm.
+-- Assembles IL with the runtime's own ilasm.
 local cache = require "support.cache"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
@@ -43,11 +43,6 @@ function il.assemble(options)
     end
   end)
   return folder .. "/" .. output
-end
-
----The text that ildasm prints for an assembly.
-function il.disassemble(assembly, flags)
-  return process.output { nuget.executable("%.ildasm$", "ildasm"), flags or {}, assembly }
 end
 
 return il

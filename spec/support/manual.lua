@@ -9,8 +9,10 @@ local manual = {}
 
 ---@param folder string holds the files that the page speaks of
 ---@return integer commands how many were run
+---@return string printed by all of them
 function manual.run(page, folder)
   local env, commands = { PATH = files.dirname(cli.binary) .. ":" .. os.getenv "PATH" }, 0
+  local printed = ""
   for language, code in files.read(page):gmatch "```(%a+)\n(.-)```" do
     local name = code:match "^[<!]*%-%- (%S+%.%a+)"
     if name then
@@ -18,12 +20,23 @@ function manual.run(page, folder)
     end
     for line in (language == "sh" and code or ""):gmatch "[^\n]+" do
       if line:find "pgolua " then
-        assert.equal("", process.check(process.run({ "sh", "-c", line }, { cwd = folder, env = env })).stderr, line)
-        commands = commands + 1
+        local result = process.check(process.run({ "sh", "-c", line }, { cwd = folder, env = env }))
+        assert.equal("", result.stderr, line)
+        commands, printed = commands + 1, printed .. result.stdout
       end
     end
   end
-  return commands
+  return commands, printed
+end
+
+---The page's example that starts with these characters, to its end.
+function manual.example(page, start)
+  for code in files.read(page):gmatch "```%a*\n(.-)```" do
+    if code:sub(1, #start) == start then
+      return code
+    end
+  end
+  error(("%s has no example that starts with %q"):format(page, start))
 end
 
 return manual

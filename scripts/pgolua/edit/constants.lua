@@ -1,5 +1,6 @@
 -- Lua values as the blobs of constants and custom attributes (ECMA-335 II.22.9 and II.23.3).
 local View = require "pgolua.edit.view"
+local flags = require "pgolua.edit.flags"
 local null = require("pgolua.core").null
 local signatures = require "pgolua.edit.signatures"
 local values = require "pgolua.values"
@@ -13,7 +14,6 @@ local FORMATS = {
   long = "<i8", ulong = "<i8", float = "<f", double = "<d",
 }
 local CLASS, VECTOR, TYPE, BOXED, FIELD, PROPERTY, ENUM = 0x12, "\x1D", "\x50", "\x51", "\x53", "\x54", "\x55"
-local STATIC = 0x10
 
 ---@param node pgolua.TypeNode
 ---@return pgolua.View?, integer? type nil unless it is an enum
@@ -142,7 +142,7 @@ local function named_bytes(view, type, name, value)
       break
     end
     local field = (view:members("Field", type)[name] or {})[1]
-    local member = field and view.tables:row(field).flags & STATIC == 0 and field
+    local member = field and view.tables:row(field).flags & flags.MEMBER.STATIC == 0 and field
       or (view:members("Property", type)[name] or {})[1]
     if member then
       local node = assert(view:signature(member).result)

@@ -7,9 +7,9 @@ local types = require "pgolua.edit.types"
 
 local declarations = {}
 
-local INTERFACE, STATIC, HIDE_BY_SIGNATURE, SPECIAL_NAME, RUNTIME_NAME = 0x20, 0x10, 0x80, 0x800, 0x1000
-local INTERNAL, NESTED_INTERNAL, ENUM_VALUE_FLAGS, SETTER, GETTER = 3, 5, 0x606, 1, 2
-local SEALED = 0x100
+local SETTER, GETTER = 1, 2 -- ECMA-335 II.23.1.12
+local ENUM_VALUE_FLAGS = flags.MEMBER.PUBLIC | flags.FIELD.SPECIAL_NAME | flags.FIELD.RUNTIME_NAME
+local CONSTRUCTOR_FLAGS = flags.METHOD.SPECIAL_NAME | flags.METHOD.RUNTIME_NAME
 local IMPLIED_BASES = { struct = "System.ValueType", enum = "System.Enum" }
 
 ---@param view pgolua.View
@@ -77,7 +77,7 @@ end
 ---@return boolean? nil when it does not resolve
 function declarations.is_interface(view, token)
   local definer, definition = view:resolve_type(token)
-  return definer and definer.tables:row(assert(definition)).flags & INTERFACE ~= 0
+  return definer and definer.tables:row(assert(definition)).flags & flags.TYPE.INTERFACE ~= 0
 end
 
 ---@param view pgolua.View
@@ -85,7 +85,7 @@ end
 ---@param base integer
 function declarations.set_base(view, type, base)
   local definer, ancestor = view:resolve_type(base)
-  if definer and definer.tables:row(assert(ancestor)).flags & (INTERFACE | SEALED) ~= 0 then
+  if definer and definer.tables:row(assert(ancestor)).flags & (flags.TYPE.INTERFACE | flags.TYPE.SEALED) ~= 0 then
     error(("%s is sealed or an interface, so it cannot be a base"):format(definer:type_name(assert(ancestor)).path), 0)
   end
   if definer and definer:derives_from(ancestor, view, type) then
@@ -126,7 +126,8 @@ end
 function declarations.type(view, text, enclosing)
   local declared = syntax.type_declaration(text)
   local own, generics = declared.generics or {}, enclosing and view:generic_names(enclosing) or {}
-  local row = { flags = flags.apply(enclosing and "nested" or "type", enclosing and NESTED_INTERNAL or 0, declared) }
+  local row =
+    { flags = flags.apply(enclosing and "nested" or "type", enclosing and flags.TYPE.NESTED_INTERNAL or 0, declared) }
   row.name = declared.name .. (own[1] and "`" .. #own or "")
   local path = enclosing and view:type_name(enclosing).path .. "/" .. row.name or row.name
   if view:types("TypeDef")[path] then
@@ -154,7 +155,7 @@ end
 function declarations.field(view, type, text, finish)
   local declared = syntax.field_declaration(text)
   local result = types.bind(declared.type, types.scope(view, type))
-  local row = { flags = flags.apply("field", INTERNAL, declared), name = declared.name }
+  local row = { flags = flags.apply("field", flags.MEMBER.INTERNAL, declared), name = declared.name }
   local field =
     add_member(view, "Field", type, row, { convention = signatures.FIELD, parameters = {}, result = result })
   return completed(view, field, function()
@@ -169,16 +170,17 @@ end
 ---@return integer
 function declarations.method(view, type, text, il)
   local declared, scope = syntax.method_declaration(text), types.scope(view, type)
-  local bits = flags.apply("method", INTERNAL | HIDE_BY_SIGNATURE, declared)
-  bits = bits | ((declared.name == ".ctor" or declared.name == ".cctor") and SPECIAL_NAME | RUNTIME_NAME or 0)
+  local bits = flags.apply("method", flags.MEMBER.INTERNAL | flags.METHOD.HIDE_BY_SIGNATURE, declared)
+  bits = bits | ((declared.name == ".ctor" or declared.name == ".cctor") and CONSTRUCTOR_FLAGS or 0)
   scope.method_parameter = declared.generics or {}
   local signature = { arity = declared.generics and #declared.generics, result = types.bind(declared.type, scope) }
-  signature.convention = (bits & STATIC == 0 and signatures.HAS_THIS or 0)
+  signature.convention = (bits & flags.MEMBER.STATIC == 0 and signatures.HAS_THIS or 0)
     | (signature.arity and signatures.GENERIC or 0)
   signature.parameters = signatures.map_list(declared.parameters, function(parameter)
     return types.bind(parameter.type, scope)
   end)
-  local row = { flags = bits & 0xFFFF, impl_flags = bits >> flags.IMPL_SHIFT, name = declared.name }
+  local row = flags.method_columns(bits) --[[@as table]]
+  row.name = declared.name
   local method = add_member(view, "MethodDef", type, row, signature)
   add_generics(view, method, scope.method_parameter)
   for index, parameter in ipairs(declared.parameters) do
@@ -208,7 +210,7 @@ function declarations.property(view, type, name)
     local accessor = kind == GETTER and getter or kind == SETTER and setter
     if accessor then
       view.tables:add("MethodSemantics", { kind = kind, method = accessor, association = property })
-      view.tables:set(accessor, { flags = view.tables:row(accessor).flags | SPECIAL_NAME })
+      view.tables:set(accessor, { flags = view.tables:row(accessor).flags | flags.METHOD.SPECIAL_NAME })
     end
   end
   return property

@@ -19,7 +19,7 @@ local types = require "pgolua.edit.types"
 local Definition = {}
 Definition.__index = Definition
 
-local TABLE, STATIC, HAS_DATA, HAS_DEFAULT, NESTED = View.TABLE, 0x10, 0x100, 0x8000, 6
+local TABLE = View.TABLE
 -- stylua: ignore
 local KINDS = {
   [TABLE.Assembly] = "assembly", [TABLE.TypeDef] = "type", [TABLE.Field] = "field", [TABLE.MethodDef] = "method",
@@ -81,15 +81,13 @@ function Definition:set_flags(words)
   for word in words:lower():gmatch "[^%s,]+" do
     list[#list + 1] = word
   end
-  local kind = self.kind == "type" and row.flags & NESTED ~= 0 and "nested" or self.kind --[[@as any]]
-  local bits = flags.apply(kind, row.flags | (row.impl_flags or 0) << flags.IMPL_SHIFT, list)
-  if self.kind ~= "type" and (bits ~ row.flags) & STATIC ~= 0 then
+  local is_nested = self.kind == "type" and row.flags & flags.ACCESS >= flags.TYPE.NESTED_PUBLIC
+  local kind = is_nested and "nested" or self.kind --[[@as any]]
+  local bits = flags.apply(kind, flags.of_row(row), list)
+  if self.kind ~= "type" and (bits ~ row.flags) & flags.MEMBER.STATIC ~= 0 then
     error(("%s: its uses depend on whether it is static, so that cannot change"):format(self), 2)
   end
-  view.tables:set(
-    token,
-    row.impl_flags and { flags = bits & 0xFFFF, impl_flags = bits >> flags.IMPL_SHIFT } or { flags = bits }
-  )
+  view.tables:set(token, row.impl_flags and flags.method_columns(bits) or { flags = bits })
   view.editor.methods_to_check[token] = self.kind == "method" or nil
   return self
 end
@@ -132,7 +130,7 @@ end
 function Definition:add_field(declaration, constant)
   local view, token = check(self, "type", declaration)
   local field = declarations.field(view, token, declaration, function(field)
-    if constant ~= nil or view.tables:row(field).flags & 0x40 ~= 0 then
+    if constant ~= nil or view.tables:row(field).flags & flags.FIELD.LITERAL ~= 0 then
       Definition.of(view, field):set_constant(constant)
     end
   end)
@@ -179,7 +177,7 @@ function Definition:set_constant(value)
   local view, token = check(self, "field", false)
   local row = constants.row(value, assert(view:signature(token).result)) --[[@as table]]
   row.parent = token
-  replace_child(view, "Constant", token, row, HAS_DEFAULT)
+  replace_child(view, "Constant", token, row, flags.FIELD.HAS_DEFAULT)
   return self
 end
 
@@ -188,7 +186,8 @@ end
 ---@return pgolua.Definition
 function Definition:set_data(bytes)
   local view, token = check(self, "field", bytes)
-  local size = view.tables:row(token).flags & STATIC ~= 0 and constants.size_of(assert(view:signature(token).result))
+  local size = view.tables:row(token).flags & flags.MEMBER.STATIC ~= 0
+    and constants.size_of(assert(view:signature(token).result))
   if size ~= #bytes then
     error(
       ("%s %s"):format(
@@ -198,7 +197,7 @@ function Definition:set_data(bytes)
       2
     )
   end
-  replace_child(view, "FieldRVA", token, { field = token, data = bytes }, HAS_DATA)
+  replace_child(view, "FieldRVA", token, { field = token, data = bytes }, flags.FIELD.HAS_DATA)
   return self
 end
 

@@ -1,5 +1,6 @@
 -- Sends the calls of one method to another that takes and gives the same. Instructions keep their offsets.
 local View = require "pgolua.edit.view"
+local flags = require "pgolua.edit.flags"
 local members = require "pgolua.edit.members"
 local signatures = require "pgolua.edit.signatures"
 local spelling = require "pgolua.edit.spelling"
@@ -8,7 +9,19 @@ local types = require "pgolua.edit.types"
 local redirection = {}
 
 local OPCODES, TABLE = require("pgolua.core").opcodes(), View.TABLE
-local STATIC, FINAL, VIRTUAL, SEALED, ACCESS, CONSTRAINTS = 0x10, 0x20, 0x40, 0x100, 7, 0x1C
+local MEMBER, METHOD, TYPE = flags.MEMBER, flags.METHOD, flags.TYPE
+local CONSTRAINTS = 0x1C -- of a generic parameter's flags (ECMA-335 II.23.1.7)
+-- A type's visibility, as the access of a member.
+local ACCESS_OF_TYPE = {
+  [TYPE.INTERNAL] = MEMBER.INTERNAL,
+  [TYPE.PUBLIC] = MEMBER.PUBLIC,
+  [TYPE.NESTED_PUBLIC] = MEMBER.PUBLIC,
+  [TYPE.NESTED_PRIVATE] = MEMBER.PRIVATE,
+  [TYPE.NESTED_PROTECTED] = MEMBER.PROTECTED,
+  [TYPE.NESTED_INTERNAL] = MEMBER.INTERNAL,
+  [TYPE.NESTED_PRIVATE_PROTECTED] = MEMBER.PRIVATE_PROTECTED,
+  [TYPE.NESTED_PROTECTED_INTERNAL] = MEMBER.PROTECTED_INTERNAL,
+}
 
 ---One end of a redirection.
 ---@class pgolua.Callee
@@ -55,7 +68,7 @@ end
 function redirection.callee(view, token)
   local row, type = view.tables:row(token), assert(view.tables:parent(token))
   local callee = { view = view, token = token, type = type, name = row.name, flags = row.flags, constrained = {} }
-  callee.is_static, callee.in_struct = row.flags & STATIC ~= 0, view:is_value_type(type)
+  callee.is_static, callee.in_struct = row.flags & MEMBER.STATIC ~= 0, view:is_value_type(type)
   callee.type_arity = #view:generic_names(type)
   for _, owner in ipairs { type, token } do
     for _, parameter in ipairs(view.tables:tokens("GenericParam", owner)) do
@@ -99,19 +112,18 @@ end
 ---@param caller integer
 ---@param to pgolua.Callee
 local function can_see(user, caller, to)
-  local PUBLIC, INTERNAL = { [6] = true }, { [3] = true, [5] = true }
   local inside = user:type_name(assert(user.tables:parent(caller))).path .. "/"
-  local access, type = to.flags & ACCESS, to.type ---@type integer, integer?
+  local access, type = to.flags & flags.ACCESS, to.type ---@type integer, integer?
   while true do
     local path = type and to.view:type_name(type).path .. "/"
     local is_inside = path and user == to.view and inside:sub(1, #path) == path
-    if not (is_inside or PUBLIC[access] or INTERNAL[access] and shows_internals_to(to.view, user)) then
+    local is_internal = access == MEMBER.INTERNAL or access == MEMBER.PROTECTED_INTERNAL
+    if not (is_inside or access == MEMBER.PUBLIC or is_internal and shows_internals_to(to.view, user)) then
       return false
     elseif is_inside or not type then
       return true
     end
-    -- A type's visibility, as the access of a member.
-    access = ({ [0] = 3, 6, 6, 1, 4, 3, 2, 5 })[to.view.tables:row(type).flags & ACCESS]
+    access = ACCESS_OF_TYPE[to.view.tables:row(type).flags & flags.ACCESS]
     type = (to.view:child("NestedClass", type) or {}).enclosing
   end
 end
@@ -133,8 +145,8 @@ end
 ---@param to pgolua.Callee
 ---@return string? opcode nil for a use that stays as it is
 local function new_opcode(user, use, from, to)
-  local is_overridable = from.flags & (VIRTUAL | FINAL) == VIRTUAL
-    and from.view.tables:row(from.type).flags & SEALED == 0
+  local is_overridable = from.flags & (METHOD.VIRTUAL | METHOD.FINAL) == METHOD.VIRTUAL
+    and from.view.tables:row(from.type).flags & TYPE.SEALED == 0
   local chains = from.name == ".ctor"
     and use.opcode == "call"
     and (
@@ -147,7 +159,8 @@ local function new_opcode(user, use, from, to)
     return nil
   elseif use.opcode == "ldftn" then
     local binds_alike = from.is_static == to.is_static or to.is_static and not from.in_struct
-    return binds_alike and to.flags & VIRTUAL == 0 and "ldftn" or error("its delegate cannot hold the other method", 0)
+    return binds_alike and to.flags & METHOD.VIRTUAL == 0 and "ldftn"
+      or error("its delegate cannot hold the other method", 0)
   elseif use.opcode == "jmp" or use.opcode == "ldvirtftn" or from.name == ".ctor" and use.opcode == "call" then
     error(("the %s there has no form that takes the other method"):format(use.opcode), 0)
   end

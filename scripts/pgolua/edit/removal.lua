@@ -1,12 +1,13 @@
 -- Removes definitions, and before a module is saved makes sure that nothing which stays still needs them.
 local View = require "pgolua.edit.view"
+local flags = require "pgolua.edit.flags"
 local members = require "pgolua.edit.members"
 local renaming = require "pgolua.edit.renaming"
 local spelling = require "pgolua.edit.spelling"
 
 local removal = {}
 
-local TABLE, VIRTUAL, ABSTRACT_METHOD, ABSTRACT_TYPE = View.TABLE, 0x40, 0x400, 0x80
+local TABLE = View.TABLE
 local MOST_SHOWN = 10
 local NAMED = {
   [TABLE.TypeDef] = true,
@@ -134,9 +135,9 @@ local function find_virtual(view, type, name, count)
       return nil
     end
     for _, method in ipairs(view:members("MethodDef", type)[name] or {}) do
-      local flags = view.tables:row(method).flags
-      if flags & VIRTUAL ~= 0 and #view:signature(method).parameters == count then
-        return flags & ABSTRACT_METHOD ~= 0
+      local bits = view.tables:row(method).flags
+      if bits & flags.METHOD.VIRTUAL ~= 0 and #view:signature(method).parameters == count then
+        return bits & flags.METHOD.ABSTRACT ~= 0
       end
     end
     view, type = view:resolve_type(view.tables:row(type).extends)
@@ -148,7 +149,7 @@ end
 ---@param method integer
 local function was_required(view, method)
   local row, type = view.tables:row(method), assert(view.tables:parent(method))
-  if row.flags & VIRTUAL == 0 or view.tables:is_removed(type) then
+  if row.flags & flags.METHOD.VIRTUAL == 0 or view.tables:is_removed(type) then
     return false
   end
   local count = #view:signature(method).parameters
@@ -159,7 +160,7 @@ local function was_required(view, method)
       return true
     end
   end
-  return is_abstract and view.tables:row(type).flags & ABSTRACT_TYPE == 0
+  return is_abstract and view.tables:row(type).flags & flags.TYPE.ABSTRACT == 0
 end
 
 ---Attributes name types, fields and properties in text, and an override is found by its name.

@@ -1,12 +1,13 @@
 -- Renames a definition, along with every reference to it that the program's modules hold.
 local View = require "pgolua.edit.view"
 local constants = require "pgolua.edit.constants"
+local flags = require "pgolua.edit.flags"
 local members = require "pgolua.edit.members"
 local types = require "pgolua.edit.types"
 
 local renaming = {}
 
-local TABLE, VIRTUAL = View.TABLE, 0x40
+local TABLE = View.TABLE
 local TABLE_NAMES = { [TABLE.Field] = "Field", [TABLE.MethodDef] = "MethodDef", [TABLE.Property] = "Property" }
 
 ---The TypeRefs and forwarders of one module that lead to a type.
@@ -126,7 +127,7 @@ end
 ---@param name string
 local function rename_member(view, member, name)
   local row, changes = view.tables:row(member), { { view, member, { name = name } } }
-  if member >> 24 == TABLE.MethodDef and (row.flags & VIRTUAL ~= 0 or row.name:find "^%.c?ctor$") then
+  if member >> 24 == TABLE.MethodDef and (row.flags & flags.METHOD.VIRTUAL ~= 0 or row.name:find "^%.c?ctor$") then
     error("the runtime finds constructors and overrides by their names, so it cannot be renamed", 0)
   end
   local table_name, type = TABLE_NAMES[member >> 24] or "Event", assert(view.tables:parent(member))

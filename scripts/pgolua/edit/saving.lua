@@ -1,13 +1,14 @@
 -- Checks edited modules and writes them, whole or not at all.
 local Staging = require "pgolua.staging"
-local lfs = require "lfs"
+local flags = require "pgolua.edit.flags"
 local paths = require "pgolua.paths"
 local removal = require "pgolua.edit.removal"
 local spelling = require "pgolua.edit.spelling"
 
 local saving = {}
 
-local ABSTRACT_OR_IMPORTED, NOT_IL = 0x2400, 0x1003
+local ABSTRACT_OR_IMPORTED = flags.METHOD.ABSTRACT | flags.METHOD.PINVOKE
+local NOT_IL = flags.IMPL.CODE_TYPE | flags.IMPL.INTERNAL_CALL
 
 ---@param view pgolua.View
 local function check_bodies(view)
@@ -48,17 +49,13 @@ function saving.emit(view, pdb)
 end
 
 ---@param program pgolua.Program
----@return {source: string, identity: string}[]
+---@return string[]
 local function inputs_of(program)
   local inputs = {}
-  local function add(path)
-    local status = path and lfs.attributes(path)
-    inputs[#inputs + 1] = status and { source = path, identity = status.dev .. ":" .. status.ino } or nil
-  end
   for _, modules in ipairs { program:modules(), program:references() } do
     for module in modules do
-      add(module.path)
-      add(pdb_beside(module))
+      inputs[#inputs + 1] = module.path
+      inputs[#inputs + 1] = pdb_beside(module)
     end
   end
   return inputs
@@ -68,7 +65,7 @@ end
 ---@param files {view: pgolua.View, name: string}[]
 ---@return string[] warnings
 function saving.write(folder, files)
-  local staging <close> = Staging.new(folder, files[1] and inputs_of(files[1].view.workspace.program) or {})
+  local staging <close> = Staging.guarding(folder, files[1] and inputs_of(files[1].view.workspace.program) or {})
   local warnings = {}
   for _, file in ipairs(files) do
     local module = file.view.module

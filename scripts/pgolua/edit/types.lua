@@ -1,5 +1,6 @@
 -- From a type's name, or another module's type, to a token of the module being edited.
 local View = require "pgolua.edit.view"
+local flags = require "pgolua.edit.flags"
 local signatures = require "pgolua.edit.signatures"
 
 local types = {}
@@ -147,8 +148,8 @@ local function search(view, node)
   local hidden
   for home in homes(view) do
     local definer, definition = home:lookup(node)
-    local visibility = definer and definer.tables:row(assert(definition)).flags & 7
-    if visibility == 1 or visibility == 2 then
+    local visibility = definer and definer.tables:row(assert(definition)).flags & flags.ACCESS
+    if visibility == flags.TYPE.PUBLIC or visibility == flags.TYPE.NESTED_PUBLIC then
       return type_reference(view, node.levels, home.name)
     end
     hidden = hidden or definer and home

@@ -1,4 +1,5 @@
 -- Prints the answer for each address as it comes, as text or as one JSON object, so that none is kept.
+local escape = require "pgolua.report.escape"
 local il_text = require("pgolua.native.dump").il
 local json = require("pgolua.core").json
 
@@ -29,12 +30,13 @@ end
 ---@param symbol pgolua.Symbol
 ---@return string
 local function text_of(symbol)
-  local lines = {}
-  for index, location in ipairs(symbol.chain) do
+  local text
+  for _, location in ipairs(symbol.chain) do
     local source = location.file and (" at %s:%d"):format(location.file, location.line) or ""
-    lines[index] = (location.method.name .. " " .. il_text(location.il_offset) .. source):gsub("%c", " ")
+    local line = escape.printable(location.method.name .. " " .. il_text(location.il_offset) .. source)
+    text = text and text .. "\n  inlined into " .. line or line
   end
-  return table.concat(lines, "\n  inlined into ") .. (symbol.knows_inlining and "\n" or " (inlining unknown)\n")
+  return text .. (symbol.knows_inlining and "\n" or " (inlining unknown)\n")
 end
 
 ---As in .NET's own stack traces, a marker has IL offset 0.
@@ -78,7 +80,7 @@ function Printer:print(address)
   local symbol, offset = self.symbolizer:find(address - self.back)
   self.count = self.count + 1
   if self.is_json then
-    local text = json.encode(frame_of(address, symbol, offset)):gsub("\n", "\n    ")
+    local text = escape.valid(json.encode(frame_of(address, symbol, offset))):gsub("\n", "\n    ")
     io.write(self.count == 1 and '{\n  "frames": [\n    ' or ",\n    ", text)
     return
   end

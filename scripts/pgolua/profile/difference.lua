@@ -1,10 +1,11 @@
 -- What changed between two profiles.
 local json = require("pgolua.core").json
 local listing = require "pgolua.profile.listing"
+local printable = require("pgolua.report.escape").printable
 
 local difference = {}
 
-local ALL = 0xFFFFFFFF
+local ALL = require("pgolua.profile").ALL
 
 ---Bits differ from file to file, so scenarios compare by name.
 ---@param profile pgolua.Profile
@@ -107,17 +108,17 @@ end
 function difference.lines(report)
   local lines = {}
   for _, method in ipairs(report.removed) do
-    lines[#lines + 1] = "- " .. listing.escape(method.name)
+    lines[#lines + 1] = "- " .. printable(method.name)
   end
   for _, method in ipairs(report.added) do
-    lines[#lines + 1] = "+ " .. listing.escape(method.name)
+    lines[#lines + 1] = "+ " .. printable(method.name)
   end
   for _, method in ipairs(report.changed) do
     local texts = {}
     for index, change in ipairs(method.changes) do
       texts[index] = change_text(change)
     end
-    lines[#lines + 1] = listing.escape(("~ %s: %s"):format(method.name, table.concat(texts, "; ")))
+    lines[#lines + 1] = printable(("~ %s: %s"):format(method.name, table.concat(texts, "; ")))
   end
   local totals = "%d added, %d removed, %d changed, %d unchanged"
   lines[#lines + 1] = totals:format(#report.added, #report.removed, #report.changed, report.unchanged)

@@ -1,9 +1,10 @@
 -- A profile as `profile show` reports it.
 local json = require("pgolua.core").json
+local printable = require("pgolua.report.escape").printable
 
 local listing = {}
 
-local ALL = 0xFFFFFFFF
+local ALL = require("pgolua.profile").ALL
 local REPORT_KEYS =
   { "format", "partial", "runs", "scenarios", "config", "totals", "policies", "coverage", "methods", "notes" }
 local METHOD_KEYS = { "name", "assembly", "token", "mask", "flags", "weight", "order", "unresolved" }
@@ -17,16 +18,6 @@ local TOTALS = {
   { "slots", "slots" },
   { "dropped", "dropped" },
 }
-
----Text from a file, with nothing in it that a terminal would act on.
----@param text string
----@return string
-function listing.escape(text)
-  local function escape_bytes(bytes)
-    return ("\\x%02X"):rep(#bytes):format(bytes:byte(1, -1))
-  end
-  return (text:gsub("%c", escape_bytes):gsub("\xC2[\x80-\x9F]", escape_bytes))
-end
 
 ---@param entry pgolua.Entry
 ---@param with_counts? boolean
@@ -184,7 +175,7 @@ end
 function listing.lines(report)
   local lines, keys = { headline(report) }, {}
   local function add(format, ...)
-    lines[#lines + 1] = listing.escape(format:format(...))
+    lines[#lines + 1] = printable(format:format(...))
   end
   for _, scenario in ipairs(report.scenarios) do
     add("scenario 0x%X: %s", scenario.mask, scenario.name)

@@ -37,7 +37,9 @@ local function keep(traces, folder, scenario)
   for index, path in ipairs(traces) do
     traces[index] = paths.join(folder, stem_of(scenario) .. "-" .. paths.name(path))
     local moved, problem = os.rename(path, traces[index])
-    local _ = moved or error(problem, 0)
+    if not moved then
+      error(problem, 0)
+    end
   end
 end
 
@@ -111,7 +113,9 @@ function record.run(command, options)
   local merged <close> = core.new_profile()
   merged:scenario(scenario)
   check_output(command, output)
-  local _ = kept_in and lfs.mkdir(kept_in)
+  if kept_in then
+    lfs.mkdir(kept_in)
+  end
   local recording <close> = Recording.new(kept_in)
 
   local failure =

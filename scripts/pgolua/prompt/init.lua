@@ -26,9 +26,8 @@ end
 ---@param files string[]
 ---@return string[] names of those globals
 local function open_files(files)
-  local globals, names =
-    _G, --[[@as table]]
-    {}
+  local globals = _G --[[@as table]]
+  local names = {}
   local function define(name, value)
     local count, unique = 1, name
     while globals[unique] ~= nil do

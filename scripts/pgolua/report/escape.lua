@@ -1,4 +1,6 @@
 -- Names from a binary may hold any bytes. These make them text that shows as what it is.
+local lpeg = require "lpeg"
+
 local escape = {}
 
 ---@param bytes string
@@ -30,6 +32,7 @@ function escape.valid(text)
   end)
 end
 
+local PLAIN = lpeg.R " ~" ^ 0 * -1
 -- Control characters of both sets, line and paragraph separators, what reverses the writing direction, and U+FFFE/F.
 local UNPRINTABLE =
   { "[\0-\31\127]", "\xC2[\x80-\x9F]", "\xE2\x80[\xA8-\xAE]", "\xE2\x81[\xA6-\xA9]", "\xEF\xBF[\xBE\xBF]" }
@@ -38,7 +41,7 @@ local UNPRINTABLE =
 ---@param text string
 ---@return string
 function escape.printable(text)
-  if text:find "^[ -~]*$" then
+  if PLAIN:match(text) then
     return text
   end
   text = replace_invalid(text, spelled)
