@@ -1,6 +1,6 @@
 ---@meta pgolua.core
 -- luacheck: ignore 212 241
--- The types of everything that bindings/ defines. Editors and the type check read this file; nothing runs it.
+-- The types of programs, modules, plans and JSON. Editors and the type check read this folder; nothing runs it.
 -- Fields are read-only. A row has one handle, so handles compare with == and serve as table keys.
 -- A handle keeps its program alive, and using it after the program was closed is an error.
 
