@@ -3,9 +3,6 @@ local lpeg = require "lpeg"
 
 local C, Cc, Cg, Cs, Ct, P, R, S, V = lpeg.C, lpeg.Cc, lpeg.Cg, lpeg.Cs, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S, lpeg.V
 
----A name with wildcards: its literal pieces, with any run of characters between each two.
----@alias pgolua.Glob string[]
-
 ---@class pgolua.SelectorSyntax
 ---@field assembly? pgolua.Glob
 ---@field type? pgolua.Glob in metadata's spelling: Ns.List`1/Enumerator

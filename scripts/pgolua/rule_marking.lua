@@ -1,4 +1,6 @@
 -- The Lua rules that keep members, and that remove resources and attributes.
+local glob = require "pgolua.glob"
+
 local rule_marking = {}
 
 local MEMBER_KINDS = { "method", "field", "property", "event" }
@@ -69,24 +71,16 @@ function rule_marking.apply_unmarked(rules, folding)
   end
 end
 
----@param text string in which * is any run of characters
----@return string pattern for Lua's `find`
-local function to_pattern(text)
-  return "^" .. text:gsub("%p", function(mark)
-    return mark == "*" and ".*" or "%" .. mark
-  end) .. "$"
-end
-
 ---@param rule pgolua.Rule
 ---@param folding pgolua.Folding
 local function remove_resources(rule, folding)
   local assembly, name = rule.subject:match "^%[(.-)%](.*)"
-  local assemblies, names = to_pattern((assembly or "*"):lower()), to_pattern(name or rule.subject)
+  local assemblies, names = glob.parse((assembly or "*"):lower()), glob.parse(name or rule.subject)
   local cause = { kind = "rule", name = "remove_resource " .. rule.subject, where = rule.where }
   local others, found = {}, false
   for module in folding.program:modules() do
-    for _, resource in ipairs(module.name:lower():find(assemblies) and module.resources or {}) do
-      if resource.name:find(names) then
+    for _, resource in ipairs(glob.matches(assemblies, module.name:lower()) and module.resources or {}) do
+      if glob.matches(names, resource.name) then
         found = true
         folding:remove_resource(module, resource, cause)
       end

@@ -1,4 +1,5 @@
 -- Finds what a selector names. The engine matches names; only the members that pass are compared here.
+local glob = require "pgolua.glob"
 local grammar = require "pgolua.grammar"
 
 local selector = {}
@@ -33,25 +34,25 @@ function selector.parse_member(text)
   return compile(text, grammar.member)
 end
 
+---After a mismatch only the latest "..." takes one more parameter: an earlier one could do no better.
 ---@param wanted string[]
 ---@param actual pgolua.Parameter[]
----@param first_wanted integer
----@param first_actual integer
 ---@return boolean
-local function parameters_match(wanted, actual, first_wanted, first_actual)
-  local pattern, parameter = wanted[first_wanted], actual[first_actual]
-  if pattern == "..." then
-    for next_actual = #actual + 1, first_actual, -1 do
-      if parameters_match(wanted, actual, first_wanted + 1, next_actual) then
-        return true
-      end
+local function parameters_match(wanted, actual)
+  local next_wanted, next_actual, after_dots, dots_end = 1, 1, nil, 0
+  while wanted[next_wanted] or actual[next_actual] do
+    local pattern, parameter = wanted[next_wanted], actual[next_actual]
+    if pattern == "..." then
+      next_wanted, after_dots, dots_end = next_wanted + 1, next_wanted + 1, next_actual
+    elseif parameter and (pattern == "*" or pattern == parameter.type.name) then
+      next_wanted, next_actual = next_wanted + 1, next_actual + 1
+    elseif after_dots and actual[dots_end] then
+      next_wanted, next_actual, dots_end = after_dots, dots_end + 1, dots_end + 1
+    else
+      return false
     end
-    return false
-  elseif not pattern or not parameter then
-    return not pattern and not parameter
   end
-  return (pattern == "*" or pattern == parameter.type.name)
-    and parameters_match(wanted, actual, first_wanted + 1, first_actual + 1)
+  return true
 end
 
 ---Whether the selector spells its parameters out, with no wildcard among them or in the member's name.
@@ -88,7 +89,7 @@ function Selector:narrow(members)
   members = filter(members, function(member)
     local parameters = self.parameters and member.parameters
     return (not self.arity or self.arity == #member.generic_parameters)
-      and (not self.parameters or parameters and parameters_match(self.parameters, parameters, 1, 1) or false)
+      and (not self.parameters or parameters and parameters_match(self.parameters, parameters) or false)
       and (not self.result or self.result == member.type.name)
   end)
   -- M(int) is the printed name of the method that is not generic, so it leaves out M<T>(int) when both exist.
@@ -112,9 +113,9 @@ end
 function Selector:allows_assembly(name)
   local pieces = {}
   for index, piece in ipairs(self.assembly or { "", "" }) do
-    pieces[index] = piece:lower():gsub("%p", "%%%0")
+    pieces[index] = piece:lower()
   end
-  return name:lower():find("^" .. table.concat(pieces, ".*") .. "$") ~= nil
+  return glob.matches(pieces, name:lower())
 end
 
 ---@param module pgolua.Module

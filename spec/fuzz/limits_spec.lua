@@ -64,6 +64,18 @@ describe("A long run of one thing is read quickly in #unsanitized", function()
     assert.matches("^main 1\nmain %( %(", process.check(result).stdout)
   end)
 
+  it("a selector or a resource's name", function()
+    local stars, dots = ("*"):rep(200), ("..., "):rep(2000)
+    for _, rule in ipairs {
+      ('keep "[%sz]Shop.Cart"'):format(stars),
+      ('keep "Shop.*::*(%sShop.Absent)"'):format(dots),
+      ('remove_resource "[%sz]%sz"'):format(stars, stars),
+    } do
+      local rules = files.temp_file("rules.lua", ('return { require("pgolua.rules").%s }'):format(rule))
+      refuses("no .* matches", trim(require("api.shop").shapes(), "--rules", rules))
+    end
+  end)
+
   it("JSON", function()
     local long = "a" .. (" "):rep(LONG) .. "b"
     local path = files.temp_file(

@@ -1,5 +1,6 @@
 -- What descriptors and link attributes share: finding the assemblies, types and members that elements name.
 local conditions = require "pgolua.illink.conditions"
+local glob = require "pgolua.glob"
 local names = require "pgolua.illink.names"
 local xml = require "pgolua.illink.xml"
 
@@ -84,33 +85,6 @@ function Reader:find_modules(element)
   return found
 end
 
----@param name string
----@return string|string[]
-local function pattern_of(name)
-  if not name:find("*", 1, true) then
-    return name
-  end
-  local pieces = { "" }
-  for piece in name:gmatch "[^*]+" do
-    pieces[#pieces + 1] = piece
-  end
-  pieces[#pieces + 1] = ""
-  return pieces
-end
-
----@param text string
----@param pattern string|string[] exact, or pieces that may lie anywhere
-local function matches(text, pattern)
-  if type(pattern) == "string" then
-    return text == pattern
-  end
-  local at = 0 ---@type integer?
-  for _, piece in ipairs(pattern) do
-    at = at and select(2, text:find(piece, at + 1, true))
-  end
-  return at ~= nil
-end
-
 ---The types that a <type> names, in a module or through its forwarders. A pattern is not anchored.
 ---@param element pgolua.Element
 ---@param module pgolua.Module
@@ -119,18 +93,19 @@ end
 ---@return pgolua.Forwarder[] forwarders
 function Reader:find_types(element, module, may_miss)
   local name = element.attributes.fullname or ""
-  local pattern = pattern_of(name)
+  local is_exact = not name:find("*", 1, true)
+  local pattern = glob.parse(is_exact and name or "*" .. name .. "*")
   local types, passed = module:search("type", pattern), {}
-  if pattern == name and types[1] then
+  if is_exact and types[1] then
     return types, passed
   end
   self.forwarders[module] = self.forwarders[module] or module.forwarders
   for _, forwarder in ipairs(self.forwarders[module]) do
-    if matches(forwarder.full_name, pattern) then
+    if glob.matches(pattern, forwarder.full_name) then
       passed[#passed + 1], types[#types + 1] = forwarder, module:resolve(forwarder.token)
     end
   end
-  if pattern == name and not types[1] and not may_miss then
+  if is_exact and not types[1] and not may_miss then
     local near = self:hint(name, module, "type", function(type)
       return type.full_name
     end)
