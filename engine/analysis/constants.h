@@ -24,8 +24,8 @@ enum { MAY_BE_ZERO = 1, MAY_BE_NONZERO = 2, MAY_BE_ANY = 3, PROSPECT_LIMIT = 32 
 typedef struct Oracle {
   Fact (*ask)(struct Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
               uint32_t count);
-  // False only if `ask` would know nothing.
-  bool (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction, Prospects operands);
+  // What `ask` may give. None only if it would know nothing.
+  Prospects (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction, Prospects operands);
 } Oracle;
 
 #define UNDECIDED UINT32_MAX

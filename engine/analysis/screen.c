@@ -1,5 +1,6 @@
 // It follows the code in the order written. That is enough: until some branch is decided all paths run, so a value is
 // constant only if it is so along every path from above. Where no such path is known, anything may be constant.
+// A path is sure when it runs however the branches are decided. One such path to an unknown result settles that.
 #include "analysis/screen.h"
 
 #include "analysis/strings.h"
@@ -15,9 +16,16 @@ typedef struct {
 // What may be constant along a branch forward.
 typedef struct {
   uint32_t target;
+  bool is_sure;
   Prospects stack;
   Variables variables;
 } Jump;
+
+// What some returns have in common.
+typedef struct {
+  Prospects value;
+  IlInstruction literal; // the last that was returned
+} Returns;
 
 typedef struct {
   Prospects stack; // the top value first
@@ -26,8 +34,8 @@ typedef struct {
   Variables now, ever; // on the path that falls through to here, and on any
   Variables is_set, read_unset, is_addressed;
   uint32_t findings;
-  Prospects all_returns;
-  IlInstruction returned; // the last literal that was
+  bool is_sure;
+  Returns all_returns, sure_returns;
 } Screen;
 
 static Prospects first_of(uint32_t count) {
@@ -66,17 +74,22 @@ static void use_variable(Screen *screen, const IlInstruction *instruction) {
   }
 }
 
+static void add_return(Returns *returns, Prospects value, IlInstruction previous) {
+  // Numbers that differ only above the lowest byte may still be one once returned.
+  if (previous.opcode == OP_LDC_I4 && !(previous.operand &= UINT8_MAX) && value) value |= MAY_BE_ZERO;
+  returns->value &= value;
+  if (previous.opcode != OP_LDC_I4 && previous.opcode != OP_LDSTR && previous.opcode != OP_LDNULL) return;
+  if (returns->literal.opcode &&
+      (returns->literal.opcode != previous.opcode || returns->literal.operand != previous.operand))
+    returns->value = 0;
+  returns->literal = previous;
+}
+
 static void note_return(Screen *screen, IlInstruction previous) {
   Prospects value = take(screen, 1);
   screen->findings |= value ? SCREEN_RESULT : 0;
-  // Numbers that differ only above the lowest byte may still be one once returned.
-  if (previous.opcode == OP_LDC_I4 && !(previous.operand &= UINT8_MAX) && value) value |= MAY_BE_ZERO;
-  screen->all_returns &= value;
-  if (previous.opcode != OP_LDC_I4 && previous.opcode != OP_LDSTR && previous.opcode != OP_LDNULL) return;
-  if (screen->returned.opcode &&
-      (screen->returned.opcode != previous.opcode || screen->returned.operand != previous.operand))
-    screen->all_returns = 0;
-  screen->returned = previous;
+  add_return(&screen->all_returns, value, previous);
+  if (screen->is_sure) add_return(&screen->sure_returns, value, previous);
 }
 
 // The stack has the last argument first.
@@ -94,12 +107,15 @@ static bool ask(Screen *screen, Item method, const IlInstruction *instruction, O
               : !il_token_fits(method.module, instruction->opcode, (Token)instruction->operand))
     return false;
   Prospects operands = take(screen, effect.pops);
-  bool maybe = instruction->opcode != OP_NEWOBJ && instruction->opcode != OP_CALLI &&
-               (oracle->may_know(oracle, method, instruction, in_call_order(operands, effect.pops)) ||
-                (is_call && operands && effect.pops <= 2 && may_all_be_constant(operands, effect.pops) &&
-                 strings_owns(method.module, (Token)instruction->operand)));
-  screen->findings |= maybe ? SCREEN_FACT : 0;
-  if (effect.pushes) push(screen, maybe ? MAY_BE_ANY : 0);
+  Prospects result = 0;
+  if (instruction->opcode != OP_NEWOBJ && instruction->opcode != OP_CALLI) {
+    result = oracle->may_know(oracle, method, instruction, in_call_order(operands, effect.pops));
+    if (is_call && operands && effect.pops <= 2 && may_all_be_constant(operands, effect.pops) &&
+        strings_owns(method.module, (Token)instruction->operand))
+      result = MAY_BE_ANY;
+  }
+  screen->findings |= result ? SCREEN_FACT : 0;
+  if (effect.pushes) push(screen, result);
   return true;
 }
 
@@ -108,7 +124,7 @@ static void step(Screen *screen, const IlInstruction *instruction) {
   const OpcodeInfo *info = &opcode_infos[opcode];
   Prospects operands = take(screen, info->pops);
   bool all = may_all_be_constant(operands, info->pops);
-  if (info->flow == FLOW_BRANCH || opcode == OP_ENDFILTER) screen->findings |= all ? SCREEN_BRANCH : 0;
+  if (opcode == OP_ENDFILTER) screen->findings |= all ? SCREEN_BRANCH : 0;
   Prospects result = all && info->pops && info->operand == OPERAND_NONE ? MAY_BE_ANY : 0;
   if ((opcode >= OP_LDNULL && opcode <= OP_LDC_R8) || opcode == OP_LDSTR)
     result = instruction->operand ? MAY_BE_NONZERO : MAY_BE_ZERO;
@@ -117,29 +133,52 @@ static void step(Screen *screen, const IlInstruction *instruction) {
   for (uint32_t i = 0; i < info->pushes; i++) push(screen, result);
 }
 
-static void depart(Screen *screen, uint32_t target) {
-  uint32_t at = screen->jump_count;
-  if (at == JUMP_LIMIT) return;
+static void depart(Screen *screen, const IlInstruction *instruction, bool is_sure) {
+  uint32_t at = screen->jump_count, target = (uint32_t)instruction->operand;
+  if (at == JUMP_LIMIT || instruction->operand <= instruction->offset || instruction->operand >= UINT32_MAX) return;
   for (; at && screen->jumps[at - 1].target < target; at--) screen->jumps[at] = screen->jumps[at - 1];
-  screen->jumps[at] = (Jump){target, screen->stack, screen->now};
+  screen->jumps[at] = (Jump){target, is_sure, screen->stack, screen->now};
   screen->next_target = screen->jumps[screen->jump_count++].target;
 }
 
-static void arrive(Screen *screen, uint32_t offset) {
+static void branch(Screen *screen, const IlInstruction *instruction) {
+  Opcode opcode = instruction->opcode;
+  uint32_t count = opcode_infos[opcode].pops;
+  Prospects operands = take(screen, count);
+  bool may_be_decided = may_all_be_constant(operands, count);
+  bool may_always_jump = may_be_decided, may_never_jump = may_be_decided;
+  if (opcode == OP_BRTRUE || opcode == OP_BRFALSE) {
+    may_always_jump = operands & (opcode == OP_BRTRUE ? MAY_BE_NONZERO : MAY_BE_ZERO);
+    may_never_jump = operands & (opcode == OP_BRTRUE ? MAY_BE_ZERO : MAY_BE_NONZERO);
+  }
+  screen->findings |= may_be_decided ? SCREEN_BRANCH : 0;
+  if (opcode != OP_SWITCH) depart(screen, instruction, screen->is_sure && !may_never_jump);
+  screen->is_sure &= !may_always_jump;
+}
+
+// Gives whether what fell through to here still counts.
+static bool arrive(Screen *screen, uint32_t offset) {
+  bool was_sure = screen->is_sure;
   while (screen->next_target <= offset && screen->jump_count) {
     const Jump *jump = &screen->jumps[--screen->jump_count];
-    screen->stack &= jump->stack;
-    for (size_t i = 0; i < VARIABLE_WORDS; i++) screen->now.words[i] &= jump->variables.words[i];
     screen->next_target = screen->jump_count ? jump[-1].target : UINT32_MAX;
+    bool all_paths_run = !(screen->findings & SCREEN_BRANCH);
+    if (!all_paths_run && jump->is_sure < screen->is_sure) continue;
+    Prospects overruled = !all_paths_run && jump->is_sure > screen->is_sure ? UINT64_MAX : 0;
+    screen->stack = (screen->stack | overruled) & jump->stack;
+    for (size_t i = 0; i < VARIABLE_WORDS; i++)
+      screen->now.words[i] = (screen->now.words[i] | overruled) & jump->variables.words[i];
+    screen->is_sure |= jump->is_sure;
   }
+  return screen->is_sure == was_sure || !(screen->findings & SCREEN_BRANCH);
 }
 
 static uint32_t conclude(const Screen *screen) {
   // A constant stored after a load in the text may still come before it, by a branch backward.
   for (size_t i = 1; i < VARIABLE_WORDS; i++)
     if (screen->ever.words[i] & screen->read_unset.words[i] & ~screen->is_addressed.words[i]) return ALL_FINDINGS;
-  return screen->all_returns || screen->findings & SCREEN_BRANCH ? screen->findings
-                                                                 : screen->findings & ~(uint32_t)SCREEN_RESULT;
+  const Returns *returns = screen->findings & SCREEN_BRANCH ? &screen->sure_returns : &screen->all_returns;
+  return returns->value ? screen->findings : screen->findings & ~(uint32_t)SCREEN_RESULT;
 }
 
 uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle) {
@@ -148,11 +187,13 @@ uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracl
                    .next_target = UINT32_MAX,
                    .now = {{arguments}},
                    .ever = {{arguments}},
-                   .all_returns = MAY_BE_ANY};
+                   .is_sure = true,
+                   .all_returns.value = MAY_BE_ANY,
+                   .sure_returns.value = MAY_BE_ANY};
   IlInstruction instruction = {0}, previous;
   for (uint32_t offset = 0; offset < body->code.size;) {
-    arrive(&screen, offset);
     previous = instruction;
+    if (screen.next_target <= offset && !arrive(&screen, offset)) previous.opcode = OP_NOP;
     offset = il_decode(body->code, offset, &instruction);
     if (!offset) return ALL_FINDINGS;
     switch (instruction.opcode) {
@@ -172,14 +213,16 @@ uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracl
       if (!ask(&screen, method, &instruction, oracle)) return ALL_FINDINGS;
       continue;
     case OP_RET: note_return(&screen, previous); break;
+    case OP_BR:
+    case OP_LEAVE: depart(&screen, &instruction, screen.is_sure); break;
     default:
-      step(&screen, &instruction);
-      // Not `leave`, which runs finally blocks that may store anything.
-      if (instruction.opcode >= OP_BR && instruction.opcode < OP_SWITCH && instruction.operand >= offset &&
-          instruction.operand < UINT32_MAX)
-        depart(&screen, (uint32_t)instruction.operand);
+      if (opcode_infos[instruction.opcode].flow == FLOW_BRANCH)
+        branch(&screen, &instruction);
+      else
+        step(&screen, &instruction);
     }
     if (opcode_falls_through(instruction.opcode)) continue;
+    screen.is_sure = false;
     screen.stack = UINT64_MAX;
     screen.now = screen.ever;
   }

@@ -174,6 +174,8 @@ static bool may_run(Inquiry *inquiry, Item callee, Prospects arguments, IlBody *
 }
 
 static Prospects prospect_of(const Constant *constant) {
+  if (constant->kind == CONSTANT_NULL || constant->kind == CONSTANT_STRING)
+    return constant->kind == CONSTANT_NULL ? MAY_BE_ZERO : MAY_BE_NONZERO;
   if (constant->kind != CONSTANT_I4) return constant->kind ? MAY_BE_ANY : 0;
   return constant->integer ? MAY_BE_NONZERO : MAY_BE_ZERO;
 }
@@ -290,19 +292,23 @@ static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, c
   }
 }
 
-static bool may_know(Oracle *oracle, Item method, const IlInstruction *instruction, Prospects constant_operands) {
+static Prospects may_know(Oracle *oracle, Item method, const IlInstruction *instruction, Prospects constant_operands) {
   Inquiry *inquiry = (Inquiry *)oracle;
   if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD) {
-    bool is_known = ask(oracle, method, instruction, NULL, 0).value.kind;
-    inquiry->saw_rule |= is_known;
-    return is_known;
+    Fact fact = ask(oracle, method, instruction, NULL, 0);
+    inquiry->saw_rule |= fact.value.kind != CONSTANT_UNKNOWN;
+    return prospect_of(&fact.value);
   }
   Callee callee = callee_of(inquiry, method, instruction);
-  if (callee.state && callee.state->known)
-    inquiry->saw_rule |= folder_known_method(inquiry->folder, callee.method)->kind != KNOWN_INFERRED;
+  if (callee.state && callee.state->known) {
+    const KnownMethod *known = folder_known_method(inquiry->folder, callee.method);
+    inquiry->saw_rule |= known->kind != KNOWN_INFERRED;
+    return known->value.kind && known->kind != KNOWN_ASK ? prospect_of(&known->value) : MAY_BE_ANY;
+  }
   IlBody body;
-  return callee.state && (callee.state->known || (depends_on(inquiry, callee, constant_operands) &&
-                                                  may_run(inquiry, callee.method, constant_operands, &body)));
+  return depends_on(inquiry, callee, constant_operands) && may_run(inquiry, callee.method, constant_operands, &body)
+             ? MAY_BE_ANY
+             : 0;
 }
 
 Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records) {
