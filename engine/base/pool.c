@@ -31,6 +31,8 @@ struct Pool {
   uint32_t size, started;
   Member *members;
   atomic_bool closing;
+  _Atomic(PoolChore *) chore;
+  void *chore_context;
   char apart_from_run[CACHE_LINE];
   atomic_uint generation; // odd while a run is open
   Run run;
@@ -88,10 +90,18 @@ static unsigned await_change(Pool *pool, unsigned seen) {
   return pool->generation;
 }
 
+// A worker that is late for a run delays nobody: the others take its items.
+static void do_chore(Pool *pool, unsigned seen) {
+  PoolChore *chore = pool->chore;
+  while (chore && !pool->closing && (pool->generation == seen || pool->generation % 2 == 0))
+    if (!chore(pool->chore_context)) return;
+}
+
 static void *serve(void *argument) {
   Member *member = argument;
   Pool *pool = member->pool;
   for (unsigned seen = 0; !pool->closing;) {
+    if (member->worker.index == 1) do_chore(pool, seen);
     seen = await_change(pool, seen);
     pool->inside++;
     if (seen % 2 && pool->generation == seen) {
@@ -179,6 +189,13 @@ void pool_run_beside(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task,
 
 void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context) {
   pool_run_beside(pool, count, grain, task, context, NULL);
+}
+
+void pool_give_chore(Pool *pool, PoolChore *chore, void *context) {
+  if (!pool->chore) pool->chore_context = context;
+  pool->chore = chore;
+  start_threads(pool);
+  announce(pool, 2);
 }
 
 void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context) {

@@ -19,6 +19,9 @@ typedef void PoolTask(void *context, uint32_t item, Worker *worker);
 // Work for the calling thread, to be left off once `should_pause`.
 typedef void PoolJob(void *context, const atomic_bool *should_pause);
 
+// Work that may be left undone. It does a little, and gives whether it found any to do.
+typedef bool PoolChore(void *context);
+
 // Zero workers: one for each core that the process may use. Threads start when first needed.
 Pool *pool_new(uint32_t workers);
 void pool_free(Pool *pool);
@@ -29,5 +32,8 @@ uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most);
 void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context);
 // The same, while the calling thread does a job until the items run out. With one worker the job is not called.
 void pool_run_beside(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context, PoolJob *job);
+// Has one worker do a chore whenever it would otherwise wait, from now until the pool is freed. A pool takes one chore;
+// call this again when there is more of it. With one worker it is never done.
+void pool_give_chore(Pool *pool, PoolChore *chore, void *context);
 // Runs two jobs side by side, or one after the other when the pool is null or has one worker. A task may call it.
 void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context);

@@ -95,7 +95,8 @@ void outputs_spread_native_loss(Plan *plan, bool *rewritten, const Module **beca
   Map changed = {0};
   for (uint32_t i = 0; i < plan->file_count; i++) {
     because[i] = NULL;
-    if (rewritten[i] && files[i]->module) note_change(files[i]->module, &changed);
+    const Module *module = rewritten[i] ? program_module_if_open(plan->program, i) : NULL;
+    if (module) note_change(module, &changed);
   }
   for (bool spreading = changed.count; spreading;) {
     spreading = false;

@@ -41,7 +41,7 @@ void program_free(Program *program) {
   }
   VECTOR_FREE(program->files);
   map_free(&program->by_key);
-
+  free(program->foresight);
   free(program);
 }
 
@@ -101,7 +101,7 @@ Module *program_find_module(Program *program, Bytes name) {
 
 bool program_is_whole(const Program *program, Error *error) {
   for (uint32_t i = 0; i < program->files.count; i++) {
-    const Module *module = program->files.items[i]->module;
+    const Module *module = program_module_if_open(program, i);
     if (module && module->owns_mapping && !file_is_whole(module->path, module->image.file, error)) return false;
   }
   return true;

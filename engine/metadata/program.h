@@ -13,6 +13,7 @@ typedef struct {
   char *key;       // the name that references use; null when none can reach the file
   bool ships;      // it is part of the output, not only resolved against
   Buffer contents; // read in place of the file, unless null; set it before the file is opened
+  bool is_foreseen;
   atomic_bool tried;
   Module *module;
   bool is_native; // why there is no module: the file is no assembly, or else `error`
@@ -26,6 +27,7 @@ typedef struct Program {
   Pool *pool;
   Counters *counters;
   _Atomic(Module *) core_library;
+  struct Foresight *foresight;
 } Program;
 
 // Zero jobs: one for each core. The counters may be null, and else must outlive the program.
@@ -37,12 +39,17 @@ void program_free(Program *program);
 uint32_t program_add(Program *program, const char *path, const char *name, bool ships);
 // Null when the file does not open; program->files.items[index] then says why.
 Module *program_module(Program *program, uint32_t index);
+// The same without opening it.
+static inline Module *program_module_if_open(const Program *program, uint32_t index) {
+  const ProgramFile *file = program->files.items[index];
+  return file->tried ? file->module : NULL;
+}
 // Opens every shipping file, in parallel.
 void program_open_shipping(Program *program);
 // UINT32_MAX when no file has the name. Opens nothing.
 uint32_t program_find_file(const Program *program, Bytes name);
 Module *program_find_module(Program *program, Bytes name);
-// Fails if the file of an open module has shrunk. Call it while no other thread opens any.
+// Fails if the file of an open module has shrunk.
 bool program_is_whole(const Program *program, Error *error);
 // The module that defines System.Object, or null.
 Module *program_core_library(Program *program);

@@ -3,11 +3,14 @@
 
 #include "base/bitset.h"
 
+static void add_bits(ModuleMarks *marks, Token row, uint32_t bits) {
+  atomic_store_explicit(&marks->bits[token_table(row)][token_row(row)], (uint16_t)(row_bits(marks, row) | bits),
+                        memory_order_relaxed);
+}
+
 static void flag_parents(ModuleMarks *marks, Column column, uint32_t bit) {
-  FOR_EACH_ROW (row, module_rows(marks->module, column_schemas[column].table)) {
-    Token parent = module_token(marks->module, column, row);
-    marks->bits[token_table(parent)][token_row(parent)] |= bit;
-  }
+  FOR_EACH_ROW (row, module_rows(marks->module, column_schemas[column].table))
+    add_bits(marks, module_token(marks->module, column, row), bit);
 }
 
 void marks_init(ModuleMarks *marks, Module *module) {
@@ -16,7 +19,7 @@ void marks_init(ModuleMarks *marks, Module *module) {
   if (plan_obstacle(module)) marks->action = ACTION_COPY;
   size_t rows = TABLE_COUNT;
   for (uint32_t table = 0; table < TABLE_COUNT; table++) rows += module->row_counts[table];
-  uint16_t *bits = NEW(uint16_t, rows);
+  _Atomic(uint16_t) *bits = NEW(_Atomic(uint16_t), rows);
   for (uint32_t table = 0; table < TABLE_COUNT; bits += module->row_counts[table++] + 1) marks->bits[table] = bits;
   for (size_t i = 0; i < COUNT_OF(awaited); i++)
     marks->waiting[awaited[i]] = NEW(uint32_t, module->row_counts[awaited[i]] + 1);
@@ -24,6 +27,7 @@ void marks_init(ModuleMarks *marks, Module *module) {
   marks->marked_signatures = NEW(uint64_t, BITSET_WORDS(module->blobs.size));
   flag_parents(marks, ATTRIBUTE_PARENT, HAS_ATTRIBUTES);
   flag_parents(marks, GENERICPARAM_OWNER, HAS_GENERICS);
+  marks->has_bits = true;
 }
 
 void marks_free(ModuleMarks *marks) {
@@ -46,10 +50,10 @@ void mark(Marker *marker, Item item, uint32_t bits, const char *reason) {
   if (!item.module || !item.module->ships || !module_has(item.module, item.token)) return;
   if (bits & IMPLIES_KEPT) bits |= KEPT;
   if (marker->options.records_reasons) record_edges(marker, item, bits, marker->wording ? marker->wording : reason);
-  uint16_t *known = &marks_of(marker, item.module)->bits[token_table(item.token)][token_row(item.token)];
-  uint32_t fresh = bits & ~(uint32_t)*known;
+  ModuleMarks *marks = marks_of(marker, item.module);
+  uint32_t fresh = bits & ~row_bits(marks, item.token);
   if (!fresh) return;
-  *known |= fresh;
+  add_bits(marks, item.token, fresh);
   VECTOR_PUSH(marker->queue, claim(item, fresh));
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/constants.h"
+#include "base/prefetch.h"
 #include "il/encode.h"
 #include "trim/fold.h"
 
@@ -74,7 +75,7 @@ typedef struct {
   Arena arena;
   Error error;
   uint64_t error_method;
-  char apart[64]; // keeps workers off each other's cache lines
+  char apart[CACHE_LINE]; // keeps workers off each other's cache lines
 } Findings;
 
 typedef VECTOR(uint64_t) MethodQueue;
@@ -96,8 +97,8 @@ struct Folder {
   Findings *findings;   // by worker
   Arena arena;
   // The calling thread runs this beside each round, until `should_pause` or it has done all, which it reports with
-  // true. With null it runs to its end, as it does before settling returns. It may require modules and read what is
-  // known, and no more.
+  // true. With null it runs to its end, as it does before settling waits. It may read what is known and require
+  // modules, and no more. How far it gets varies, so its requests alone do not make that settling wait.
   bool (*alongside)(void *marker, const atomic_bool *should_pause);
   NeverInstantiated *never_instantiated;
   void *marker; // for both

@@ -83,9 +83,9 @@ static void fetch_behind_claim(const Marker *marker, Claim next) {
 void lookahead_uses(const Marker *marker, const Use *uses, size_t count) {
   if (count <= CLAIM_AHEAD) return;
   Item item = claim_item(marker, uses[CLAIM_AHEAD].claimed);
-  const uint16_t *bits = item.module && module_has(item.module, item.token)
-                             ? marker->modules[item.module->index].bits[token_table(item.token)]
-                             : NULL;
+  const _Atomic(uint16_t) *bits = item.module && module_has(item.module, item.token)
+                                      ? marker->modules[item.module->index].bits[token_table(item.token)]
+                                      : NULL;
   if (bits) prefetch(&bits[token_row(item.token)]);
 }
 
@@ -117,7 +117,7 @@ void lookahead_operands(const Marker *marker, const IlFlowgraph *sketch) {
   for (uint32_t i = 0; i < sketch->token_count; i++) {
     Token token = (Token)sketch->instructions[i].operand;
     if (!module_has(module, token)) continue;
-    const uint16_t *bits = &marks->bits[token_table(token)][token_row(token)];
+    const _Atomic(uint16_t) *bits = &marks->bits[token_table(token)][token_row(token)];
     prefetch(bits);
     prefetch(&marks->stack_notes[bits - marks->bits[0]]);
     reflection_prefetch(marker->reflection, (Item){module, token});

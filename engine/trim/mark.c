@@ -3,6 +3,7 @@
 #include "trim/marker.h"
 
 #include "base/sort.h"
+#include "metadata/foresight.h"
 #include "trim/lookahead.h"
 
 enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128, CLAIMS_PER_BODY = 12 };
@@ -37,6 +38,8 @@ void marker_free(Marker *marker) {
   VECTOR_FREE(marker->rules);
   VECTOR_FREE(marker->tasks);
   VECTOR_FREE(marker->overrides);
+  VECTOR_FREE(marker->admitted);
+  VECTOR_FREE(marker->admitted_overrides);
   VECTOR_FREE(marker->wave.tasks);
   VECTOR_FREE(marker->wave.overrides);
   free(marker->wave.harvests);
@@ -61,6 +64,7 @@ void marker_set_module(Marker *marker, Module *module, Action action, uint32_t o
   ModuleMarks *marks = &marker->modules[module->index];
   ModuleFold *fold = folder_module(marker->folder, module);
   if (fold->is_ready) return;
+  foresight_add(module);
   marks->action = plan_obstacle(module) ? ACTION_COPY : action;
   marks->optimizations = marks->is_library ? marks->optimizations & optimizations : optimizations;
   fold->plan->is_copied = marks->action != ACTION_LINK;
@@ -145,18 +149,6 @@ static void exchange(Claims *filled, Claims *spent) {
   *filled = emptied;
 }
 
-static void run_wave(Marker *marker) {
-  Wave *wave = &marker->wave;
-  Pool *pool = marker->program->pool;
-  exchange(&marker->tasks, &wave->tasks);
-  exchange(&marker->overrides, &wave->overrides);
-  wave->harvested = 0;
-  wave->harvests = memory_resize(wave->harvests, wave_size(wave), sizeof(Harvest));
-  for (uint32_t i = 0; i < pool_size(pool); i++) marker->gathered[i].uses.count = 0;
-  sort_numbers(wave->tasks.items, wave->tasks.count, CLAIM_KEY_BITS);
-  pool_run(pool, wave_size(wave), pool_grain(pool, wave_size(wave), TASKS_PER_CLAIM), run_task, marker);
-}
-
 static void harvest_task(Marker *marker, uint32_t index) {
   const Harvest *harvest = &marker->wave.harvests[index];
   marker->current = claim_key(*subject_of(&marker->wave, index));
@@ -186,19 +178,38 @@ static void follow_next(Marker *marker) {
   arena_release(&marker->scratch, before);
 }
 
-// Marks what the last wave found, and follows it for about as long as analysing this wave's bodies takes. The
-// allowance is counted and not timed, and pausing makes no difference, so the order in which it goes on is fixed.
+// Marks what the last wave found, and follows it for about as long as this wave takes. The allowance is counted and
+// not timed, and pausing makes no difference, so the order in which it goes on is fixed.
 static bool drain(void *context, const atomic_bool *should_pause) {
   Marker *marker = context;
-  while (marker->wave.harvested < wave_size(&marker->wave)) {
+  while (marker->wave.unharvested) {
     if (should_pause && *should_pause) return false;
-    harvest_task(marker, marker->wave.harvested++);
+    harvest_task(marker, wave_size(&marker->wave) - marker->wave.unharvested--);
   }
   for (; has_claims(marker) && (marker->allowance > 0 || marker->bodies.count < SMALL_WAVE); marker->allowance--) {
     if (should_pause && *should_pause) return false;
     follow_next(marker);
   }
   return true;
+}
+
+static void drain_beside_wave(void *marker, const atomic_bool *should_pause) { drain(marker, should_pause); }
+
+static void run_wave(Marker *marker) {
+  Wave *wave = &marker->wave;
+  Pool *pool = marker->program->pool;
+  // With reasons a claim counts even if it adds no bit, so the bits must hold still.
+  if (marker->options.records_reasons) drain(marker, NULL);
+  while (wave->unharvested) harvest_task(marker, wave_size(wave) - wave->unharvested--);
+  exchange(&marker->admitted, &wave->tasks);
+  exchange(&marker->admitted_overrides, &wave->overrides);
+  wave->harvests = memory_resize(wave->harvests, wave_size(wave), sizeof(Harvest));
+  for (uint32_t i = 0; i < pool_size(pool); i++) marker->gathered[i].uses.count = 0;
+  sort_numbers(wave->tasks.items, wave->tasks.count, CLAIM_KEY_BITS);
+  pool_run_beside(pool, wave_size(wave), pool_grain(pool, wave_size(wave), TASKS_PER_CLAIM), run_task, marker,
+                  drain_beside_wave);
+  drain(marker, NULL);
+  wave->unharvested = wave_size(wave);
 }
 
 // Half of the bodies wait for the next wave, so that there are some to analyse while this one's marks are followed.
@@ -211,6 +222,8 @@ static void admit_bodies(Marker *marker) {
     if (is_linked(marker, method.module)) folder_want(marker->folder, method);
     add_task(marker, EXAMINE_BODY, method);
   }
+  exchange(&marker->tasks, &marker->admitted);
+  exchange(&marker->overrides, &marker->admitted_overrides);
 }
 
 static PassStatus settle_and_drain(Marker *marker, Error *error) {
@@ -220,7 +233,8 @@ static PassStatus settle_and_drain(Marker *marker, Error *error) {
 }
 
 static bool has_work(const Marker *marker) {
-  return has_claims(marker) || marker->stalled.count || marker->bodies.count || wave_size(&marker->wave);
+  return has_claims(marker) || marker->stalled.count || marker->bodies.count || marker->tasks.count ||
+         marker->overrides.count || marker->wave.unharvested;
 }
 
 PassStatus mark_program(Marker *marker, Error *error) {
@@ -232,13 +246,18 @@ PassStatus mark_program(Marker *marker, Error *error) {
   if (!marker->started) roots_start(marker);
   marker->started = true;
   do {
-    if (!marker->is_admitted) admit_bodies(marker);
+    if (!marker->is_admitted) {
+      PassStatus status = folder_settle(marker->folder, error); // what following asked for
+      if (status != PASS_DONE) return status;
+      admit_bodies(marker);
+    }
     marker->is_admitted = true;
     PassStatus status = settle_and_drain(marker, error);
     if (status != PASS_DONE) return status;
     marker->is_admitted = false;
     run_wave(marker);
   } while (has_work(marker));
+  foresight_stop(marker->program);
   marker->swept = folder_collect_errors(marker->folder, error) && sweep_program(marker, error);
   return marker->swept ? PASS_DONE : PASS_FAILED;
 }

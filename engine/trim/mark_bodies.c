@@ -14,6 +14,10 @@ static bool check_may_go(const Marker *marker, Item method, Token token) {
 
 void bodies_follow_type_check(Marker *marker, Item method, Item reference) {
   Item type = resolve_type(reference.module, reference.token);
+  if (marked_bits(marker, type) & KEPT) {
+    mark(marker, reference, KEPT, "tests for");
+    return;
+  }
   mark(marker, type, TYPE_CHECKED, NULL);
   mark_when(
       marker,

@@ -59,12 +59,13 @@ typedef struct {
   Action action;
   uint32_t optimizations;
   bool is_whole, is_library;
-  uint16_t *bits[TABLE_COUNT];
-  uint32_t *waiting[TABLE_COUNT]; // by row: the first rule's index + 1
-  _Atomic(uint8_t) *stack_notes;  // by member: see mark_stack.c
-  uint64_t *marked_signatures;    // bits by blob offset
-  Map attribute_roles;            // by type
-  U32Vector renamed_attributes;   // those that name a type through a facade
+  atomic_bool has_bits;
+  _Atomic(uint16_t) *bits[TABLE_COUNT]; // by row. Only the marker's thread sets any
+  uint32_t *waiting[TABLE_COUNT];       // by row: the first rule's index + 1
+  _Atomic(uint8_t) *stack_notes;        // by member: see mark_stack.c
+  uint64_t *marked_signatures;          // bits by blob offset
+  Map attribute_roles;                  // by type
+  U32Vector renamed_attributes;         // those that name a type through a facade
 } ModuleMarks;
 
 // One of the interfaces that a type has, directly or through others.
@@ -92,7 +93,7 @@ typedef struct {
 typedef struct {
   VECTOR(Use) uses;
   ReflectionFindings findings;
-  char apart[64];
+  char apart[CACHE_LINE];
 } Gathered;
 
 // A type's having instances is a step of its own, with this bit in its key.
@@ -115,7 +116,7 @@ typedef struct {
 typedef struct {
   Claims tasks, overrides;
   Harvest *harvests;
-  uint32_t harvested;
+  uint32_t unharvested;
 } Wave;
 
 struct Marker {
@@ -131,10 +132,11 @@ struct Marker {
   int64_t allowance; // how many claims to follow before the next wave
   Claims bodies;     // methods whose bodies are kept, and not yet given to the folder
   VECTOR(Rule) rules;
-  Claims tasks;       // for the next wave: a TaskKind in place of the bits
-  Claims overrides;   // for it too: pairs of a method and its base
-  Wave wave;          // the last one
-  Gathered *gathered; // by worker
+  Claims tasks;                        // for the next wave: a TaskKind in place of the bits
+  Claims overrides;                    // for it too: pairs of a method and its base
+  Wave wave;                           // the last one
+  Claims admitted, admitted_overrides; // the next one's, fixed before any are followed beside it
+  Gathered *gathered;                  // by worker
   VECTOR(Implemented) implemented;
   VECTOR(AttributeRemoval) removals;
   Claims type_checks; // pairs: a method, and the type of an `isinst` in it that may come to nothing
@@ -162,12 +164,16 @@ static inline ModuleMarks *marks_of(Marker *marker, Module *module) {
 
 void marks_free(ModuleMarks *marks);
 
-// Any thread may ask while no wave's results are being marked. All is true of what is unknown or does not ship.
+static inline uint32_t row_bits(const ModuleMarks *marks, Token row) {
+  return atomic_load_explicit(&marks->bits[token_table(row)][token_row(row)], memory_order_relaxed);
+}
+
+// All is true of what is unknown or does not ship. A worker may miss the latest bits, so it should use them only to
+// leave out claims that would add nothing.
 static inline uint32_t marked_bits(const Marker *marker, Item item) {
   if (!item.module || !item.module->ships) return IMPLIES_KEPT | TYPE_CHECKED | EXTERNAL_MAP_GROUP | PROXY_MAP_GROUP;
-  const uint16_t *bits =
-      module_has(item.module, item.token) ? marker->modules[item.module->index].bits[token_table(item.token)] : NULL;
-  return bits ? bits[token_row(item.token)] : 0;
+  const ModuleMarks *marks = &marker->modules[item.module->index];
+  return marks->has_bits && module_has(item.module, item.token) ? row_bits(marks, item.token) : 0;
 }
 
 // Nothing happens for an unknown item, or a token that names no row of the module's own.

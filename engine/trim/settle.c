@@ -23,7 +23,6 @@ typedef struct {
   const uint64_t *methods;
   Outcome *outcomes;
   uint32_t count;
-
 } Round;
 
 static MethodState *method_state(const Folder *folder, uint64_t key) {
@@ -232,16 +231,18 @@ static int by_call(const void *left, const void *right) {
 }
 
 PassStatus folder_settle(Folder *folder, Error *error) {
+  bool has_company = folder->alongside;
   if (!take_answers(folder, error)) {
     folder->alongside = NULL;
     return PASS_FAILED;
   }
   while (folder->queue.count || folder->large.count)
     run_round(folder, folder->queue.count ? &folder->queue : &folder->large);
-  if (folder->alongside) folder->alongside(folder->marker, NULL);
+  bool waits = folder->blocked.count || (!has_company && folder->requested_modules.count);
+  if (waits && folder->alongside) folder->alongside(folder->marker, NULL);
   folder->alongside = NULL;
   if (!folder_collect_errors(folder, error)) return PASS_FAILED;
-  if (!folder->requested_modules.count && !folder->requested_questions.count) return PASS_DONE;
+  if (!waits) return PASS_DONE;
   VECTOR_SORT(folder->requested_modules, by_file);
   VECTOR_SORT(folder->requested_questions, by_call);
   folder->is_waiting = true;

@@ -74,15 +74,15 @@ static void sweep_module(void *context, uint32_t index, Worker *worker) {
                                 TABLE_INTERFACEIMPL, TABLE_METHODIMPL, TABLE_ATTRIBUTE, TABLE_EXPORTEDTYPE};
   const Sweep *sweep = context;
   Marker *marker = sweep->marker;
-  const ProgramFile *file = marker->program->files.items[index];
-  if (!file->tried || !file->module || !file->ships) return;
+  Module *module = program_module_if_open(marker->program, index);
+  if (!module || !module->ships) return;
   const ModuleMarks *marks = &marker->modules[index];
-  ModulePlan *plan = plan_of(marker->plan, file->module);
-  plan->is_deleted = !marker_is_kept(marker, (Item){file->module, token_make(TABLE_MODULE, 1)});
+  ModulePlan *plan = plan_of(marker->plan, module);
+  plan->is_deleted = !marker_is_kept(marker, (Item){module, token_make(TABLE_MODULE, 1)});
   if (plan->is_deleted || marks->action != ACTION_LINK) return;
   plan->changed = plan->drops_unused_assembly_refs = true;
   for (size_t i = 0; i < COUNT_OF(swept); i++)
-    FOR_EACH_ROW (row, module_rows(file->module, swept[i]))
+    FOR_EACH_ROW (row, module_rows(module, swept[i]))
       if (!(marks->bits[swept[i]][token_row(row)] & KEPT) && row != token_make(TABLE_TYPEDEF, 1))
         plan_remove(plan, row);
   if (marker->options.strip_security) strip_security(plan);
