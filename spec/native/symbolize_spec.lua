@@ -124,6 +124,7 @@ describe("symbolize, on the output of perf script", function()
       .. "[0x7fd5bff40000(0x3000) @ 0 fe:00 12 15]: r-xp /srv/Till.dll\n"
     assert.equal("Shop.Till::Total(int) 2\n", symbolize(mapping .. flat .. flat).stdout)
     assert.equal("Shop.Till::Total(int) 1\n", symbolize(flat, "--base", ("%x"):format(0x7fd5bff40000 - shift)).stdout)
+    assert.matches("%-%-show%-mmap%-events", symbolize(mapping:gsub("@ 0", "@ 1e30") .. flat).stderr)
     local result = symbolize(flat)
     assert.equal(1, result.code)
     assert.matches("%-%-show%-mmap%-events", result.stderr)

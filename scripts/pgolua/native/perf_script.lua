@@ -20,7 +20,7 @@ PerfScript.__index = PerfScript
 
 local LARGEST_FILE = 1 << 31
 -- Anchors and frontiers keep these patterns from being tried again at each byte of a long line.
-local MAPPING = "^PERF_RECORD_MMAP2? (%-?%d+)/%-?%d+: %[0x(%x+)%(0x(%x+)%) @ (%w+)%f[%W][^%]]*%]: %S+ (.*)"
+local MAPPING = "^PERF_RECORD_MMAP2? (%-?%d+)/%-?%d+: %[0x(%x+)%(0x(%x+)%) @ 0x?(%x*)%f[%W][^%]]*%]: %S+ (.*)"
 local PROCESS = "%f[%d](%d+)%f[%D]/?%d*%f[%s]%s+"
 
 ---Whether the first line that is not blank looks like perf's.
@@ -108,7 +108,7 @@ function PerfScript:read_record(line)
   local process, start, size, offset, path = line:match(MAPPING, (line:find("PERF_RECORD_", 1, true)))
   if process and self:is_image(path) then
     local mapping = { process = process, start = tonumber(start, 16), size = tonumber(size, 16) }
-    mapping.offset = tonumber(offset) or 0
+    mapping.offset = tonumber("0" .. offset, 16)
     table.insert(self.mappings, mapping)
   end
 end
