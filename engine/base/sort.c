@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { INSERTION_LIMIT = 48, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { INSERTION_LIMIT = 48, MANY = 2048, NARROW_DIGIT = 0xFF, WIDE_DIGIT = 0x7FF };
 
 static void sort_by_insertion(uint64_t *numbers, size_t count, uint64_t mask) {
   for (size_t i = 1; i < count; i++) {
@@ -17,9 +17,10 @@ static void sort_by_insertion(uint64_t *numbers, size_t count, uint64_t mask) {
 }
 
 static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, int shift, uint64_t digit_mask) {
-  size_t starts[DIGITS + 1] = {0};
+  size_t starts[WIDE_DIGIT + 2];
+  memset(starts, 0, (digit_mask + 2) * sizeof *starts);
   for (size_t i = 0; i < count; i++) starts[(from[i] >> shift & digit_mask) + 1]++;
-  for (size_t digit = 0; digit < DIGITS; digit++) starts[digit + 1] += starts[digit];
+  for (size_t digit = 0; digit < digit_mask; digit++) starts[digit + 1] += starts[digit];
   for (size_t i = 0; i < count; i++) to[starts[from[i] >> shift & digit_mask]++] = from[i];
 }
 
@@ -37,11 +38,12 @@ void sort_numbers(uint64_t *numbers, size_t count, uint64_t mask) {
   }
   if (is_sorted) return;
   uint64_t *spare = memory_resize(NULL, count, sizeof *spare), *from = numbers;
+  uint64_t digit = count < MANY ? NARROW_DIGIT : WIDE_DIGIT;
   while (varying) {
     int shift = __builtin_ctzll(varying);
     uint64_t *to = from == numbers ? spare : numbers;
-    sort_by_digit(from, to, count, shift, varying >> shift & (DIGITS - 1));
-    varying &= ~((uint64_t)(DIGITS - 1) << shift);
+    sort_by_digit(from, to, count, shift, varying >> shift & digit);
+    varying &= ~(digit << shift);
     from = to;
   }
   if (from != numbers) memcpy(numbers, from, count * sizeof *numbers);

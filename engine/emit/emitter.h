@@ -1,6 +1,7 @@
 // The state shared by the steps that write one module. Private to this folder; emit.c owns it and runs the steps.
 #pragma once
 
+#include "base/prefetch.h"
 #include "emit/emit.h"
 #include "emit/layout.h"
 #include "emit/streams.h"
@@ -31,7 +32,7 @@ typedef struct {
   Map local_signatures;  // StandAloneSig rows by their new blob
   U32Vector local_blobs; // by new StandAloneSig row - 1, for those that no old row stands behind
 
-  char apart[64]; // bodies are written on another core than rows
+  char apart[CACHE_LINE]; // bodies are written on another core than rows
   Error body_error;
   U32Vector token_sites; // where the image still has old tokens
   VECTOR(LocalsSite) locals_sites;

@@ -1,7 +1,10 @@
 // Turns the plan's rows into the cells of the new tables: tokens renumbered, blobs moved to the new heap.
 #include "emit/emitter.h"
 
+#include "base/prefetch.h"
 #include "metadata/signature.h"
+
+enum { BLOB_AHEAD = 8 };
 
 static Token map_token(void *layout, Token token) { return layout_token(layout, token); }
 
@@ -54,9 +57,13 @@ static bool translate_table(Emitter *emitter, Table table) {
     const uint32_t *starts = column_schemas[column].kind == CELL_LIST
                                  ? emitter->layout.list_starts[column_schemas[column].target].items
                                  : NULL;
+    bool is_blob = column_schemas[column].kind >= CELL_BLOB && column_schemas[column].kind <= CELL_TYPE;
     uint32_t *cell = cells + (column - columns.first);
     for (uint32_t index = first; index < end; index++, cell += columns.end - columns.first) {
       uint32_t row = old_rows->items[index];
+      if (is_blob && end - index > BLOB_AHEAD)
+        prefetch(emitter->module->blobs.data +
+                 module_cell(emitter->module, column, old_rows->items[index + BLOB_AHEAD]));
       *cell = starts ? starts[index]
               : row  ? translate_cell(emitter, column, token_make(table, row))
                      : emitter->local_blobs.items[index];

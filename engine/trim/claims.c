@@ -30,12 +30,19 @@ void marks_init(ModuleMarks *marks, Module *module) {
   marks->has_bits = true;
 }
 
-void marks_free(ModuleMarks *marks) {
-  free(marks->bits[0]);
+void marks_free_work(ModuleMarks *marks) {
   for (uint32_t table = 0; table < TABLE_COUNT; table++) free(marks->waiting[table]);
+  memset(marks->waiting, 0, sizeof marks->waiting);
   free(marks->stack_notes);
-  free(marks->marked_signatures);
+  marks->stack_notes = NULL;
   map_free(&marks->attribute_roles);
+  map_free(&marks->plain_attributes);
+}
+
+void marks_free(ModuleMarks *marks) {
+  marks_free_work(marks);
+  free(marks->bits[0]);
+  free(marks->marked_signatures);
   VECTOR_FREE(marks->renamed_attributes);
 }
 
@@ -63,14 +70,14 @@ void gather(const Marker *marker, Gathered *gathered, Item item, uint32_t bits, 
 }
 
 void mark_claim(Marker *marker, Claim claimed, const char *reason) {
-  mark(marker, claim_item(marker, claimed), claimed >> 48, reason);
+  mark(marker, claim_item(marker, claimed), claim_bits(claimed), reason);
 }
 
 // The list of the first need that does not hold, or null.
 static uint32_t *list_to_wait_on(Marker *marker, const Rule *rule) {
   for (size_t i = 0; i < COUNT_OF(rule->needs); i++) {
     Item item = claim_item(marker, rule->needs[i]);
-    if (item.module && !(marked_bits(marker, item) & rule->needs[i] >> 48))
+    if (item.module && !(marked_bits(marker, item) & claim_bits(rule->needs[i])))
       return &marks_of(marker, item.module)->waiting[token_table(item.token)][token_row(item.token)];
   }
   return NULL;
@@ -82,7 +89,7 @@ static void fire(Marker *marker, const Rule *rule) {
   const char *wording = marker->wording;
   for (size_t i = 0; marker->options.records_reasons && i < COUNT_OF(rule->needs); i++) {
     if (!rule->needs[i] || claim_key(rule->needs[i]) != followed) continue;
-    bool by_instance = rule->needs[i] >> 48 & (INSTANTIATED | IMPLEMENTS) &&
+    bool by_instance = claim_bits(rule->needs[i]) & (INSTANTIATED | IMPLEMENTS) &&
                        marked_bits(marker, claim_item(marker, followed)) & INSTANTIATED;
     if (by_instance) marker->current |= AS_INSTANTIATED;
     if (i) marker->wording = by_instance ? "has instances, which need" : "brings in";
@@ -102,8 +109,14 @@ void mark_when(Marker *marker, Rule rule) {
     return;
   }
   rule.next = *list;
-  VECTOR_PUSH(marker->rules, rule);
-  *list = marker->rules.count;
+  if (marker->spent_rule) {
+    *list = marker->spent_rule;
+    marker->spent_rule = marker->rules.items[*list - 1].next;
+    marker->rules.items[*list - 1] = rule;
+  } else {
+    VECTOR_PUSH(marker->rules, rule);
+    *list = marker->rules.count;
+  }
 }
 
 void rules_wake(Marker *marker, Item item) {
@@ -115,12 +128,11 @@ void rules_wake(Marker *marker, Item item) {
     Rule rule = marker->rules.items[index - 1];
     uint32_t *list = list_to_wait_on(marker, &rule);
     next = rule.next;
-    if (!list) {
-      fire(marker, &rule);
-      continue;
-    }
-    marker->rules.items[index - 1].next = *list;
-    *list = index;
+    if (next) prefetch(&marker->rules.items[next - 1]);
+    uint32_t *home = list ? list : &marker->spent_rule;
+    marker->rules.items[index - 1].next = *home;
+    *home = index;
+    if (!list) fire(marker, &rule);
   }
 }
 

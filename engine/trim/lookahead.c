@@ -60,8 +60,8 @@ static void fetch_for_claim(const Marker *marker, Claim next) {
   fetch_row(marker, item);
   if (waiting) prefetch(&waiting[token_row(item.token)]);
   if (token_table(item.token) != TABLE_METHOD) return;
-  if (next >> 48 & KEPT) prefetch(&item.module->associations[token_row(item.token)]);
-  if (next >> 48 & BODY && marker->folder->modules[item.module->index].methods) fetch_state(marker->folder, item);
+  if (claim_bits(next) & KEPT) prefetch(&item.module->associations[token_row(item.token)]);
+  if (claim_bits(next) & BODY && marker->folder->modules[item.module->index].methods) fetch_state(marker->folder, item);
 }
 
 static void fetch_behind_claim(const Marker *marker, Claim next) {
@@ -69,7 +69,7 @@ static void fetch_behind_claim(const Marker *marker, Claim next) {
   const ModuleMarks *marks = &marker->modules[item.module->index];
   const uint32_t *waiting = marks->waiting[token_table(item.token)];
   if (waiting && waiting[token_row(item.token)]) prefetch(&marker->rules.items[waiting[token_row(item.token)] - 1]);
-  if (!(next >> 48 & KEPT)) return;
+  if (!(claim_bits(next) & KEPT)) return;
   uint32_t blob = module_prefetch_blob(item.module, item.token);
   prefetch(&marks->marked_signatures[blob / 64]);
   if (marked_bits(marker, item) & HAS_ATTRIBUTES) module_prefetch_rows_of(item.module, ATTRIBUTE_PARENT, item.token);
@@ -99,7 +99,7 @@ void lookahead_tasks(const Marker *marker, const Claim *tasks, size_t count) {
     Item item = listed_item(marker->program, tasks[TASK_AHEAD]);
     fetch_row(marker, item);
     reflection_prefetch(marker->reflection, item);
-    if (tasks[TASK_AHEAD] >> 48 == EXAMINE_BODY) {
+    if (claim_bits(tasks[TASK_AHEAD]) == EXAMINE_BODY) {
       fetch_state(marker->folder, item);
       prefetch(&marker->folder->modules[item.module->index].plan->bodies[token_row(item.token)]);
     }
@@ -107,7 +107,7 @@ void lookahead_tasks(const Marker *marker, const Claim *tasks, size_t count) {
   if (count > TASK_BLOB_AHEAD) {
     Item item = listed_item(marker->program, tasks[TASK_BLOB_AHEAD]);
     module_prefetch_blob(item.module, item.token);
-    if (tasks[TASK_BLOB_AHEAD] >> 48 == EXAMINE_BODY) il_body_prefetch(item.module, item.token);
+    if (claim_bits(tasks[TASK_BLOB_AHEAD]) == EXAMINE_BODY) il_body_prefetch(item.module, item.token);
   }
 }
 

@@ -7,6 +7,8 @@
 #include "trim/lookahead.h"
 
 enum { TASKS_PER_CLAIM = 32, SMALL_WAVE = 128, CLAIMS_PER_BODY = 12 };
+// Lists are sorted only so that rows near each other are read together, which the last bits of a row do not change.
+#define NEIGHBOURHOOD (CLAIM_KEY_BITS & ~UINT64_C(0x3F))
 
 Marker *marker_new(Folder *folder, MarkOptions options) {
   Marker *marker = NEW(Marker, 1);
@@ -20,30 +22,32 @@ Marker *marker_new(Folder *folder, MarkOptions options) {
   return marker;
 }
 
+// What only the loop needs goes as soon as it ends: writing can use the room.
+static void free_work_lists(Marker *marker) {
+  for (uint32_t i = 0; i < pool_size(marker->program->pool); i++) VECTOR_FREE(marker->gathered[i].uses);
+  Claims *lists[] = {&marker->queue,      &marker->batch,         &marker->stalled,  &marker->bodies,
+                     &marker->tasks,      &marker->overrides,     &marker->admitted, &marker->admitted_overrides,
+                     &marker->wave.tasks, &marker->wave.overrides};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) VECTOR_FREE(*lists[i]);
+  free(marker->wave.harvests);
+  marker->wave.harvests = NULL;
+  VECTOR_FREE(marker->rules);
+  marker->spent_rule = 0;
+  VECTOR_FREE(marker->implemented);
+  for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free_work(&marker->modules[i]);
+}
+
 void marker_free(Marker *marker) {
   if (!marker) return;
+  free_work_lists(marker);
   for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free(&marker->modules[i]);
   for (Gathered *gathered = marker->gathered; gathered < marker->gathered + pool_size(marker->program->pool);
        gathered++) {
-    VECTOR_FREE(gathered->uses);
     VECTOR_FREE(gathered->findings.needs);
     VECTOR_FREE(gathered->findings.warnings);
     arena_free(&gathered->findings.arena);
   }
   reflection_free(marker->reflection);
-  VECTOR_FREE(marker->queue);
-  VECTOR_FREE(marker->batch);
-  VECTOR_FREE(marker->stalled);
-  VECTOR_FREE(marker->bodies);
-  VECTOR_FREE(marker->rules);
-  VECTOR_FREE(marker->tasks);
-  VECTOR_FREE(marker->overrides);
-  VECTOR_FREE(marker->admitted);
-  VECTOR_FREE(marker->admitted_overrides);
-  VECTOR_FREE(marker->wave.tasks);
-  VECTOR_FREE(marker->wave.overrides);
-  free(marker->wave.harvests);
-  VECTOR_FREE(marker->implemented);
   VECTOR_FREE(marker->removals);
   VECTOR_FREE(marker->type_checks);
   VECTOR_FREE(marker->unresolved);
@@ -128,11 +132,11 @@ static void run_task(void *context, uint32_t index, Worker *worker) {
   if (index < wave->tasks.count) lookahead_tasks(marker, subject, wave->tasks.count - index);
   if (index >= wave->tasks.count)
     reflection_examine_override(marker->reflection, item, claim_item(marker, subject[1]), &worker->scratch, findings);
-  else if (*subject >> 48 == EXAMINE_BODY)
+  else if (claim_bits(*subject) == EXAMINE_BODY)
     bodies_gather(marker, item, worker, gathered);
-  else if (*subject >> 48 == EXAMINE_MEMBER)
+  else if (claim_bits(*subject) == EXAMINE_MEMBER)
     reflection_examine_member(marker->reflection, item, &worker->scratch, findings);
-  else if (*subject >> 48 == EXAMINE_ATTRIBUTE)
+  else if (claim_bits(*subject) == EXAMINE_ATTRIBUTE)
     reflection_examine_attribute(marker->reflection, item, &worker->scratch, findings);
   else
     reflection_examine_hierarchy(marker->reflection, item, &worker->scratch, findings);
@@ -155,7 +159,7 @@ static void harvest_task(Marker *marker, uint32_t index) {
   for (uint32_t i = harvest->first; i < harvest->end; i++) {
     const Use *use = &marker->gathered[harvest->worker].uses.items[i];
     lookahead_uses(marker, use, marker->gathered[harvest->worker].uses.count - i);
-    if (use->claimed >> 48 == TYPE_CHECKED)
+    if (claim_bits(use->claimed) == TYPE_CHECKED)
       bodies_follow_type_check(marker, claim_item(marker, marker->current), claim_item(marker, use->claimed));
     else
       mark_claim(marker, use->claimed, use->reason);
@@ -168,13 +172,13 @@ static void follow_next(Marker *marker) {
   if (marker->followed == marker->batch.count) {
     exchange(&marker->queue, &marker->batch);
     marker->followed = 0;
-    sort_numbers(marker->batch.items, marker->batch.count, CLAIM_KEY_BITS);
+    sort_numbers(marker->batch.items, marker->batch.count, NEIGHBOURHOOD);
   }
   lookahead_claims(marker, marker->batch.items + marker->followed, marker->batch.count - marker->followed);
   Claim next = marker->batch.items[marker->followed++];
   ArenaMark before = arena_mark(&marker->scratch);
   marker->current = claim_key(next);
-  if (!marker_follow(marker, claim_item(marker, next), next >> 48)) VECTOR_PUSH(marker->stalled, next);
+  if (!marker_follow(marker, claim_item(marker, next), claim_bits(next))) VECTOR_PUSH(marker->stalled, next);
   arena_release(&marker->scratch, before);
 }
 
@@ -205,7 +209,7 @@ static void run_wave(Marker *marker) {
   exchange(&marker->admitted_overrides, &wave->overrides);
   wave->harvests = memory_resize(wave->harvests, wave_size(wave), sizeof(Harvest));
   for (uint32_t i = 0; i < pool_size(pool); i++) marker->gathered[i].uses.count = 0;
-  sort_numbers(wave->tasks.items, wave->tasks.count, CLAIM_KEY_BITS);
+  sort_numbers(wave->tasks.items, wave->tasks.count, NEIGHBOURHOOD);
   pool_run_beside(pool, wave_size(wave), pool_grain(pool, wave_size(wave), TASKS_PER_CLAIM), run_task, marker,
                   drain_beside_wave);
   drain(marker, NULL);
@@ -216,7 +220,7 @@ static void run_wave(Marker *marker) {
 static void admit_bodies(Marker *marker) {
   uint32_t waiting = marker->bodies.count > SMALL_WAVE ? marker->bodies.count / 2 : 0;
   marker->allowance = (int64_t)(marker->bodies.count - waiting) * CLAIMS_PER_BODY;
-  sort_numbers(marker->bodies.items, marker->bodies.count, CLAIM_KEY_BITS);
+  sort_numbers(marker->bodies.items, marker->bodies.count, NEIGHBOURHOOD);
   while (marker->bodies.count > waiting) {
     Item method = claim_item(marker, VECTOR_POP(marker->bodies));
     if (is_linked(marker, method.module)) folder_want(marker->folder, method);
@@ -258,6 +262,7 @@ PassStatus mark_program(Marker *marker, Error *error) {
     run_wave(marker);
   } while (has_work(marker));
   foresight_stop(marker->program);
+  free_work_lists(marker);
   marker->swept = folder_collect_errors(marker->folder, error) && sweep_program(marker, error);
   return marker->swept ? PASS_DONE : PASS_FAILED;
 }

@@ -187,6 +187,12 @@ static void mark_unreadable(Marker *marker, Item type) {
     mark(marker, type, ALL_FIELDS | ALL_METHODS, "has unreadable arguments for");
 }
 
+static bool are_numbers(const AttributeValue *values, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++)
+    if (values[i].text.data || values[i].enum_name.data || !are_numbers(values[i].items, values[i].count)) return false;
+  return true;
+}
+
 void attributes_follow(Marker *marker, Item attribute) {
   enum { EMPTY_BLOB_SIZE = 4 };
   Module *module = attribute.module;
@@ -194,11 +200,18 @@ void attributes_follow(Marker *marker, Item attribute) {
   Token constructor = module_token(module, ATTRIBUTE_CONSTRUCTOR, attribute.token);
   mark(marker, beside(attribute, constructor), KEPT, NULL);
   add_task(marker, EXAMINE_ATTRIBUTE, attribute);
-  if (module_blob(module, ATTRIBUTE_VALUE, attribute.token).size <= EMPTY_BLOB_SIZE) return;
+  uint64_t key = (uint64_t)constructor << 32 | module_cell(module, ATTRIBUTE_VALUE, attribute.token);
+  if (map_get(&marks->plain_attributes, key) ||
+      module_blob(module, ATTRIBUTE_VALUE, attribute.token).size <= EMPTY_BLOB_SIZE)
+    return;
   Item type = resolve_type(module, attribute_type(module, attribute.token));
   AttributeArguments arguments;
   if (!attribute_decode(module, attribute.token, &marker->scratch, &arguments)) {
     mark_unreadable(marker, type);
+    return;
+  }
+  if (arguments.count == arguments.fixed_count && are_numbers(arguments.values, arguments.count)) {
+    *map_at(&marks->plain_attributes, key) = true;
     return;
   }
   bool changes = false;

@@ -70,7 +70,7 @@ static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *wo
       continue;
     }
     Use use = use_of(marker, graph->method, instruction, instruction + 1 < end ? instruction + 1 : NULL);
-    uint32_t bits = use.claimed >> 48;
+    uint32_t bits = claim_bits(use.claimed);
     if (bits == TYPE_CHECKED && can_rewrite < 0)
       can_rewrite = folder_can_rewrite(marker->folder, graph->method, worker);
     if (bits == TYPE_CHECKED && can_rewrite)

@@ -41,6 +41,7 @@ enum { CLAIM_FILE_LIMIT = 0xFFFE };
 static inline Claim claim(Item item, uint32_t bits) { return item.module ? (uint64_t)bits << 48 | item_key(item) : 0; }
 #define CLAIM_KEY_BITS ((UINT64_C(1) << 48) - 1)
 
+static inline uint32_t claim_bits(Claim claimed) { return (uint32_t)(claimed >> 48); }
 static inline uint64_t claim_key(Claim claimed) { return claimed & CLAIM_KEY_BITS; }
 
 typedef struct Rule Rule;
@@ -65,6 +66,7 @@ typedef struct {
   _Atomic(uint8_t) *stack_notes;        // by member: see mark_stack.c
   uint64_t *marked_signatures;          // bits by blob offset
   Map attribute_roles;                  // by type
+  Map plain_attributes;                 // by constructor and blob: those whose arguments name nothing
   U32Vector renamed_attributes;         // those that name a type through a facade
 } ModuleMarks;
 
@@ -132,6 +134,7 @@ struct Marker {
   int64_t allowance; // how many claims to follow before the next wave
   Claims bodies;     // methods whose bodies are kept, and not yet given to the folder
   VECTOR(Rule) rules;
+  uint32_t spent_rule;                 // index + 1 of the first that has fired, and whose place is free
   Claims tasks;                        // for the next wave: a TaskKind in place of the bits
   Claims overrides;                    // for it too: pairs of a method and its base
   Wave wave;                           // the last one
@@ -162,6 +165,8 @@ static inline ModuleMarks *marks_of(Marker *marker, Module *module) {
   return marks;
 }
 
+// All but what a sweep and the reports read.
+void marks_free_work(ModuleMarks *marks);
 void marks_free(ModuleMarks *marks);
 
 static inline uint32_t row_bits(const ModuleMarks *marks, Token row) {
