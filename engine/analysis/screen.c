@@ -6,6 +6,7 @@
 #include "analysis/strings.h"
 
 enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, JUMP_LIMIT = 16 };
+#define NO_PREVIOUS UINT32_MAX
 // The first word has the arguments, and the others the locals.
 enum { VARIABLE_WORDS = 4 };
 
@@ -38,6 +39,38 @@ typedef struct {
   Returns all_returns, sure_returns;
 } Screen;
 
+typedef enum {
+  ROLE_OTHER,
+  ROLE_LOAD,
+  ROLE_STORE,
+  ROLE_ADDRESS,
+  ROLE_LITERAL,
+  ROLE_DUP,
+  ROLE_QUESTION,
+  ROLE_BRANCH,
+  ROLE_JUMP,
+  ROLE_RETURN
+} Role;
+
+#define ROLE_OF(op, flow)                                                                                              \
+  ((op) == OP_LDARG || (op) == OP_LDLOC                                              ? ROLE_LOAD                       \
+   : (op) == OP_STARG || (op) == OP_STLOC                                            ? ROLE_STORE                      \
+   : (op) == OP_LDARGA || (op) == OP_LDLOCA                                          ? ROLE_ADDRESS                    \
+   : ((op) >= OP_LDNULL && (op) <= OP_LDC_R8) || (op) == OP_LDSTR                    ? ROLE_LITERAL                    \
+   : (op) == OP_DUP                                                                  ? ROLE_DUP                        \
+   : (op) == OP_CALL || (op) == OP_CALLVIRT || (op) == OP_CALLI || (op) == OP_NEWOBJ ? ROLE_QUESTION                   \
+   : (op) == OP_LDSFLD || (op) == OP_STSFLD || (op) == OP_SIZEOF                     ? ROLE_QUESTION                   \
+   : (flow) == FLOW_BRANCH                                                           ? ROLE_BRANCH                     \
+   : (flow) == FLOW_JUMP                                                             ? ROLE_JUMP                       \
+   : (op) == OP_RET                                                                  ? ROLE_RETURN                     \
+                                                                                     : ROLE_OTHER)
+
+static const uint8_t roles[OPCODE_COUNT] = {
+#define OPCODE(id, text, code, operand, pops, pushes, flow, general, implied)                                          \
+  [code] = ROLE_OF(OP_##general, FLOW_##flow),
+#include "il/opcodes.def"
+};
+
 static Prospects first_of(uint32_t count) {
   return count < PROSPECT_LIMIT ? (UINT64_C(1) << 2 * count) - 1 : UINT64_MAX;
 }
@@ -56,22 +89,42 @@ static bool may_all_be_constant(Prospects values, uint32_t count) {
   return ((values | values >> 1) & LOW_BITS) == (first_of(count) & LOW_BITS);
 }
 
-static void use_variable(Screen *screen, const IlInstruction *instruction) {
-  uint32_t slot = (uint32_t)instruction->operand, is_local = instruction->opcode >= OP_LDLOC;
-  bool is_tracked = slot < (is_local ? (VARIABLE_WORDS - 1) * PROSPECT_LIMIT : PROSPECT_LIMIT);
-  uint32_t word = is_tracked ? is_local + slot / PROSPECT_LIMIT : 0, shift = slot % PROSPECT_LIMIT * 2;
-  Prospects place = is_tracked ? (Prospects)MAY_BE_ANY << shift : 0, *now = &screen->now.words[word];
-  if (instruction->opcode == OP_STLOC || instruction->opcode == OP_STARG) {
-    *now = (*now & ~place) | (take(screen, 1) << shift & place);
-    screen->ever.words[word] |= *now;
-    screen->is_set.words[word] |= place;
-  } else if (instruction->opcode == OP_LDLOCA || instruction->opcode == OP_LDARGA) {
-    screen->is_addressed.words[word] |= place;
-    push(screen, 0);
-  } else {
-    screen->read_unset.words[word] |= place & ~screen->is_set.words[word];
-    push(screen, is_tracked ? (*now & ~screen->is_addressed.words[word] & place) >> shift : MAY_BE_ANY);
-  }
+// Where a variable's two bits are. The mask is empty for one that is not tracked.
+typedef struct {
+  uint32_t word, shift;
+  Prospects mask;
+} Place;
+
+static inline Place place_of(Bytes code, uint32_t next, const OpcodeInfo *info) {
+  uint32_t slot = info->operand_size == 2 ? load_u16(code.data + next - 2)
+                                          : (code.data[next - 1] & (uint32_t)info->mask) + (uint32_t)info->implied;
+  uint32_t is_local = info->general >= OP_LDLOC, shift = slot % PROSPECT_LIMIT * 2;
+  if (slot >= (is_local * (VARIABLE_WORDS - 2) + 1) * PROSPECT_LIMIT) return (Place){0};
+  return (Place){is_local + slot / PROSPECT_LIMIT, shift, (Prospects)MAY_BE_ANY << shift};
+}
+
+static void load(Screen *screen, Place place) {
+  Prospects visible = screen->now.words[place.word] & ~screen->is_addressed.words[place.word];
+  screen->read_unset.words[place.word] |= place.mask & ~screen->is_set.words[place.word];
+  push(screen, place.mask ? (visible & place.mask) >> place.shift : MAY_BE_ANY);
+}
+
+static void store(Screen *screen, Place place) {
+  Prospects *now = &screen->now.words[place.word];
+  *now = (*now & ~place.mask) | (take(screen, 1) << place.shift & place.mask);
+  screen->ever.words[place.word] |= *now;
+  screen->is_set.words[place.word] |= place.mask;
+}
+
+static void take_address(Screen *screen, Place place) {
+  screen->is_addressed.words[place.word] |= place.mask;
+  push(screen, 0);
+}
+
+static inline IlInstruction decoded(Bytes code, uint32_t offset) {
+  IlInstruction instruction = {0};
+  if (offset < code.size) il_decode(code, offset, &instruction);
+  return instruction;
 }
 
 static void add_return(Returns *returns, Prospects value, IlInstruction previous) {
@@ -85,8 +138,9 @@ static void add_return(Returns *returns, Prospects value, IlInstruction previous
   returns->literal = previous;
 }
 
-static void note_return(Screen *screen, IlInstruction previous) {
+static void note_return(Screen *screen, Bytes code, uint32_t previous_offset) {
   Prospects value = take(screen, 1);
+  IlInstruction previous = decoded(code, value ? previous_offset : NO_PREVIOUS);
   screen->findings |= value ? SCREEN_RESULT : 0;
   add_return(&screen->all_returns, value, previous);
   if (screen->is_sure) add_return(&screen->sure_returns, value, previous);
@@ -119,30 +173,26 @@ static bool ask(Screen *screen, Item method, const IlInstruction *instruction, O
   return true;
 }
 
-static void step(Screen *screen, const IlInstruction *instruction) {
-  Opcode opcode = instruction->opcode;
-  const OpcodeInfo *info = &opcode_infos[opcode];
-  Prospects operands = take(screen, info->pops);
-  bool all = may_all_be_constant(operands, info->pops);
-  if (opcode == OP_ENDFILTER) screen->findings |= all ? SCREEN_BRANCH : 0;
-  Prospects result = all && info->pops && info->operand == OPERAND_NONE ? MAY_BE_ANY : 0;
-  if ((opcode >= OP_LDNULL && opcode <= OP_LDC_R8) || opcode == OP_LDSTR)
-    result = instruction->operand ? MAY_BE_NONZERO : MAY_BE_ZERO;
-  if (opcode == OP_DUP) result = operands;
-  if (opcode == OP_AND) result |= (operands | operands >> 2) & MAY_BE_ZERO;
-  for (uint32_t i = 0; i < info->pushes; i++) push(screen, result);
+static void step(Screen *screen, const OpcodeInfo *info) {
+  Prospects operands = take(screen, info->pops), result = 0;
+  if (operands && may_all_be_constant(operands, info->pops)) {
+    if (info->general == OP_ENDFILTER) screen->findings |= SCREEN_BRANCH;
+    if (info->operand == OPERAND_NONE) result = MAY_BE_ANY;
+  }
+  if (info->general == OP_AND) result |= (operands | operands >> 2) & MAY_BE_ZERO;
+  screen->stack = screen->stack << 2 * info->pushes | (result & first_of(info->pushes));
 }
 
-static void depart(Screen *screen, const IlInstruction *instruction, bool is_sure) {
-  uint32_t at = screen->jump_count, target = (uint32_t)instruction->operand;
-  if (at == JUMP_LIMIT || instruction->operand <= instruction->offset || instruction->operand >= UINT32_MAX) return;
+static void depart(Screen *screen, IlInstruction jump, bool is_sure) {
+  uint32_t at = screen->jump_count, target = (uint32_t)jump.operand;
+  if (at == JUMP_LIMIT || jump.operand <= jump.offset || jump.operand >= UINT32_MAX) return;
   for (; at && screen->jumps[at - 1].target < target; at--) screen->jumps[at] = screen->jumps[at - 1];
   screen->jumps[at] = (Jump){target, is_sure, screen->stack, screen->now};
   screen->next_target = screen->jumps[screen->jump_count++].target;
 }
 
-static void branch(Screen *screen, const IlInstruction *instruction) {
-  Opcode opcode = instruction->opcode;
+static void branch(Screen *screen, IlInstruction instruction) {
+  Opcode opcode = instruction.opcode;
   uint32_t count = opcode_infos[opcode].pops;
   Prospects operands = take(screen, count);
   bool may_be_decided = may_all_be_constant(operands, count);
@@ -181,6 +231,13 @@ static uint32_t conclude(const Screen *screen) {
   return returns->value ? screen->findings : screen->findings & ~(uint32_t)SCREEN_RESULT;
 }
 
+static void end_path(Screen *screen) {
+  screen->is_sure = false;
+  screen->stack = UINT64_MAX;
+  screen->now = screen->ever;
+}
+
+// Most instructions are never decoded, since their operands do not matter.
 uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle) {
   Jump jumps[JUMP_LIMIT];
   Screen screen = {.jumps = jumps,
@@ -190,41 +247,31 @@ uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracl
                    .is_sure = true,
                    .all_returns.value = MAY_BE_ANY,
                    .sure_returns.value = MAY_BE_ANY};
-  IlInstruction instruction = {0}, previous;
-  for (uint32_t offset = 0; offset < body->code.size;) {
-    previous = instruction;
-    if (screen.next_target <= offset && !arrive(&screen, offset)) previous.opcode = OP_NOP;
-    offset = il_decode(body->code, offset, &instruction);
-    if (!offset) return ALL_FINDINGS;
-    switch (instruction.opcode) {
-    case OP_LDARG:
-    case OP_LDARGA:
-    case OP_LDLOCA:
-    case OP_STARG:
-    case OP_LDLOC:
-    case OP_STLOC: use_variable(&screen, &instruction); continue;
-    case OP_CALL:
-    case OP_CALLVIRT:
-    case OP_CALLI:
-    case OP_NEWOBJ:
-    case OP_LDSFLD:
-    case OP_STSFLD:
-    case OP_SIZEOF:
-      if (!ask(&screen, method, &instruction, oracle)) return ALL_FINDINGS;
+  Bytes code = body->code;
+  for (uint32_t offset = 0, previous = NO_PREVIOUS, next; offset < code.size; previous = offset, offset = next) {
+    if (screen.next_target <= offset && !arrive(&screen, offset)) previous = NO_PREVIOUS;
+    Opcode written;
+    if (!(next = il_skip(code, offset, &written))) return ALL_FINDINGS;
+    const OpcodeInfo *info = &opcode_infos[written];
+    switch (roles[written]) {
+    case ROLE_LOAD: load(&screen, place_of(code, next, info)); continue;
+    case ROLE_STORE: store(&screen, place_of(code, next, info)); continue;
+    case ROLE_ADDRESS: take_address(&screen, place_of(code, next, info)); continue;
+    case ROLE_LITERAL: push(&screen, decoded(code, offset).operand ? MAY_BE_NONZERO : MAY_BE_ZERO); continue;
+    case ROLE_DUP: push(&screen, screen.stack & MAY_BE_ANY); continue;
+    case ROLE_QUESTION:
+      if (!ask(&screen, method, &(IlInstruction){offset, written, written, load_u32(code.data + next - sizeof(Token))},
+               oracle))
+        return ALL_FINDINGS;
       continue;
-    case OP_RET: note_return(&screen, previous); break;
-    case OP_BR:
-    case OP_LEAVE: depart(&screen, &instruction, screen.is_sure); break;
+    case ROLE_BRANCH: branch(&screen, decoded(code, offset)); continue;
+    case ROLE_JUMP: depart(&screen, decoded(code, offset), screen.is_sure); break;
+    case ROLE_RETURN: note_return(&screen, code, previous); break;
     default:
-      if (opcode_infos[instruction.opcode].flow == FLOW_BRANCH)
-        branch(&screen, &instruction);
-      else
-        step(&screen, &instruction);
+      step(&screen, info);
+      if (opcode_falls_through(written)) continue;
     }
-    if (opcode_falls_through(instruction.opcode)) continue;
-    screen.is_sure = false;
-    screen.stack = UINT64_MAX;
-    screen.now = screen.ever;
+    end_path(&screen);
   }
   return conclude(&screen);
 }

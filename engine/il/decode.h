@@ -38,14 +38,14 @@ static inline uint32_t il_decode(Bytes code, uint32_t offset, IlInstruction *ins
 // The same without the operand, for a pass that wants only tokens: those are the four bytes before the result.
 static inline uint32_t il_skip(Bytes code, uint32_t offset, Opcode *written) {
   *written = code.data[offset];
-  if (code.data[offset] == OPCODE_ESCAPE || *written == OP_SWITCH) {
+  uint32_t length = opcode_lengths[*written];
+  if (__builtin_expect(!length || length > code.size - offset, false)) {
     IlInstruction instruction = {0};
     offset = il_decode(code, offset, &instruction);
     *written = instruction.written;
     return offset;
   }
-  offset += 1U + opcode_infos[*written].operand_size;
-  return opcode_infos[*written].flow != FLOW_INVALID && offset <= code.size ? offset : 0;
+  return offset + length;
 }
 
 // The offset that one entry of a decoded `switch` leads to.

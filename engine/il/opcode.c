@@ -27,6 +27,12 @@ const OpcodeInfo opcode_infos[OPCODE_COUNT] = {
 #include "il/opcodes.def"
 };
 
+const uint8_t opcode_lengths[OPCODE_COUNT] = {
+#define OPCODE(id, text, code, operand, pops, pushes, flow, general, implied)                                          \
+  [code] = OPERAND_##operand == OPERAND_SWITCH ? 0 : 1 + OPERAND_SIZE(OPERAND_##operand),
+#include "il/opcodes.def"
+};
+
 static const char *const texts[OPCODE_COUNT] = {
 #define OPCODE(id, text, code, operand, pops, pushes, flow, general, implied) [code] = (text),
 #include "il/opcodes.def"

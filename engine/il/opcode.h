@@ -52,6 +52,8 @@ typedef struct {
 } OpcodeInfo;
 
 extern const OpcodeInfo opcode_infos[OPCODE_COUNT];
+// A whole instruction's size by its first byte; 0 where that byte does not tell.
+extern const uint8_t opcode_lengths[OPCODE_COUNT];
 // Null for a code that is no instruction.
 const char *opcode_text(Opcode opcode);
 

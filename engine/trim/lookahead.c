@@ -117,15 +117,8 @@ void lookahead_operands(const Marker *marker, const IlFlowgraph *sketch) {
   for (uint32_t i = 0; i < sketch->token_count; i++) {
     Token token = (Token)sketch->instructions[i].operand;
     if (!module_has(module, token)) continue;
-    const _Atomic(uint16_t) *bits = &marks->bits[token_table(token)][token_row(token)];
-    prefetch(bits);
-    prefetch(&marks->stack_notes[bits - marks->bits[0]]);
+    prefetch(&marks->bits[token_table(token)][token_row(token)]);
     reflection_prefetch(marker->reflection, (Item){module, token});
-    module_prefetch_row(module, token);
+    if (token_table(token) >= TABLE_MEMBERREF) module_prefetch_row(module, token);
   }
-}
-
-void lookahead_signatures(const IlFlowgraph *sketch) {
-  for (uint32_t i = 0; i < sketch->token_count; i++)
-    module_prefetch_blob(sketch->method.module, (Token)sketch->instructions[i].operand);
 }

@@ -11,4 +11,3 @@ void lookahead_uses(const Marker *marker, const Use *uses, size_t count);
 void lookahead_tasks(const Marker *marker, const Claim *tasks, size_t count);
 // For a body's own operands: first their marks, and a little later their signatures.
 void lookahead_operands(const Marker *marker, const IlFlowgraph *sketch);
-void lookahead_signatures(const IlFlowgraph *sketch);

@@ -14,6 +14,7 @@ Marker *marker_new(Folder *folder, MarkOptions options) {
   Marker *marker = NEW(Marker, 1);
   Plan *plan = folder->plan;
   *marker = (Marker){.folder = folder, .plan = plan, .program = plan->program, .options = options};
+  marker->puts_off_stacks = !options.records_reasons;
   marker->reflection = reflection_new(plan);
   folder->marker = marker;
   marker->modules = NEW(ModuleMarks, plan->file_count);
@@ -43,6 +44,8 @@ void marker_free(Marker *marker) {
   for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free(&marker->modules[i]);
   for (Gathered *gathered = marker->gathered; gathered < marker->gathered + pool_size(marker->program->pool);
        gathered++) {
+    VECTOR_FREE(gathered->put_off);
+    VECTOR_FREE(gathered->stack_rows);
     VECTOR_FREE(gathered->findings.needs);
     VECTOR_FREE(gathered->findings.warnings);
     arena_free(&gathered->findings.arena);
@@ -134,6 +137,8 @@ static void run_task(void *context, uint32_t index, Worker *worker) {
     reflection_examine_override(marker->reflection, item, claim_item(marker, subject[1]), &worker->scratch, findings);
   else if (claim_bits(*subject) == EXAMINE_BODY)
     bodies_gather(marker, item, worker, gathered);
+  else if (claim_bits(*subject) == EXAMINE_STACK)
+    bodies_gather_stack(marker, item, worker, gathered);
   else if (claim_bits(*subject) == EXAMINE_MEMBER)
     reflection_examine_member(marker->reflection, item, &worker->scratch, findings);
   else if (claim_bits(*subject) == EXAMINE_ATTRIBUTE)
@@ -260,6 +265,7 @@ PassStatus mark_program(Marker *marker, Error *error) {
     if (status != PASS_DONE) return status;
     marker->is_admitted = false;
     run_wave(marker);
+    if (marker->puts_off_stacks && !has_work(marker)) stack_catch_up(marker);
   } while (has_work(marker));
   foresight_stop(marker->program);
   free_work_lists(marker);

@@ -81,25 +81,34 @@ static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *wo
   }
 }
 
-void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
+static bool sketch_body(Marker *marker, Item method, Worker *worker, IlFlowgraph *sketch) {
   IlBody body;
-  IlFlowgraph graph;
   Error error = {0};
+  if (il_planned_body(plan_of(marker->plan, method.module), method.token, &worker->scratch, &body, &error) &&
+      il_flowgraph_sketch(method, &body, &worker->scratch, sketch, &error))
+    return true;
+  folder_note_error(marker->folder, method, worker, &error);
+  return false;
+}
+
+void bodies_gather_stack(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
+  IlFlowgraph sketch;
+  if (sketch_body(marker, method, worker, &sketch)) stack_gather_interfaces(marker, &sketch, gathered);
+}
+
+void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
+  IlFlowgraph graph;
   folder_rewrite(marker->folder, method, worker);
-  if (!il_planned_body(plan_of(marker->plan, method.module), method.token, &worker->scratch, &body, &error) ||
-      !il_flowgraph_sketch(method, &body, &worker->scratch, &graph, &error)) {
-    folder_note_error(marker->folder, method, worker, &error);
-    return;
-  }
+  if (!sketch_body(marker, method, worker, &graph)) return;
+  const IlBody *body = &graph.body;
   lookahead_operands(marker, &graph);
   gather_operands(marker, &graph, worker, gathered);
-  lookahead_signatures(&graph);
-  for (uint32_t i = 0; i < body.region_count; i++)
-    if (body.regions[i].catch_type)
-      gather(marker, gathered, beside(method, body.regions[i].catch_type), KEPT, "catches");
-  if (body.locals.data) references_gather_signature(marker, method.module, body.locals, gathered);
+  for (uint32_t i = 0; i < body->region_count; i++)
+    if (body->regions[i].catch_type)
+      gather(marker, gathered, beside(method, body->regions[i].catch_type), KEPT, "catches");
+  if (body->locals.data) references_gather_signature(marker, method.module, body->locals, gathered);
 
   attributes_warn_of_removed(marker, &graph, &gathered->findings);
   reflection_examine_body(marker->reflection, &graph, &worker->scratch, &gathered->findings);
-  stack_gather_interfaces(marker, &graph, gathered);
+  (marker->puts_off_stacks ? stack_put_off : stack_gather_interfaces)(marker, &graph, gathered);
 }

@@ -3,9 +3,6 @@
 // This runs on the workers.
 #include "trim/marker.h"
 
-// What a member's signature was last seen to hold. Both stay true once they are, so any worker may note them.
-enum { NO_CLASSES = 1, NO_INTERFACES = 2 };
-
 typedef struct {
   const Marker *marker;
   Module *module;
@@ -45,7 +42,7 @@ static void note_member(StackTypes *types, Token member, uint8_t skipped) {
   Module *module = types->module;
   const ModuleMarks *marks = &types->marker->modules[module->index];
   if (!module_has(module, member)) return;
-  _Atomic(uint8_t) *notes = &marks->stack_notes[marks->bits[token_table(member)] - marks->bits[0] + token_row(member)];
+  _Atomic(uint8_t) *notes = &marks->stack_notes[row_place(marks, member)];
   if (atomic_load_explicit(notes, memory_order_relaxed) & skipped) return;
   uint32_t classes = types->classes.count, interfaces = types->interfaces.count;
   signature_translate(signature_of(module, member), false, note_type, types, NULL);
@@ -55,8 +52,8 @@ static void note_member(StackTypes *types, Token member, uint8_t skipped) {
   }
   if (token_table(member) == TABLE_METHODSPEC || token_table(member) == TABLE_MEMBERREF)
     note_arguments(types, member_parent(module, member));
-  uint8_t seen =
-      (types->classes.count == classes ? NO_CLASSES : 0) | (types->interfaces.count == interfaces ? NO_INTERFACES : 0);
+  uint8_t seen = (types->classes.count == classes ? STACK_NO_CLASSES : 0) |
+                 (types->interfaces.count == interfaces ? STACK_NO_INTERFACES : 0);
   atomic_store_explicit(notes, seen, memory_order_relaxed);
 }
 
@@ -86,8 +83,8 @@ void stack_gather_interfaces(const Marker *marker, const IlFlowgraph *graph, Gat
     note_definition(&types, item_owner(graph->method));
   if (graph->body.locals.data) signature_translate(graph->body.locals, false, note_type, &types, NULL);
   for (uint32_t i = 0; i < graph->body.region_count; i++) note_type(&types, graph->body.regions[i].catch_type);
-  note_operands(&types, graph, NO_CLASSES);
-  if (types.classes.count) note_operands(&types, graph, NO_INTERFACES);
+  note_operands(&types, graph, STACK_NO_CLASSES);
+  if (types.classes.count) note_operands(&types, graph, STACK_NO_INTERFACES);
   if (types.classes.count && types.interfaces.count) {
     VECTOR_SORT(types.interfaces, compare_u64);
     FOR_EACH (key, types.classes) {

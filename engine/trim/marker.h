@@ -44,6 +44,9 @@ static inline Claim claim(Item item, uint32_t bits) { return item.module ? (uint
 static inline uint32_t claim_bits(Claim claimed) { return (uint32_t)(claimed >> 48); }
 static inline uint64_t claim_key(Claim claimed) { return claimed & CLAIM_KEY_BITS; }
 
+// What a row's signature was last seen to hold. The first two stay true once they are, so any worker may note them.
+enum { STACK_NO_CLASSES = 1, STACK_NO_INTERFACES = 2, STACK_SUSPECT = 4 };
+
 typedef struct Rule Rule;
 typedef void RuleAction(Marker *marker, const Rule *rule);
 
@@ -63,7 +66,7 @@ typedef struct {
   atomic_bool has_bits;
   _Atomic(uint16_t) *bits[TABLE_COUNT]; // by row. Only the marker's thread sets any
   uint32_t *waiting[TABLE_COUNT];       // by row: the first rule's index + 1
-  _Atomic(uint8_t) *stack_notes;        // by member: see mark_stack.c
+  _Atomic(uint8_t) *stack_notes;        // by row_place
   uint64_t *marked_signatures;          // bits by blob offset
   Map attribute_roles;                  // by type
   Map plain_attributes;                 // by constructor and blob: those whose arguments name nothing
@@ -85,15 +88,23 @@ typedef struct {
   uint32_t argument_count;
 } AttributeRemoval;
 
-typedef enum { EXAMINE_BODY, EXAMINE_MEMBER, EXAMINE_ATTRIBUTE, EXAMINE_HIERARCHY } TaskKind;
+typedef enum { EXAMINE_BODY, EXAMINE_STACK, EXAMINE_MEMBER, EXAMINE_ATTRIBUTE, EXAMINE_HIERARCHY } TaskKind;
 
 typedef struct {
   Claim claimed;
   const char *reason;
 } Use;
 
+// A body whose stack is yet to be examined. Its rows end at `end` in the worker's list.
+typedef struct {
+  uint64_t method;
+  uint32_t end;
+} PutOff;
+
 typedef struct {
   VECTOR(Use) uses;
+  VECTOR(PutOff) put_off;
+  U32Vector stack_rows;
   ReflectionFindings findings;
   char apart[CACHE_LINE];
 } Gathered;
@@ -151,7 +162,7 @@ struct Marker {
   uint64_t current;    // whose consequences are being marked
   const char *wording; // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
-  bool started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
+  bool puts_off_stacks, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
   Arena arena, scratch;
 };
 
@@ -168,6 +179,11 @@ static inline ModuleMarks *marks_of(Marker *marker, Module *module) {
 // All but what a sweep and the reports read.
 void marks_free_work(ModuleMarks *marks);
 void marks_free(ModuleMarks *marks);
+
+// Where a row comes among all of its module's.
+static inline uint32_t row_place(const ModuleMarks *marks, Token row) {
+  return (uint32_t)(marks->bits[token_table(row)] - marks->bits[0]) + token_row(row);
+}
 
 static inline uint32_t row_bits(const ModuleMarks *marks, Token row) {
   return atomic_load_explicit(&marks->bits[token_table(row)][token_row(row)], memory_order_relaxed);
@@ -233,7 +249,11 @@ Module *references_bypass_facades(Marker *marker, Module *scope, TypeName name);
 // A signature that is in no row of the module, as a folded body's locals are not. Any thread may call it.
 void references_gather_signature(Marker *marker, Module *module, Bytes signature, Gathered *gathered);
 void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered);
+void bodies_gather_stack(Marker *marker, Item method, Worker *worker, Gathered *gathered);
 void stack_gather_interfaces(const Marker *marker, const IlFlowgraph *graph, Gathered *gathered);
+void stack_put_off(const Marker *marker, const IlFlowgraph *sketch, Gathered *gathered);
+// Adds a task for each body put off that may still matter. Call it when there is no other work.
+void stack_catch_up(Marker *marker);
 void bodies_follow_type_check(Marker *marker, Item method, Item type);
 
 // A class's virtual method of that name and signature, or else its nearest base's. `wanted.generics` and `generics`
