@@ -34,7 +34,7 @@ BINDING_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/
 OBJECTS := $(if $(WHOLE_ENGINE),$(BUILD)/objects/engine.o,$(ENGINE_OBJECTS)) $(BINDING_OBJECTS)
 
 # The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.
-LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lcrypto
+LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lcrypto -lxxhash
 LUA_LIBRARIES := -llua5.4-lpeg -llua5.4-filesystem -llua5.4-expat -lexpat -llua5.4
 # libbsd comes early, so that it serves libedit alone and the others get the same functions from libc.
 STATIC_LIBRARIES := -ledit -ltinfo -lbsd $(LUA_LIBRARIES) $(LIBRARIES)

@@ -3,6 +3,7 @@
 #include "bindings/core.h"
 #include "bindings/embedded.h"
 #include "bindings/line_editor.h"
+#include "bindings/program.h"
 #include "bindings/signals.h"
 #include "bindings/terminal.h"
 
@@ -128,6 +129,9 @@ static int run(Invocation *invocation) {
   terminal_end_progress();
   bool printed = finish_printing() == EXIT_SUCCESS;
   if (!succeeded) complain(lua_tostring(L, -1));
+#ifndef __SANITIZE_ADDRESS__
+  program_abandon_all(L);
+#endif
   lua_close(L);
   return succeeded && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

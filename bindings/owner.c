@@ -24,6 +24,11 @@ void owner_close(lua_State *L, Owner *owner) {
   if (!in_finalizer) release_tree(owner);
 }
 
+void owner_abandon(Owner *owner) {
+  owner->release = NULL;
+  for (Owner *child = owner->children; child; child = child->sibling) owner_abandon(child);
+}
+
 static Owner *check_self(lua_State *L) { return luaL_checkudata(L, 1, lua_tostring(L, lua_upvalueindex(1))); }
 
 static int close_owner(lua_State *L) {

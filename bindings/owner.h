@@ -17,3 +17,5 @@ void owner_define(lua_State *L, const char *name);
 void *owner_new(lua_State *L, const char *name, size_t size, int parent, void (*release)(Owner *owner));
 void *owner_check(lua_State *L, int index, const char *name);
 void owner_close(lua_State *L, Owner *owner);
+// Its memory and its children's will never be released.
+void owner_abandon(Owner *owner);

@@ -23,6 +23,12 @@ void program_push(lua_State *L, ProgramHandle *program) {
   lua_remove(L, -2);
 }
 
+void program_abandon_all(lua_State *L) {
+  if (lua_getfield(L, LUA_REGISTRYINDEX, PROGRAMS) == LUA_TTABLE)
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) owner_abandon(lua_touserdata(L, -2));
+  lua_pop(L, 1);
+}
+
 Buffer *program_text(ProgramHandle *program) {
   program->text.size = 0;
   return &program->text;

@@ -18,6 +18,8 @@ typedef struct {
 } ProgramHandle;
 
 ProgramHandle *program_check(lua_State *L, int index);
+// For a process about to end, which the system clears away sooner than we could.
+void program_abandon_all(lua_State *L);
 void program_push(lua_State *L, ProgramHandle *program);
 // Pushes the program's weak table of item handles.
 void program_push_items(lua_State *L, ProgramHandle *program);

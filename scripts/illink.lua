@@ -105,7 +105,7 @@ end
 ---@return boolean succeeded
 local function run(options)
   report_notes(NOT_HONOURED, options.unhonoured, options)
-  local assemblies <close> = Assemblies.new(options)
+  local assemblies = Assemblies.new(options)
   stats.phase "open"
   core.progress "marking"
   local pass = link(assemblies, options, {})

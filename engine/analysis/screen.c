@@ -33,6 +33,7 @@ typedef struct {
   Jump *jumps;     // those not yet arrived, the nearest last
   uint32_t jump_count, next_target;
   Variables now, ever; // on the path that falls through to here, and on any
+  Variables lost;      // has been what is no constant
   Variables is_set, read_unset, is_addressed;
   uint32_t findings;
   bool is_sure;
@@ -113,6 +114,7 @@ static void store(Screen *screen, Place place) {
   Prospects *now = &screen->now.words[place.word];
   *now = (*now & ~place.mask) | (take(screen, 1) << place.shift & place.mask);
   screen->ever.words[place.word] |= *now;
+  screen->lost.words[place.word] |= *now & place.mask ? 0 : place.mask;
   screen->is_set.words[place.word] |= place.mask;
 }
 
@@ -231,10 +233,19 @@ static uint32_t conclude(const Screen *screen) {
   return returns->value ? screen->findings : screen->findings & ~(uint32_t)SCREEN_RESULT;
 }
 
-static void end_path(Screen *screen) {
+static bool starts_handler(const IlBody *body, uint32_t offset) {
+  enum { SEARCHED_REGIONS = 16 };
+  for (uint32_t i = 0; i < body->region_count && i < SEARCHED_REGIONS; i++)
+    if (body->regions[i].handler_start == offset) return true;
+  return false;
+}
+
+// A handler sees all the values that a variable had in its try.
+static void end_path(Screen *screen, bool before_handler) {
   screen->is_sure = false;
   screen->stack = UINT64_MAX;
   screen->now = screen->ever;
+  for (size_t i = 0; before_handler && i < VARIABLE_WORDS; i++) screen->now.words[i] &= ~screen->lost.words[i];
 }
 
 // Most instructions are never decoded, since their operands do not matter.
@@ -271,7 +282,7 @@ uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracl
       step(&screen, info);
       if (opcode_falls_through(written)) continue;
     }
-    end_path(&screen);
+    end_path(&screen, !(screen.findings & SCREEN_BRANCH) && starts_handler(body, next));
   }
   return conclude(&screen);
 }

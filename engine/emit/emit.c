@@ -5,16 +5,15 @@
 #include "pe/debug.h"
 #include "pe/readytorun.h"
 
-#include <openssl/sha.h>
+#include <xxhash.h>
 
 enum { REMEMBERED_BLOB_LIMIT = 1 << 14, USUAL_BYTES_PER_METHOD = 200, METHODS_WORTH_A_THREAD = 8000 };
 
-void content_id(Bytes content, uint8_t *digest, uint8_t *guid, uint8_t *stamp) {
-  SHA256(content.data, content.size, digest);
-  memcpy(guid, digest, GUID_SIZE);
+void content_id(const uint8_t *hash, uint8_t *guid, uint8_t *stamp) {
+  memcpy(guid, hash, GUID_SIZE);
   guid[7] = (guid[7] & 0x0F) | 0x40; // RFC 4122: the version,
   guid[8] = (guid[8] & 0x3F) | 0x80; // and the variant
-  store_u32(stamp, load_u32(digest + GUID_SIZE) | 0x80000000U);
+  store_u32(stamp, load_u32(hash) | 0x80000000U);
 }
 
 // crossgen2 keeps bodies together, so their span stands for their size and none needs reading but the last.
@@ -153,8 +152,9 @@ static bool write_image(Emitter *emitter, const Pdb *pdb, Win32Resources *resour
   size_t mvid = write_metadata(emitter), stamp = sections_finish(emitter, resources);
   if (emitter->image.size > FILE_SIZE_LIMIT)
     return error_at(emitter->error, emitter->module->path, NO_OFFSET, "the new file would pass the limit of 2 GiB");
-  uint8_t digest[DIGEST_SIZE];
-  content_id(buffer_view(&emitter->image), digest, emitter->image.data + mvid, emitter->image.data + stamp);
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(emitter->image.data, emitter->image.size));
+  content_id(hash.digest, emitter->image.data + mvid, emitter->image.data + stamp);
   const ModulePlan *plan = emitter->plan;
   if (plan->win32_mvid_at) copy_mvid_to_resource(emitter, mvid, plan->win32_resource.keys, plan->win32_mvid_at);
   if (is_revised) copy_mvid_to_resource(emitter, mvid, emitter->reviser->resource.keys, emitter->reviser->mvid_at);

@@ -83,5 +83,5 @@ void sections_begin(Emitter *emitter);
 // Appends the sections after the first, fills in the headers, and gives where the time stamp is.
 size_t sections_finish(Emitter *emitter, const Win32Resources *resources);
 
-// A version 4 GUID and a time stamp, from a hash of the content, as deterministic compilers make them.
-void content_id(Bytes content, uint8_t *digest, uint8_t *guid, uint8_t *stamp);
+// A version 4 GUID and a time stamp, from 16 bytes of a hash of the content, as deterministic compilers make them.
+void content_id(const uint8_t *hash, uint8_t *guid, uint8_t *stamp);

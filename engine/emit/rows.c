@@ -31,44 +31,87 @@ static uint32_t translate_blob(Emitter *emitter, Column column, Token token, uin
   return offset;
 }
 
-static uint32_t translate_cell(Emitter *emitter, Column column, Token token) {
-  const ColumnSchema *schema = &column_schemas[column];
-  uint32_t value = plan_cell(emitter->plan, column, token);
+// One column of some rows of the new table.
+typedef struct {
+  Column column;
+  uint32_t first, end; // among the table's old rows
+  uint32_t *cells, stride;
+} Strip;
+
+#define FOR_EACH_CELL(cell, strip)                                                                                     \
+  for (uint32_t *cell = (strip).cells, left = (strip).end - (strip).first; left; left--, cell += (strip).stride)
+
+// Leaves each cell in the form of plan_cell.
+static void read_cells(const Emitter *emitter, Strip strip) {
+  const ColumnSchema schema = column_schemas[strip.column];
+  const ColumnView view = emitter->module->columns[strip.column];
+  const uint32_t *row = emitter->layout.old_rows[schema.table].items + strip.first;
+  uint32_t unchanged_rows = emitter->plan->column_changed[strip.column] ? 0 : view.rows;
+  FOR_EACH_CELL (cell, strip) {
+    uint32_t index = *row++ - 1;
+    *cell = index < unchanged_rows ? cell_value(&schema, view_cell(&view, index))
+                                   : plan_cell(emitter->plan, strip.column, token_make(schema.table, index + 1));
+  }
+}
+
+static void translate_blobs(Emitter *emitter, Strip strip) {
+  Table table = column_schemas[strip.column].table;
+  uint32_t index = strip.first;
+  FOR_EACH_CELL (cell, strip) {
+    if (strip.end - index > BLOB_AHEAD) prefetch(emitter->module->blobs.data + cell[(size_t)BLOB_AHEAD * strip.stride]);
+    uint32_t row = emitter->layout.old_rows[table].items[index];
+    *cell =
+        row ? translate_blob(emitter, strip.column, token_make(table, row), *cell) : emitter->local_blobs.items[index];
+    index++;
+  }
+}
+
+static void translate_coded(Layout *layout, Strip strip) {
+  const CodingSchema *coding = &coding_schemas[column_schemas[strip.column].target];
+  uint8_t tags[UINT8_MAX + 1] = {0};
+  for (uint32_t tag = 0; tag < coding->count; tag++) tags[(uint8_t)coding->tables[tag]] = (uint8_t)tag;
+  FOR_EACH_CELL (cell, strip) {
+    Token token = layout_token(layout, *cell);
+    *cell = token ? token_row(token) << coding->bits | tags[token_table(token)] : 0;
+  }
+}
+
+static void translate_strip(Emitter *emitter, Strip strip) {
+  const ColumnSchema *schema = &column_schemas[strip.column];
+  Layout *layout = &emitter->layout;
+  if (schema->kind == CELL_LIST) {
+    const uint32_t *start = layout->list_starts[schema->target].items + strip.first;
+    FOR_EACH_CELL (cell, strip) *cell = *start++;
+    return;
+  }
+  read_cells(emitter, strip);
   switch (schema->kind) {
-  case CELL_STRING: string_heap_use(&emitter->streams.strings, value); return value;
-  case CELL_GUID: return column == MODULE_MVID; // the others belong to edit-and-continue
+  case CELL_STRING:
+    FOR_EACH_CELL (cell, strip) string_heap_use(&emitter->streams.strings, *cell);
+    break;
+  // The other GUIDs belong to edit-and-continue.
+  case CELL_GUID:
+    FOR_EACH_CELL (cell, strip) *cell = strip.column == MODULE_MVID;
+    break;
   case CELL_BLOB:
   case CELL_SIGNATURE:
-  case CELL_TYPE: return translate_blob(emitter, column, token, value);
-  case CELL_INDEX: return token_row(layout_token(&emitter->layout, value));
-  case CELL_CODED: return coding_encode(schema->target, layout_token(&emitter->layout, value));
-  default: return value;
+  case CELL_TYPE: translate_blobs(emitter, strip); break;
+  case CELL_INDEX:
+    FOR_EACH_CELL (cell, strip) *cell = token_row(layout_token(layout, *cell));
+    break;
+  case CELL_CODED: translate_coded(layout, strip); break;
+  default: break;
   }
 }
 
 // A column at a time, so that each loop does one kind of work.
 static bool translate_table(Emitter *emitter, Table table) {
-  const U32Vector *old_rows = &emitter->layout.old_rows[table];
-  uint32_t first = streams_row_count(&emitter->streams, table), end = old_rows->count;
+  uint32_t first = streams_row_count(&emitter->streams, table), end = emitter->layout.old_rows[table].count;
   if (first == end) return false;
   ColumnRange columns = schema_columns(table);
   uint32_t *cells = streams_add_rows(&emitter->streams, table, end - first);
-  for (Column column = columns.first; column < columns.end; column++) {
-    const uint32_t *starts = column_schemas[column].kind == CELL_LIST
-                                 ? emitter->layout.list_starts[column_schemas[column].target].items
-                                 : NULL;
-    bool is_blob = column_schemas[column].kind >= CELL_BLOB && column_schemas[column].kind <= CELL_TYPE;
-    uint32_t *cell = cells + (column - columns.first);
-    for (uint32_t index = first; index < end; index++, cell += columns.end - columns.first) {
-      uint32_t row = old_rows->items[index];
-      if (is_blob && end - index > BLOB_AHEAD)
-        prefetch(emitter->module->blobs.data +
-                 module_cell(emitter->module, column, old_rows->items[index + BLOB_AHEAD]));
-      *cell = starts ? starts[index]
-              : row  ? translate_cell(emitter, column, token_make(table, row))
-                     : emitter->local_blobs.items[index];
-    }
-  }
+  for (Column column = columns.first; column < columns.end; column++)
+    translate_strip(emitter, (Strip){column, first, end, cells++, columns.end - columns.first});
   return true;
 }
 

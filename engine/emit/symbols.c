@@ -4,6 +4,8 @@
 #include "base/cursor.h"
 #include "metadata/streams.h"
 
+#include <openssl/sha.h>
+
 Token symbols_token(SymbolWriter *writer, Token token) {
   Layout *layout = &writer->emitter->layout;
   // After a sweep, a reference that only the PDB uses may name what is gone from another assembly.
@@ -125,7 +127,8 @@ static void write_file(SymbolWriter *writer, Symbols *symbols) {
     if (counts[table]) buffer_u32(stream, counts[table]);
   size_t id = streams_write(&writer->streams, (MetadataRoot){writer->old->version, buffer_view(stream), counts},
                             &symbols->bytes);
-  content_id(buffer_view(&symbols->bytes), symbols->checksum, symbols->id, symbols->id + GUID_SIZE);
+  SHA256(symbols->bytes.data, symbols->bytes.size, symbols->checksum);
+  content_id(symbols->checksum, symbols->id, symbols->id + GUID_SIZE);
   memcpy(symbols->bytes.data + id, symbols->id, sizeof symbols->id);
 }
 

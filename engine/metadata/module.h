@@ -84,28 +84,36 @@ static inline bool module_has(const Module *module, Token token) {
   return token_table(token) < TABLE_COUNT && token_row(token) - 1 < module->row_counts[token_table(token)];
 }
 
-// The readers below take a token or a bare row, and give zero or empty for a row that does not exist.
-static inline uint32_t module_cell(const Module *module, Column column, Token token) {
-  const ColumnView *view = &module->columns[column];
-  uint32_t index = token_row(token) - 1;
-  if (index >= view->rows) return 0;
+// `index` counts from 0, and must be in range.
+static inline uint32_t view_cell(const ColumnView *view, uint32_t index) {
   const uint8_t *cell = view->first + (size_t)index * view->stride;
   return view->width == 2 ? load_u16(cell) : load_u32(cell);
 }
 
+static inline Token cell_token(const ColumnSchema *schema, uint32_t stored) {
+  if (schema->kind == CELL_CODED) return coding_decode(schema->target, stored);
+  return stored ? token_make(schema->target, stored) : 0;
+}
+
+static inline uint32_t cell_value(const ColumnSchema *schema, uint32_t stored) {
+  return schema->kind == CELL_INDEX || schema->kind == CELL_CODED ? cell_token(schema, stored) : stored;
+}
+
+// The readers below take a token or a bare row, and give zero or empty for a row that does not exist.
+static inline uint32_t module_cell(const Module *module, Column column, Token token) {
+  const ColumnView *view = &module->columns[column];
+  uint32_t index = token_row(token) - 1;
+  return index < view->rows ? view_cell(view, index) : 0;
+}
+
 // An INDEX or CODED cell as a token, or 0 for nil.
 static inline Token module_token(const Module *module, Column column, Token token) {
-  const ColumnSchema *schema = &column_schemas[column];
-  uint32_t value = module_cell(module, column, token);
-  if (schema->kind == CELL_CODED) return coding_decode(schema->target, value);
-  return value ? token_make(schema->target, value) : 0;
+  return cell_token(&column_schemas[column], module_cell(module, column, token));
 }
 
 // A token for an INDEX or CODED cell, and else what is stored.
 static inline uint32_t module_value(const Module *module, Column column, Token token) {
-  CellKind kind = column_schemas[column].kind;
-  return kind == CELL_INDEX || kind == CELL_CODED ? module_token(module, column, token)
-                                                  : module_cell(module, column, token);
+  return cell_value(&column_schemas[column], module_cell(module, column, token));
 }
 
 static inline const char *module_text(const Module *module, Column column, Token token) {

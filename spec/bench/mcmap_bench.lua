@@ -37,7 +37,19 @@ for _, folder in ipairs(files.list(files.dirname(cli.binary) .. "/objects/engine
   objects[#objects + 1] = files.list(folder, "%.o$")
 end
 local compile = { "cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-flto=auto", "-Iengine", "spec/bench/mcmap_lookup.c" }
-process.output { compile, objects, "-lminizip", "-lz", "-ldeflate", "-lcrypto", "-lm", "-pthread", "-o", contest }
+process.output {
+  compile,
+  objects,
+  "-lminizip",
+  "-lz",
+  "-ldeflate",
+  "-lcrypto",
+  "-lxxhash",
+  "-lm",
+  "-pthread",
+  "-o",
+  contest,
+}
 local packed, plain, width = process.output({ contest, dotnet.corelib }):match "(%S+) (%S+) (%S+)"
 print(("  %-22s %9.1f ns   (%d bytes an entry)"):format("bsearch", plain, width))
 print(("  %-22s %9.1f ns"):format("pgolua", packed))

@@ -23,10 +23,6 @@ local paths = require "pgolua.paths"
 local Assemblies = {}
 Assemblies.__index = Assemblies
 
-function Assemblies:__close()
-  self.program:close()
-end
-
 ---@param module pgolua.Module
 ---@return boolean
 function Assemblies:is_trimmable(module)
