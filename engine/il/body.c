@@ -86,16 +86,6 @@ void il_body_prefetch(const Module *module, Token method) {
   for (size_t at = 0; at < body.size && at < (size_t)3 * CACHE_LINE; at += CACHE_LINE) prefetch(body.data + at);
 }
 
-Bytes il_body_code(const Module *module, Token method) {
-  Cursor cursor = cursor_over(pe_bytes_from(&module->image, module_cell(module, METHOD_RVA, method)));
-  uint32_t first = cursor_u8(&cursor);
-  if ((first & HEADER_FORMAT) == HEADER_TINY) return cursor_bytes(&cursor, first >> 2);
-  cursor_skip(&cursor, 3);
-  uint32_t size = cursor_u32(&cursor);
-  cursor_skip(&cursor, sizeof(Token));
-  return cursor_bytes(&cursor, size);
-}
-
 bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {
   COUNT_CALL(module->counters, il_body_read);
   uint32_t rva = module_cell(module, METHOD_RVA, method);

@@ -3,10 +3,8 @@
 #include "base/prefetch.h"
 
 // How many items ahead each step runs. The quicker an item, the further.
-enum { CALLEES_AHEAD = 1, BODY_AHEAD = 2, METHOD_AHEAD = 3 };
+enum { BODY_AHEAD = 2, METHOD_AHEAD = 3 };
 enum { TASK_BLOB_AHEAD = 3, TASK_AHEAD = 6, CLAIM_BLOB_AHEAD = 6, CLAIM_AHEAD = 12 };
-// Past this much code, what was fetched would be gone again before its turn.
-enum { SCANNED_CODE = 2048 };
 
 // A pass lists only items that are known, by their keys or as claims.
 static Item listed_item(const Program *program, Claim listed) {
@@ -15,21 +13,6 @@ static Item listed_item(const Program *program, Claim listed) {
 
 static void fetch_state(const Folder *folder, Item method) {
   prefetch(&folder->modules[method.module->index].methods[token_row(method.token)]);
-}
-
-static void fetch_callees(const Folder *folder, Item method) {
-  const Module *module = method.module;
-  Bytes code = il_body_code(module, method.token);
-  for (uint32_t offset = 0; offset < code.size && offset < SCANNED_CODE;) {
-    Opcode opcode;
-    if (!(offset = il_skip(code, offset, &opcode))) return;
-    if (opcode_infos[opcode].operand != OPERAND_METHOD) continue;
-    Token callee = load_u32(code.data + offset - sizeof(Token));
-    if (!module_has(module, callee) || !module->call_shapes[token_table(callee)]) continue;
-    prefetch(&module->call_shapes[token_table(callee)][token_row(callee)]);
-    if (token_table(callee) == TABLE_METHOD) fetch_state(folder, beside(method, callee));
-    module_prefetch_row(module, callee);
-  }
 }
 
 void lookahead_analysis(const Folder *folder, const uint64_t *keys, size_t count) {
@@ -43,7 +26,6 @@ void lookahead_analysis(const Folder *folder, const uint64_t *keys, size_t count
     Item method = listed_item(program, keys[BODY_AHEAD]);
     il_body_prefetch(method.module, method.token);
   }
-  if (count > CALLEES_AHEAD) fetch_callees(folder, listed_item(program, keys[CALLEES_AHEAD]));
 }
 
 static void fetch_row(const Marker *marker, Item item) {

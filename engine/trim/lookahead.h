@@ -9,5 +9,5 @@ void lookahead_analysis(const Folder *folder, const uint64_t *keys, size_t count
 void lookahead_claims(const Marker *marker, const Claim *claims, size_t count);
 void lookahead_uses(const Marker *marker, const Use *uses, size_t count);
 void lookahead_tasks(const Marker *marker, const Claim *tasks, size_t count);
-// For a body's own operands: first their marks, and a little later their signatures.
+// For a body's own operands.
 void lookahead_operands(const Marker *marker, const IlFlowgraph *sketch);

@@ -14,7 +14,7 @@ Marker *marker_new(Folder *folder, MarkOptions options) {
   Marker *marker = NEW(Marker, 1);
   Plan *plan = folder->plan;
   *marker = (Marker){.folder = folder, .plan = plan, .program = plan->program, .options = options};
-  marker->puts_off_stacks = !options.records_reasons;
+  marker->puts_off = !options.records_reasons;
   marker->reflection = reflection_new(plan);
   folder->marker = marker;
   marker->modules = NEW(ModuleMarks, plan->file_count);
@@ -137,8 +137,8 @@ static void run_task(void *context, uint32_t index, Worker *worker) {
     reflection_examine_override(marker->reflection, item, claim_item(marker, subject[1]), &worker->scratch, findings);
   else if (claim_bits(*subject) == EXAMINE_BODY)
     bodies_gather(marker, item, worker, gathered);
-  else if (claim_bits(*subject) == EXAMINE_STACK)
-    bodies_gather_stack(marker, item, worker, gathered);
+  else if (claim_bits(*subject) == EXAMINE_PUT_OFF)
+    bodies_gather_put_off(marker, item, worker, gathered);
   else if (claim_bits(*subject) == EXAMINE_MEMBER)
     reflection_examine_member(marker->reflection, item, &worker->scratch, findings);
   else if (claim_bits(*subject) == EXAMINE_ATTRIBUTE)
@@ -214,7 +214,7 @@ static void run_wave(Marker *marker) {
   exchange(&marker->admitted_overrides, &wave->overrides);
   wave->harvests = memory_resize(wave->harvests, wave_size(wave), sizeof(Harvest));
   for (uint32_t i = 0; i < pool_size(pool); i++) marker->gathered[i].uses.count = 0;
-  sort_numbers(wave->tasks.items, wave->tasks.count, NEIGHBOURHOOD);
+
   pool_run_beside(pool, wave_size(wave), pool_grain(pool, wave_size(wave), TASKS_PER_CLAIM), run_task, marker,
                   drain_beside_wave);
   drain(marker, NULL);
@@ -246,6 +246,23 @@ static bool has_work(const Marker *marker) {
          marker->overrides.count || marker->wave.unharvested;
 }
 
+// Two questions about a body matter only for classes that stay unused to the end, so they wait until then. Later bodies
+// are asked at once.
+static void catch_up(Marker *marker) {
+  marker->puts_off = false;
+  stack_catch_up(marker);
+  const Claim *checks = marker->type_checks.items;
+  for (uint32_t i = 0; i < marker->type_checks.count; i += 2)
+    if (!(marked_bits(marker, claim_item(marker, checks[i + 1])) & KEPT))
+      add_task(marker, EXAMINE_PUT_OFF, claim_item(marker, checks[i]));
+  Claims *tasks = &marker->tasks;
+  sort_numbers(tasks->items, tasks->count, CLAIM_KEY_BITS);
+  uint32_t distinct = 0;
+  FOR_EACH (task, *tasks)
+    if (!distinct || tasks->items[distinct - 1] != *task) tasks->items[distinct++] = *task;
+  tasks->count = distinct;
+}
+
 PassStatus mark_program(Marker *marker, Error *error) {
   if (marker->swept) return PASS_DONE;
   if (marker->plan->file_count > CLAIM_FILE_LIMIT) {
@@ -265,7 +282,7 @@ PassStatus mark_program(Marker *marker, Error *error) {
     if (status != PASS_DONE) return status;
     marker->is_admitted = false;
     run_wave(marker);
-    if (marker->puts_off_stacks && !has_work(marker)) stack_catch_up(marker);
+    if (marker->puts_off && !has_work(marker)) catch_up(marker);
   } while (has_work(marker));
   foresight_stop(marker->program);
   free_work_lists(marker);

@@ -60,7 +60,7 @@ static void gather_loaded_assembly(Marker *marker, Module *module, Token literal
 
 static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *worker, Gathered *gathered) {
   const IlInstruction *end = graph->instructions + graph->instruction_count;
-  int can_rewrite = -1; // not yet asked
+  int can_rewrite = marker->puts_off ? true : -1; // not yet asked
   for (uint32_t i = 0; i < graph->token_count; i++) {
     const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
     if (instruction->opcode == OP_LDSTR) {
@@ -91,9 +91,16 @@ static bool sketch_body(Marker *marker, Item method, Worker *worker, IlFlowgraph
   return false;
 }
 
-void bodies_gather_stack(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
+void bodies_gather_put_off(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
   IlFlowgraph sketch;
-  if (sketch_body(marker, method, worker, &sketch)) stack_gather_interfaces(marker, &sketch, gathered);
+  if (!sketch_body(marker, method, worker, &sketch)) return;
+  stack_gather_interfaces(marker, &sketch, gathered);
+  uint32_t before_checks = gathered->uses.count;
+  for (uint32_t i = 0; i < sketch.instruction_count; i++)
+    if (sketch.instructions[i].opcode == OP_ISINST)
+      gather(marker, gathered, beside(method, (Token)sketch.instructions[i].operand), KEPT, "tests for");
+  if (gathered->uses.count > before_checks && folder_can_rewrite(marker->folder, method, worker))
+    gathered->uses.count = before_checks;
 }
 
 void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered) {
@@ -110,5 +117,5 @@ void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gather
 
   attributes_warn_of_removed(marker, &graph, &gathered->findings);
   reflection_examine_body(marker->reflection, &graph, &worker->scratch, &gathered->findings);
-  (marker->puts_off_stacks ? stack_put_off : stack_gather_interfaces)(marker, &graph, gathered);
+  (marker->puts_off ? stack_put_off : stack_gather_interfaces)(marker, &graph, gathered);
 }

@@ -1,9 +1,7 @@
 // The rule of mark_stack.c concerns only classes that lack their interfaces, and by the end nearly all have them. So a
 // body's tokens are only listed at first. Once nothing else is left to mark, one pass over the kept rows finds those
-// that may name such a class, and only the bodies that use one are examined. Bodies after that are examined at once.
+// that may name such a class, and only the bodies that use one are examined.
 #include "trim/marker.h"
-
-#include "base/sort.h"
 
 // Looks at each byte that could start a class, which is far quicker than parsing. It may find more than is there.
 static Token next_class(Bytes signature, size_t *at) {
@@ -105,7 +103,7 @@ static void add_suspect_bodies(Marker *marker, Gathered *gathered) {
     _Atomic(uint8_t) *notes = marker->modules[method.module->index].stack_notes;
     uint32_t found = 0;
     for (; row < gathered->stack_rows.items + body->end; row++) found |= notes[*row];
-    if (found & STACK_SUSPECT) add_task(marker, EXAMINE_STACK, method);
+    if (found & STACK_SUSPECT) add_task(marker, EXAMINE_PUT_OFF, method);
   }
   VECTOR_FREE(gathered->put_off);
   VECTOR_FREE(gathered->stack_rows);
@@ -113,9 +111,8 @@ static void add_suspect_bodies(Marker *marker, Gathered *gathered) {
 
 void stack_catch_up(Marker *marker) {
   Pool *pool = marker->program->pool;
-  marker->puts_off_stacks = false;
+
   pool_run(pool, marker->plan->file_count, 1, suspect_own_rows, marker);
   pool_run(pool, marker->plan->file_count, 1, suspect_instances, marker);
   for (uint32_t i = 0; i < pool_size(pool); i++) add_suspect_bodies(marker, &marker->gathered[i]);
-  sort_numbers(marker->tasks.items, marker->tasks.count, CLAIM_KEY_BITS); // whichever worker listed them
 }

@@ -88,7 +88,7 @@ typedef struct {
   uint32_t argument_count;
 } AttributeRemoval;
 
-typedef enum { EXAMINE_BODY, EXAMINE_STACK, EXAMINE_MEMBER, EXAMINE_ATTRIBUTE, EXAMINE_HIERARCHY } TaskKind;
+typedef enum { EXAMINE_BODY, EXAMINE_PUT_OFF, EXAMINE_MEMBER, EXAMINE_ATTRIBUTE, EXAMINE_HIERARCHY } TaskKind;
 
 typedef struct {
   Claim claimed;
@@ -162,7 +162,7 @@ struct Marker {
   uint64_t current;    // whose consequences are being marked
   const char *wording; // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
-  bool puts_off_stacks, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
+  bool puts_off, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
   Arena arena, scratch;
 };
 
@@ -249,7 +249,7 @@ Module *references_bypass_facades(Marker *marker, Module *scope, TypeName name);
 // A signature that is in no row of the module, as a folded body's locals are not. Any thread may call it.
 void references_gather_signature(Marker *marker, Module *module, Bytes signature, Gathered *gathered);
 void bodies_gather(Marker *marker, Item method, Worker *worker, Gathered *gathered);
-void bodies_gather_stack(Marker *marker, Item method, Worker *worker, Gathered *gathered);
+void bodies_gather_put_off(Marker *marker, Item method, Worker *worker, Gathered *gathered);
 void stack_gather_interfaces(const Marker *marker, const IlFlowgraph *graph, Gathered *gathered);
 void stack_put_off(const Marker *marker, const IlFlowgraph *sketch, Gathered *gathered);
 // Adds a task for each body put off that may still matter. Call it when there is no other work.
