@@ -53,8 +53,7 @@ static void set_variable(lua_State *L, const ScanHandle *handle, int64_t variabl
   Item method = handle->graph->method;
   Cursor signature = cursor_over(signature_of(method.module, method.token));
   MethodHeader header = signature_method_header(&signature);
-  int64_t arguments = header.parameter_count +
-                      ((header.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS);
+  int64_t arguments = header.parameter_count + signature_implies_this(header.convention);
   set_text(L, "kind", variable < arguments ? "argument" : "local");
   set_integer(L, "slot", variable < arguments ? variable : variable - arguments);
 }

@@ -81,6 +81,12 @@ local function report_notes(code, messages, options)
   end
 end
 
+---@param value table
+---@return string
+local function json_line(value)
+  return require("pgolua.report.escape").valid(core.json.encode(value)) .. "\n"
+end
+
 ---@param written pgolua.Written[]
 ---@param options pgolua.IllinkOptions
 local function describe(written, options)
@@ -94,10 +100,10 @@ local function describe(written, options)
     end
   end
   if options.format == "json" then
-    io.write(core.json.encode { output = options.output, files = entries }, "\n")
+    io.write(json_line { output = options.output, files = entries })
   end
   if options.assembly_list then
-    require("pgolua.staging").save(options.assembly_list, core.json.encode(names) .. "\n", inputs)
+    require("pgolua.staging").save(options.assembly_list, json_line(names), inputs)
   end
 end
 

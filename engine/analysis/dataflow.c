@@ -239,8 +239,7 @@ static bool prepare(Dataflow *flow) {
   Cursor signature = cursor_over(signature_of(graph->method.module, graph->method.token));
   MethodHeader header = signature_method_header(&signature);
   flow->returns_value = signature_peek(&signature) != ELEMENT_VOID;
-  flow->argument_count = header.parameter_count +
-                         ((header.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS);
+  flow->argument_count = header.parameter_count + signature_implies_this(header.convention);
   flow->variable_count = flow->argument_count + il_local_count(&graph->body);
   flow->variables = ARENA_NEW(flow->arena, Variable, flow->variable_count);
   flow->entries = ARENA_NEW(flow->arena, Value *, graph->block_count);

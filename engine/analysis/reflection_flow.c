@@ -89,7 +89,10 @@ static Item keep_parsed_type(const Inquiry *inquiry, const ParsedTypeName *name,
     Item parameter = {type.module, generic_parameter_at(type, number++)};
     if (!parameter.token) continue;
     bool is_created = module_cell(type.module, GENERICPARAM_FLAGS, parameter.token) & GENERIC_DEFAULT_CONSTRUCTOR;
-    inquiry_keep_members(inquiry, given, slot_of_item(inquiry->reflection, parameter, SLOT_ITSELF) | is_created, false);
+    inquiry_keep_members(inquiry, given,
+                         slot_of_item(inquiry->reflection, parameter, SLOT_ITSELF) |
+                             (is_created ? MEMBERS_DEFAULT_CONSTRUCTOR : 0),
+                         false);
   }
   return name->is_array ? resolve_core_type(context, "System", "Array") : type;
 }

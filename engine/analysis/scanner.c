@@ -192,7 +192,7 @@ static Value join(Dataflow *flow, Value known, Value arriving) {
 static void name_arguments(ScannerRun *run, const IlFlowgraph *graph, Arena *arena) {
   Cursor cursor = cursor_over(signature_of(run->method.module, run->method.token));
   MethodHeader header = signature_method_header(&cursor);
-  run->has_this = (header.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS;
+  run->has_this = signature_implies_this(header.convention);
   uint32_t count = header.parameter_count + run->has_this;
   run->trails = ARENA_NEW(arena, Trail, count + il_local_count(&graph->body));
   signature_type(&cursor);

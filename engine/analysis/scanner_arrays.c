@@ -1,3 +1,4 @@
+// What the scanner knows of arrays' elements, and when it must forget that.
 #include "analysis/scanner_run.h"
 
 typedef enum { STORE_ELEMENT, LOSE_ELEMENTS, FORGET_ARRAY } ChangeKind;

@@ -1,3 +1,4 @@
+// The scanner's loads and stores: of arguments, locals and fields, directly or through an address.
 #include "analysis/scanner_run.h"
 
 #include "analysis/generated.h"

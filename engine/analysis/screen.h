@@ -3,7 +3,7 @@
 // nothing worse.
 #pragma once
 
-#include "analysis/constants.h"
+#include "analysis/propagation.h"
 
 typedef enum {
   SCREEN_RESULT = 0x1, // the method may return a constant

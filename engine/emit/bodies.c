@@ -33,7 +33,9 @@ static bool copy_code(BodyWriter *writer, Item method, const IlBody *body, bool 
     if (opcode == OP_LOCALLOC) *allocates = true;
     if (opcode != OP_LDSTR) continue;
     Token text = translate_string(writer, load_u32(body->code.data + offset + 1));
-    if (!text) return il_error(error, method, body, offset, "the operand's token names no string");
+    if (!text)
+      return il_error(error, method, body, offset,
+                      "the operand's token names no string, or the #US heap passes its limit of 16 MiB");
     store_u32(writer->code.data + offset + 1, text);
   }
   writer->sites = sites;

@@ -55,8 +55,9 @@ static bool settle_size(const Emitter *emitter, FieldData *data) {
   const Module *module = emitter->module;
   PeSection section = pe_section_at(&module->image, data->rva);
   // A section's end may be zeros that the file does not store; the limit keeps a corrupt size from making gigabytes.
+  enum { UNSTORED_LIMIT = 64 << 20 };
   size_t zeros = section.virtual_size > section.data.size ? section.virtual_size - section.data.size : 0;
-  uint64_t end = (uint64_t)section.rva + section.data.size + (zeros < (64 << 20) ? zeros : 0);
+  uint64_t end = (uint64_t)section.rva + section.data.size + (zeros < UNSTORED_LIMIT ? zeros : 0);
   if (!data->size && data->rva < end) data->size = size_by_neighbour(module, data->rva, end);
   if (section.data.data && (uint64_t)data->rva + data->size <= end) return true;
   return error_at(emitter->error, module->path, NO_OFFSET, "field data at RVA 0x%X lies outside its section",

@@ -73,13 +73,18 @@ void debug_write(Emitter *emitter, const Pdb *pdb, const Symbols *symbols) {
   Buffer *image = &emitter->image;
   bool keeps_old = !pdb->tables && old_symbols_hold(emitter);
   Directory directory = {0};
-  for (uint32_t i = 0; i < pe_debug_count(source) && directory.count < ENTRY_LIMIT; i++) {
+  for (uint32_t i = 0; i < pe_debug_count(source); i++) {
     PeDebugEntry entry = pe_debug_entry(source, i);
     bool is_codeview = entry.type == PE_DEBUG_CODEVIEW;
     bool names_pdb = is_codeview || entry.type == PE_DEBUG_EMBEDDED_PDB || entry.type == PE_DEBUG_PDB_CHECKSUM;
     bool for_native_code = entry.type == PE_DEBUG_PERF_MAP ||
                            (is_codeview && pe_codeview_of(entry).guid.data != pe_codeview(source).guid.data);
     if (for_native_code || (names_pdb && !symbols && !keeps_old)) continue;
+    if (directory.count == ENTRY_LIMIT) {
+      error_set(emitter->error, emitter->module->path, NO_OFFSET,
+                "the debug directory has more entries than the limit of 16");
+      return;
+    }
     buffer_align(image, 4);
     size_t start = image->size;
     if (!names_pdb || !symbols)

@@ -25,8 +25,8 @@ static uint32_t translate_blob(Emitter *emitter, Column column, Token token, uin
     offset = blob_heap_add(&emitter->streams.blobs, blob);
   else if (!add_signature(emitter, blob, kind == CELL_TYPE, &offset))
     error_set(emitter->error, emitter->module->path, module_offset_of(emitter->module, token),
-              "%s row %u is corrupt: its %s is malformed", schema_table_name(token_table(token)), token_row(token),
-              column_schemas[column].name);
+              "%s row %u is corrupt: its %s is malformed, or nests deeper than the limit of 256",
+              schema_table_name(token_table(token)), token_row(token), column_schemas[column].name);
   if (old_offset <= COMPRESSED_MAX) *remembered = (RememberedBlob){key, offset};
   return offset;
 }

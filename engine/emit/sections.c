@@ -228,5 +228,6 @@ size_t sections_finish(Emitter *emitter, const Win32Resources *resources) {
   scratch->size = 0;
   write_cli_header(&emitter->cli, scratch);
   memcpy(emitter->image.data + emitter->header_size + ADDRESS_TABLE_SIZE, scratch->data, scratch->size);
-  return DOS_SIZE + 8;
+  enum { STAMP_OFFSET = 8 }; // ECMA-335 II.25.2.2: after the signature, the machine and the count of sections
+  return DOS_SIZE + STAMP_OFFSET;
 }

@@ -142,9 +142,20 @@ static void move_hoisted_scopes(SymbolWriter *writer, Cursor *cursor, const IlBo
   }
 }
 
-static bool is_kind(Bytes guid, uint32_t first, uint16_t second, uint16_t third, uint64_t rest) {
-  return guid.data && load_u32(guid.data) == first && load_u16(guid.data + 4) == second &&
-         load_u16(guid.data + 6) == third && __builtin_bswap64(load_u64(guid.data + 8)) == rest;
+typedef struct {
+  uint32_t first;
+  uint16_t second, third;
+  uint64_t rest;
+} Kind;
+
+// The Portable PDB specification, "Language Specific Custom Debug Information Records".
+static const Kind local_slot_map = {0x755F52A8, 0x91C5, 0x45BE, 0xB4B8209571E552BD};
+static const Kind async_steps = {0x54FD2AC5, 0xE925, 0x401A, 0x9C2AF94F171072F8};
+static const Kind hoisted_scopes = {0x6DA9A61E, 0xF8C7, 0x4874, 0xBE6268BC5630DF71};
+
+static bool is_kind(Bytes guid, Kind kind) {
+  return guid.data && load_u32(guid.data) == kind.first && load_u16(guid.data + 4) == kind.second &&
+         load_u16(guid.data + 6) == kind.third && __builtin_bswap64(load_u64(guid.data + 8)) == kind.rest;
 }
 
 bool symbols_custom_information(SymbolWriter *writer, Token row) {
@@ -152,11 +163,11 @@ bool symbols_custom_information(SymbolWriter *writer, Token row) {
   const IlBody *body = token_table(parent) == TABLE_METHOD ? plan_body(writer->emitter->plan, parent) : NULL;
   Bytes kind = module_guid(writer->old, DEBUGINFO_KIND, row);
   Cursor cursor = cursor_over(module_blob(writer->old, DEBUGINFO_VALUE, row));
-  bool is_slot_map = is_kind(kind, 0x755F52A8, 0x91C5, 0x45BE, 0xB4B8209571E552BD);
+  bool is_slot_map = is_kind(kind, local_slot_map);
   if (body && (!body->offsets || (is_slot_map && il_local_count(body) != body->slot_count))) return false;
-  if (is_kind(kind, 0x54FD2AC5, 0xE925, 0x401A, 0x9C2AF94F171072F8))
+  if (is_kind(kind, async_steps))
     move_async_steps(writer, &cursor, body);
-  else if (body && is_kind(kind, 0x6DA9A61E, 0xF8C7, 0x4874, 0xBE6268BC5630DF71))
+  else if (body && is_kind(kind, hoisted_scopes))
     move_hoisted_scopes(writer, &cursor, body);
   else
     buffer_append(&writer->blob, cursor_rest(&cursor));

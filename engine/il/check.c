@@ -27,7 +27,7 @@ static Bytes planned_signature(const ModulePlan *plan, Token token) {
 static StackEffect call_effect(Bytes signature, Opcode opcode) {
   Cursor cursor = cursor_over(signature);
   MethodHeader header = signature_method_header(&cursor);
-  bool has_this = (header.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS;
+  bool has_this = signature_implies_this(header.convention);
   return (StackEffect){header.parameter_count + (uint32_t)(has_this && opcode != OP_NEWOBJ) + (opcode == OP_CALLI),
                        opcode == OP_NEWOBJ || signature_peek(&cursor) != ELEMENT_VOID};
 }

@@ -4,7 +4,7 @@
 
 bool il_call_effect(const Module *module, const IlInstruction *instruction, StackEffect *effect) {
   CallShape shape = signature_shape(module, (Token)instruction->operand);
-  bool has_this = (shape.convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS;
+  bool has_this = signature_implies_this(shape.convention);
   bool creates = instruction->opcode == OP_NEWOBJ;
   effect->pops = shape.parameter_count + (uint32_t)(has_this && !creates) + (instruction->opcode == OP_CALLI);
   effect->pushes = creates || shape.result != ELEMENT_VOID;

@@ -89,10 +89,8 @@ static bool same_types(Comparison *comparison, Side *left, Side *right, uint32_t
 static bool same_shape(Side *left, Side *right) {
   uint32_t rank;
   if (!same_number(left, right, &rank)) return false;
-  for (int list = 0; list < 4; list++) {
-    Cursor *cursor = list < 2 ? &left->cursor : &right->cursor;
-    for (uint32_t count = cursor_compressed(cursor); count && !cursor->failed; count--) cursor_compressed(cursor);
-  }
+  signature_skip_bounds(&left->cursor);
+  signature_skip_bounds(&right->cursor);
   return true;
 }
 

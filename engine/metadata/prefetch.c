@@ -1,3 +1,4 @@
+// Hints that a row, or its blob, is soon to be read.
 #include "metadata/module.h"
 
 #include "base/prefetch.h"

@@ -49,9 +49,7 @@ static void walk_types(Walk *walk, uint32_t count, uint32_t depth) {
   for (; count && !walk->cursor->failed; count--) walk_type(walk, depth);
 }
 
-// II.23.2.13: a rank, then a list of sizes and a list of lower bounds.
-static void skip_array_shape(Cursor *cursor) {
-  cursor_compressed(cursor);
+void signature_skip_bounds(Cursor *cursor) {
   for (int list = 0; list < 2; list++)
     for (uint32_t count = cursor_compressed(cursor); count && !cursor->failed; count--) cursor_compressed(cursor);
 }
@@ -74,7 +72,8 @@ static void walk_type(Walk *walk, uint32_t depth) {
     case ELEMENT_MVAR: cursor_compressed(cursor); return;
     case ELEMENT_ARRAY:
       walk_type(walk, depth + 1);
-      skip_array_shape(cursor);
+      cursor_compressed(cursor);
+      signature_skip_bounds(cursor);
       return;
     case ELEMENT_GENERICINST:
       walk_type(walk, depth + 1);

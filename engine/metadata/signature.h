@@ -96,6 +96,12 @@ typedef struct {
 
 // Remembered in the module, as every call site asks.
 CallShape signature_shape(const Module *module, Token token);
+// Whether a call passes a `this` that the parameters do not list.
+static inline bool signature_implies_this(uint32_t convention) {
+  return (convention & (SIGNATURE_HAS_THIS | SIGNATURE_EXPLICIT_THIS)) == SIGNATURE_HAS_THIS;
+}
+// ECMA-335 II.23.2.13: after an array's rank come a list of sizes and a list of lower bounds.
+void signature_skip_bounds(Cursor *cursor);
 // A field's or property's type, or a method's return type.
 Bytes signature_result(Bytes signature);
 

@@ -1,4 +1,4 @@
-// The steps of opening a module, in order. Private to this folder.
+// The steps of opening a module, in order, which only this folder calls; and the root's constants, which emit/ shares.
 #pragma once
 
 #include "metadata/module.h"

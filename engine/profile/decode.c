@@ -19,11 +19,6 @@ Id signature_read_method(SignatureReader *reader, Cursor *cursor) {
   return id_make(reader->ids, ID_SIGNATURE, header.convention | header.generic_count << 8, types.items, types.count);
 }
 
-void signature_skip_bounds(Cursor *cursor) {
-  for (int list = 0; list < 2; list++)
-    for (uint32_t count = cursor_compressed(cursor); count && !cursor->failed; count--) cursor_compressed(cursor);
-}
-
 static Id read_array(SignatureReader *reader, Cursor *cursor) {
   Id element = signature_read_type(reader, cursor);
   uint32_t rank = cursor_compressed(cursor);

@@ -26,5 +26,3 @@ Id signature_read_owner(SignatureReader *reader, Cursor *cursor);
 IdList signature_read_types(SignatureReader *reader, Cursor *cursor, uint32_t count);
 // An ID_SIGNATURE.
 Id signature_read_method(SignatureReader *reader, Cursor *cursor);
-// Steps over the sizes and lower bounds that follow an array's rank, which are no part of its type.
-void signature_skip_bounds(Cursor *cursor);

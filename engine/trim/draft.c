@@ -176,7 +176,7 @@ const char *draft_build(Draft *draft, const ConstantFacts *facts, ModulePlan *pl
     if (draft->blocks[block].is_stub)
       add_stub(draft, block);
     else if (draft->blocks[block].is_kept && !add_block(draft, block))
-      return "the #US heap has no room for a string";
+      return "a string would take the #US heap past its limit of 16 MiB";
     draft->blocks[block].end = draft->step_count;
   }
   return NULL;

@@ -2,7 +2,7 @@
 // one arena. draft.c makes it from the facts, tidy.c removes what folding left useless, and place.c encodes it.
 #pragma once
 
-#include "analysis/constants.h"
+#include "analysis/propagation.h"
 #include "il/encode.h"
 
 // A branch's target is a block. A `pop` stands for `operand` of them.

@@ -4,11 +4,12 @@
 // thread then records what they learned. Knowledge only grows, so the end does not depend on order or on threads.
 #pragma once
 
-#include "analysis/constants.h"
+#include "analysis/propagation.h"
 #include "base/prefetch.h"
 #include "il/encode.h"
 #include "trim/fold.h"
 
+// After the first, these follow the order of MethodSubstitution.
 typedef enum { KNOWN_INFERRED, KNOWN_VALUE, KNOWN_DEFAULT, KNOWN_THROW, KNOWN_ASK, KNOWN_TAG } KnownKind;
 
 // What calls of a method give.
@@ -140,14 +141,14 @@ typedef struct {
   bool saw_rule;    // screening met a call or a field that a rule speaks of
   bool is_estimate; // a sensitive callee is taken at its word, not run
   uint32_t depth, budget;
-} Inquiry;
+} Inference;
 
-Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records);
+Inference inference_start(Folder *folder, Item method, Worker *worker, bool records);
 // Whether a method's body may stand for its calls.
 bool infer_is_candidate(const Folder *folder, Item method);
 // What screening a small candidate finds if all its arguments are constant; NOT_SCREENED for any other method.
 #define NOT_SCREENED UINT32_MAX
-uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body);
+uint32_t infer_screen_with_constants(Inference *inference, const IlBody *body);
 bool infer_is_intrinsic(Item method);
 // The map's key for a question: the one that holds it, or else a free one.
 uint64_t infer_question_key(const Folder *folder, const Question *question);

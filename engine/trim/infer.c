@@ -30,11 +30,11 @@ bool infer_is_candidate(const Folder *folder, Item method) {
          !(module_cell(module, METHOD_IMPL_FLAGS, method.token) & (IMPL_NO_INLINING | IMPL_INTERNAL_CALL | IMPL_ASYNC));
 }
 
-static bool is_ready(Inquiry *inquiry, Module *module) {
-  if (!module->ships) return state_of(inquiry->folder, module)->has_rules;
-  if (state_of(inquiry->folder, module)->is_ready) return true;
-  inquiry->is_blocked = true;
-  if (inquiry->records) VECTOR_PUSH(inquiry->findings->modules, module);
+static bool is_ready(Inference *inference, Module *module) {
+  if (!module->ships) return state_of(inference->folder, module)->has_rules;
+  if (state_of(inference->folder, module)->is_ready) return true;
+  inference->is_blocked = true;
+  if (inference->records) VECTOR_PUSH(inference->findings->modules, module);
   return false;
 }
 
@@ -57,18 +57,18 @@ typedef struct {
   bool is_candidate, is_certain;
 } Callee;
 
-static Callee callee_of(Inquiry *inquiry, Item caller, const IlInstruction *call) {
+static Callee callee_of(Inference *inference, Item caller, const IlInstruction *call) {
   Item method = {caller.module, (Token)call->operand};
   if (token_table(method.token) != TABLE_METHOD) method = resolve_member(caller.module, method.token);
-  if (!method.module || token_table(method.token) != TABLE_METHOD || !is_ready(inquiry, method.module))
+  if (!method.module || token_table(method.token) != TABLE_METHOD || !is_ready(inference, method.module))
     return (Callee){0};
-  MethodState *state = &state_of(inquiry->folder, method.module)->methods[token_row(method.token)];
+  MethodState *state = &state_of(inference->folder, method.module)->methods[token_row(method.token)];
   uint8_t traits = atomic_load_explicit(&state->traits, memory_order_relaxed);
   if (!traits)
-    atomic_store_explicit(&state->traits, traits = work_out_traits(inquiry->folder, method), memory_order_relaxed);
+    atomic_store_explicit(&state->traits, traits = work_out_traits(inference->folder, method), memory_order_relaxed);
   bool is_certain = traits & (call->opcode == OP_CALL ? CERTAIN_BY_CALL : CERTAIN_BY_CALLVIRT);
   // A function rule reports the calls that it leaves, so those are worth a look too.
-  bool matters = is_certain || (state->known && inquiry->folder->known.items[state->known - 1].kind == KNOWN_ASK);
+  bool matters = is_certain || (state->known && inference->folder->known.items[state->known - 1].kind == KNOWN_ASK);
   return (Callee){method, matters ? state : NULL, is_certain && traits & IS_CANDIDATE, is_certain};
 }
 
@@ -86,10 +86,10 @@ static bool may_initialize(const Folder *folder, Item caller, Item member) {
          rows_count(module_rows_of(module, GENERICPARAM_OWNER, type));
 }
 
-static bool call_is_pure(const Inquiry *inquiry, Item caller, const IlInstruction *call, Item callee) {
+static bool call_is_pure(const Inference *inference, Item caller, const IlInstruction *call, Item callee) {
   return call->opcode == OP_CALL && // `callvirt` checks for null
          !(module_cell(callee.module, METHOD_IMPL_FLAGS, callee.token) & IMPL_SYNCHRONIZED) &&
-         !may_initialize(inquiry->folder, caller, callee);
+         !may_initialize(inference->folder, caller, callee);
 }
 
 static bool same_question(const Question *left, const Question *right) {
@@ -117,59 +117,59 @@ uint64_t infer_question_key(const Folder *folder, const Question *question) {
   return key;
 }
 
-static Constant answer_for(Inquiry *inquiry, Item callee, Cause cause, const Constant *operands, uint32_t count) {
+static Constant answer_for(Inference *inference, Item callee, Cause cause, const Constant *operands, uint32_t count) {
   uint32_t skipped = count && !(module_cell(callee.module, METHOD_FLAGS, callee.token) & MEMBER_STATIC);
   Question question = {
       .method = callee, .cause = cause, .argument_count = count - skipped, .arguments = operands + skipped};
-  const Question *asked = stored_question(inquiry->folder, infer_question_key(inquiry->folder, &question));
+  const Question *asked = stored_question(inference->folder, infer_question_key(inference->folder, &question));
   if (asked) return asked->answer;
-  inquiry->is_blocked = true;
-  if (!inquiry->records) return no_fact.value;
-  Arena *arena = &inquiry->findings->arena;
+  inference->is_blocked = true;
+  if (!inference->records) return no_fact.value;
+  Arena *arena = &inference->findings->arena;
   question.arguments = (const Constant *)arena_copy(arena, (Bytes){(const uint8_t *)question.arguments,
                                                                    question.argument_count * sizeof(Constant)})
                            .data;
-  VECTOR_PUSH(inquiry->findings->questions, memcpy(ARENA_UNSET(arena, Question, 1), &question, sizeof question));
+  VECTOR_PUSH(inference->findings->questions, memcpy(ARENA_UNSET(arena, Question, 1), &question, sizeof question));
   return no_fact.value;
 }
 
 // Notes that the result may change with the callee's, and gives whether running it with constants may tell more.
-static bool depends_on(Inquiry *inquiry, Callee callee, bool passes_constants) {
+static bool depends_on(Inference *inference, Callee callee, bool passes_constants) {
   if (!callee.state || !callee.is_candidate) return false;
-  if (inquiry->records && !(callee.state->flags & METHOD_SETTLED))
+  if (inference->records && !(callee.state->flags & METHOD_SETTLED))
     VECTOR_PUSH(
-        inquiry->findings->dependencies,
-        (Dependency){item_key(inquiry->root), item_key(callee.method) | (passes_constants ? PASSES_CONSTANTS : 0)});
+        inference->findings->dependencies,
+        (Dependency){item_key(inference->root), item_key(callee.method) | (passes_constants ? PASSES_CONSTANTS : 0)});
   return passes_constants && callee.state->flags & METHOD_SENSITIVE;
 }
 
-uint32_t infer_screen_with_constants(Inquiry *inquiry, const IlBody *body) {
-  Item method = inquiry->root;
+uint32_t infer_screen_with_constants(Inference *inference, const IlBody *body) {
+  Item method = inference->root;
   if (body->code.size > SMALL_BODY || !signature_shape(method.module, method.token).parameter_count ||
-      !infer_is_candidate(inquiry->folder, method))
+      !infer_is_candidate(inference->folder, method))
     return NOT_SCREENED;
   Prospects arguments =
       module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC ? UINT64_MAX : UINT64_MAX - MAY_BE_ANY;
-  inquiry->is_estimate = true;
-  uint32_t findings = screen_body(method, body, arguments, &inquiry->oracle);
-  inquiry->is_estimate = false;
+  inference->is_estimate = true;
+  uint32_t findings = screen_body(method, body, arguments, &inference->oracle);
+  inference->is_estimate = false;
   return findings;
 }
 
 // Counts against the call's budget, and reads the callee's body if these arguments may make it constant.
-static bool may_run(Inquiry *inquiry, Item callee, Prospects arguments, IlBody *body) {
-  if (!inquiry->depth) inquiry->budget = RUNS_PER_CALL;
-  if (inquiry->is_estimate) return true;
-  if (inquiry->depth == CALL_DEPTH_LIMIT || !inquiry->budget) return false;
+static bool may_run(Inference *inference, Item callee, Prospects arguments, IlBody *body) {
+  if (!inference->depth) inference->budget = RUNS_PER_CALL;
+  if (inference->is_estimate) return true;
+  if (inference->depth == CALL_DEPTH_LIMIT || !inference->budget) return false;
   Error ignored = {0}; // the callee's own analysis reports it
-  bool is_read = il_body_read(callee.module, callee.token, inquiry->arena, body, &ignored);
+  bool is_read = il_body_read(callee.module, callee.token, inference->arena, body, &ignored);
   error_clear(&ignored);
   if (!is_read) return false;
-  inquiry->budget--;
-  inquiry->depth++;
-  bool may_be_constant = screen_body(callee, body, arguments, &inquiry->oracle) & SCREEN_RESULT || !inquiry->budget;
-  inquiry->depth--;
-  if (may_be_constant && !inquiry->depth) inquiry->budget = RUNS_PER_CALL; // the run has a budget of its own
+  inference->budget--;
+  inference->depth++;
+  bool may_be_constant = screen_body(callee, body, arguments, &inference->oracle) & SCREEN_RESULT || !inference->budget;
+  inference->depth--;
+  if (may_be_constant && !inference->depth) inference->budget = RUNS_PER_CALL; // the run has a budget of its own
   return may_be_constant;
 }
 
@@ -180,7 +180,7 @@ static Prospects prospect_of(const Constant *constant) {
   return constant->integer ? MAY_BE_NONZERO : MAY_BE_ZERO;
 }
 
-static Fact run_with_arguments(Inquiry *inquiry, Callee target, const Constant *operands, uint32_t count) {
+static Fact run_with_arguments(Inference *inference, Callee target, const Constant *operands, uint32_t count) {
   Item callee = target.method;
   Cause cause = 0;
   Prospects constants = 0;
@@ -189,71 +189,71 @@ static Fact run_with_arguments(Inquiry *inquiry, Callee target, const Constant *
     if (!cause) cause = operands[i].cause;
   }
   IlBody body;
-  if (!depends_on(inquiry, target, constants) || !may_run(inquiry, callee, constants, &body)) return no_fact;
-  ArenaMark mark = arena_mark(inquiry->arena);
+  if (!depends_on(inference, target, constants) || !may_run(inference, callee, constants, &body)) return no_fact;
+  ArenaMark mark = arena_mark(inference->arena);
   IlFlowgraph graph;
   ConstantFacts facts;
   Error ignored = {0};
   StackEffect own;
   Fact fact = no_fact;
-  inquiry->depth++;
+  inference->depth++;
   if (il_call_effect(callee.module, &(IlInstruction){.opcode = OP_CALL, .operand = callee.token}, &own) &&
-      own.pops == count && il_flowgraph_build(callee, &body, inquiry->arena, &graph, &ignored) &&
-      constants_solve(&graph, operands, &inquiry->oracle, inquiry->arena, &facts) && facts.result.kind &&
+      own.pops == count && il_flowgraph_build(callee, &body, inference->arena, &graph, &ignored) &&
+      constants_solve(&graph, operands, &inference->oracle, inference->arena, &facts) && facts.result.kind &&
       !infer_is_intrinsic(callee))
     fact = (Fact){.value = facts.result, .is_pure = facts.is_pure};
   if (!fact.value.cause) fact.value.cause = cause;
-  inquiry->depth--;
+  inference->depth--;
   error_clear(&ignored);
-  arena_release(inquiry->arena, mark);
+  arena_release(inference->arena, mark);
   return fact;
 }
 
-static Fact ruled_call(Inquiry *inquiry, Item callee, const KnownMethod *known, const Constant *operands,
+static Fact ruled_call(Inference *inference, Item callee, const KnownMethod *known, const Constant *operands,
                        uint32_t count) {
   Fact fact = {.value = known->value, .is_pure = known->is_pure};
   if (known->kind == KNOWN_ASK) {
-    fact.value = answer_for(inquiry, callee, known->cause, operands, count);
+    fact.value = answer_for(inference, callee, known->cause, operands, count);
     fact.is_pure = fact.value.kind != CONSTANT_UNKNOWN;
   }
   fact.value.cause = known->cause;
   fact.must_change =
-      fact.value.kind && (known->kind == KNOWN_ASK || !state_of(inquiry->folder, callee.module)->is_rewritten);
+      fact.value.kind && (known->kind == KNOWN_ASK || !state_of(inference->folder, callee.module)->is_rewritten);
   fact.is_ruled = true;
   return fact;
 }
 
-static Fact ask_call(Inquiry *inquiry, Item caller, const IlInstruction *call, const Constant *operands,
+static Fact ask_call(Inference *inference, Item caller, const IlInstruction *call, const Constant *operands,
                      uint32_t count) {
-  Folder *folder = inquiry->folder;
-  Callee target = callee_of(inquiry, caller, call);
+  Folder *folder = inference->folder;
+  Callee target = callee_of(inference, caller, call);
   Item callee = target.method;
   const KnownMethod *known = target.state ? folder_known_method(folder, callee) : NULL;
   if (!target.is_certain)
     return known && known->kind == KNOWN_ASK ? (Fact){.is_ruled = true, .is_opaque = true} : no_fact;
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
-    fact = ruled_call(inquiry, callee, known, operands, count);
+    fact = ruled_call(inference, callee, known, operands, count);
     // Without inference a sweep keeps what the source calls, as ILLink's does.
     if (folder->options.inline_constants && !state_of(folder, caller.module)->lends_constants && !fact.must_change)
       fact.is_pure = false;
   } else if (!fact.is_pure) {
-    Fact special = run_with_arguments(inquiry, target, operands, count);
+    Fact special = run_with_arguments(inference, target, operands, count);
     if (special.value.kind) fact = special;
   }
-  fact.is_pure = fact.is_pure && call_is_pure(inquiry, caller, call, callee);
+  fact.is_pure = fact.is_pure && call_is_pure(inference, caller, call, callee);
   return fact;
 }
 
-static Fact ask_field(Inquiry *inquiry, Item caller, const IlInstruction *instruction) {
+static Fact ask_field(Inference *inference, Item caller, const IlInstruction *instruction) {
   Item field = resolve_member(caller.module, (Token)instruction->operand);
   const KnownField *known =
-      field.module && is_ready(inquiry, field.module) ? folder_known_field(inquiry->folder, field) : NULL;
+      field.module && is_ready(inference, field.module) ? folder_known_field(inference->folder, field) : NULL;
   if (!known) return no_fact;
   if (instruction->opcode == OP_LDSFLD) {
     // A getter of a field that only branches assume must go on giving what the field really holds.
-    bool may_go = !may_initialize(inquiry->folder, caller, field) &&
-                  (known->kind != FIELD_ASSUMED || !inquiry->records) && !inquiry->depth;
+    bool may_go = !may_initialize(inference->folder, caller, field) &&
+                  (known->kind != FIELD_ASSUMED || !inference->records) && !inference->depth;
     return (Fact){.value = known->value, .is_pure = may_go};
   }
   bool in_constructor = item_equal(item_owner(caller), item_owner(field)) &&
@@ -263,59 +263,59 @@ static Fact ask_field(Inquiry *inquiry, Item caller, const IlInstruction *instru
 }
 
 // `sizeof(nint)` is IntPtr.Size, which a core library that ships gives by a substitution.
-static Fact ask_size(Inquiry *inquiry, Module *module, Token type) {
+static Fact ask_size(Inference *inference, Module *module, Token type) {
   Item pointer = resolve_type(module, type);
   if (!pointer.module || pointer.module != program_core_library(module->program) ||
       !(module_type_is(pointer.module, pointer.token, "System", "IntPtr") ||
         module_type_is(pointer.module, pointer.token, "System", "UIntPtr")) ||
-      !is_ready(inquiry, pointer.module))
+      !is_ready(inference, pointer.module))
     return no_fact;
   Item getter = {pointer.module, module_first_member(pointer.module, pointer.token, TABLE_METHOD, "get_Size")};
-  const KnownMethod *known = getter.token ? folder_known_method(inquiry->folder, getter) : NULL;
+  const KnownMethod *known = getter.token ? folder_known_method(inference->folder, getter) : NULL;
   return known && known->kind == KNOWN_VALUE ? (Fact){.value = known->value, .is_pure = true} : no_fact;
 }
 
 static Fact ask(Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
                 uint32_t count) {
-  Inquiry *inquiry = (Inquiry *)oracle;
-  Folder *folder = inquiry->folder;
+  Inference *inference = (Inference *)oracle;
+  Folder *folder = inference->folder;
   switch (instruction->opcode) {
-  case OP_SIZEOF: return ask_size(inquiry, method.module, (Token)instruction->operand);
+  case OP_SIZEOF: return ask_size(inference, method.module, (Token)instruction->operand);
   case OP_LDSFLD:
-  case OP_STSFLD: return ask_field(inquiry, method, instruction);
+  case OP_STSFLD: return ask_field(inference, method, instruction);
   case OP_ISINST:
-    if (inquiry->depth || !folder->never_instantiated ||
+    if (inference->depth || !folder->never_instantiated ||
         !folder->never_instantiated(folder->marker, method.module, (Token)instruction->operand))
       return no_fact;
     return (Fact){.value.kind = CONSTANT_NULL, .is_pure = true, .must_change = true, .is_opaque = true};
-  default: return ask_call(inquiry, method, instruction, operands, count);
+  default: return ask_call(inference, method, instruction, operands, count);
   }
 }
 
 static Prospects may_know(Oracle *oracle, Item method, const IlInstruction *instruction, Prospects constant_operands) {
-  Inquiry *inquiry = (Inquiry *)oracle;
+  Inference *inference = (Inference *)oracle;
   if (opcode_infos[instruction->opcode].operand != OPERAND_METHOD) {
     Fact fact = ask(oracle, method, instruction, NULL, 0);
-    inquiry->saw_rule |= fact.value.kind != CONSTANT_UNKNOWN;
+    inference->saw_rule |= fact.value.kind != CONSTANT_UNKNOWN;
     return prospect_of(&fact.value);
   }
-  Callee callee = callee_of(inquiry, method, instruction);
+  Callee callee = callee_of(inference, method, instruction);
   if (callee.state && callee.state->known) {
-    const KnownMethod *known = folder_known_method(inquiry->folder, callee.method);
-    inquiry->saw_rule |= known->kind != KNOWN_INFERRED;
+    const KnownMethod *known = folder_known_method(inference->folder, callee.method);
+    inference->saw_rule |= known->kind != KNOWN_INFERRED;
     return known->value.kind && known->kind != KNOWN_ASK ? prospect_of(&known->value) : MAY_BE_ANY;
   }
   IlBody body;
-  return depends_on(inquiry, callee, constant_operands) && may_run(inquiry, callee.method, constant_operands, &body)
+  return depends_on(inference, callee, constant_operands) && may_run(inference, callee.method, constant_operands, &body)
              ? MAY_BE_ANY
              : 0;
 }
 
-Inquiry inquiry_start(Folder *folder, Item method, Worker *worker, bool records) {
-  return (Inquiry){.oracle = {ask, may_know},
-                   .folder = folder,
-                   .findings = &folder->findings[worker->index],
-                   .arena = &worker->scratch,
-                   .root = method,
-                   .records = records};
+Inference inference_start(Folder *folder, Item method, Worker *worker, bool records) {
+  return (Inference){.oracle = {ask, may_know},
+                     .folder = folder,
+                     .findings = &folder->findings[worker->index],
+                     .arena = &worker->scratch,
+                     .root = method,
+                     .records = records};
 }

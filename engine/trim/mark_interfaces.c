@@ -23,10 +23,10 @@ static void add_listed(Marker *marker, Item type, uint32_t first, Item holder, c
     for (uint32_t i = first; own_row && i < marker->implemented.count && !is_known; i++)
       is_known = item_equal(marker->implemented.items[i].interface, interface) &&
                  same_arguments(marker->implemented.items[i].generics, &generics);
-    if (!interface.module) {
+    if (!interface.module || (!is_known && marker->implemented.count - first >= INTERFACE_LIMIT)) {
       *has_unknown = true;
       mark(marker, beside(type, own_row ? own_row : row), KEPT, "implements");
-    } else if (!is_known && marker->implemented.count - first < INTERFACE_LIMIT) {
+    } else if (!is_known) {
       const Instantiation *kept = memcpy(ARENA_UNSET(&marker->arena, Instantiation, 1), &generics, sizeof generics);
       VECTOR_PUSH(marker->implemented, (Implemented){type, interface, own_row ? own_row : row, kept, first, 0});
     }

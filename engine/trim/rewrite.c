@@ -99,13 +99,13 @@ static const char *rewrite(Folder *folder, Tally *tally, const ConstantFacts *fa
 bool folder_can_rewrite(Folder *folder, Item method, Worker *worker) {
   const ModuleFold *state = &folder->modules[method.module->index];
   if (!state->is_rewritten || !(state->methods[token_row(method.token)].flags & METHOD_WANTED)) return false;
-  Inquiry inquiry = inquiry_start(folder, method, worker, false);
+  Inference inference = inference_start(folder, method, worker, false);
   IlFlowgraph graph;
   ConstantFacts facts;
   Draft draft;
   Error error = {0};
   bool can = il_flowgraph_read(method, &worker->scratch, &graph, &error) &&
-             constants_solve(&graph, NULL, &inquiry.oracle, &worker->scratch, &facts) &&
+             constants_solve(&graph, NULL, &inference.oracle, &worker->scratch, &facts) &&
              !draft_build(&draft, &facts, state->plan, &worker->scratch);
   error_clear(&error);
   return can;
@@ -117,8 +117,8 @@ void folder_rewrite(Folder *folder, Item method, Worker *worker) {
   if (!state->is_rewritten ||
       !(state->methods[token_row(method.token)].flags & (is_again ? METHOD_WANTED : METHOD_CHANGES)))
     return;
-  Inquiry inquiry = inquiry_start(folder, method, worker, false);
-  Tally tally = {inquiry.findings, method, inquiry.findings->changes.count};
+  Inference inference = inference_start(folder, method, worker, false);
+  Tally tally = {inference.findings, method, inference.findings->changes.count};
   uint32_t note_count = tally.findings->notes.count;
   IlFlowgraph graph;
   ConstantFacts facts;
@@ -127,7 +127,7 @@ void folder_rewrite(Folder *folder, Item method, Worker *worker) {
     folder_note_error(folder, method, worker, &error);
     return;
   }
-  bool solved = constants_solve(&graph, NULL, &inquiry.oracle, &worker->scratch, &facts);
+  bool solved = constants_solve(&graph, NULL, &inference.oracle, &worker->scratch, &facts);
   const char *obstacle = solved ? rewrite(folder, &tally, &facts, &worker->scratch) : facts.flow->failure;
   if (obstacle)
     VECTOR_PUSH(tally.findings->notes, (FoldNote){NOTE_METHOD_KEPT, method, facts.flow->failure_offset, 0, obstacle});

@@ -62,40 +62,41 @@ static bool needs_rewrite(const Folder *folder, const ConstantFacts *facts) {
   return false;
 }
 
-static bool solve(Inquiry *inquiry, const IlBody *body, Outcome *outcome, Error *error) {
-  Item method = inquiry->root;
+static bool solve(Inference *inference, const IlBody *body, Outcome *outcome, Error *error) {
+  Item method = inference->root;
   IlFlowgraph graph;
   ConstantFacts facts;
-  if (!il_flowgraph_build(method, body, inquiry->arena, &graph, error)) return false;
-  outcome->changes |= !constants_solve(&graph, NULL, &inquiry->oracle, inquiry->arena, &facts) ||
-                      needs_rewrite(inquiry->folder, &facts);
-  if (facts.result.kind && infer_is_candidate(inquiry->folder, method) && !infer_is_intrinsic(method)) {
+  if (!il_flowgraph_build(method, body, inference->arena, &graph, error)) return false;
+  outcome->changes |= !constants_solve(&graph, NULL, &inference->oracle, inference->arena, &facts) ||
+                      needs_rewrite(inference->folder, &facts);
+  if (facts.result.kind && infer_is_candidate(inference->folder, method) && !infer_is_intrinsic(method)) {
     outcome->result = facts.result;
     outcome->is_pure = facts.is_pure;
   }
   return true;
 }
 
-static bool screen_and_solve(Inquiry *inquiry, Outcome *outcome, Error *error) {
-  Item method = inquiry->root;
+static bool screen_and_solve(Inference *inference, Outcome *outcome, Error *error) {
+  Item method = inference->root;
   IlBody body;
   IlOp *prologue;
-  if (!il_body_read(method.module, method.token, inquiry->arena, &body, error)) return false;
+  if (!il_body_read(method.module, method.token, inference->arena, &body, error)) return false;
   outcome->is_large = body.code.size > LARGE_BODY;
-  outcome->changes =
-      substitutions_prologue(&inquiry->folder->modules[method.module->index], method.token, inquiry->arena, &prologue);
+  outcome->changes = substitutions_prologue(&inference->folder->modules[method.module->index], method.token,
+                                            inference->arena, &prologue);
   // What constant arguments would not show, unknown ones can't.
-  uint32_t at_best = infer_screen_with_constants(inquiry, &body);
+  uint32_t at_best = infer_screen_with_constants(inference, &body);
   outcome->is_sensitive = at_best != NOT_SCREENED && at_best & SCREEN_RESULT;
   if (!at_best) return true;
-  uint32_t dependencies = inquiry->findings->dependencies.count,
-           findings = screen_body(method, &body, 0, &inquiry->oracle);
+  uint32_t dependencies = inference->findings->dependencies.count,
+           findings = screen_body(method, &body, 0, &inference->oracle);
   bool may_change = findings & SCREEN_BRANCH ||
-                    (findings & SCREEN_FACT && (inquiry->saw_rule || inquiry->folder->options.inline_constants));
-  if (inquiry->is_blocked || !(may_change || (findings & SCREEN_RESULT && infer_is_candidate(inquiry->folder, method))))
+                    (findings & SCREEN_FACT && (inference->saw_rule || inference->folder->options.inline_constants));
+  if (inference->is_blocked ||
+      !(may_change || (findings & SCREEN_RESULT && infer_is_candidate(inference->folder, method))))
     return true;
-  inquiry->findings->dependencies.count = dependencies; // solving finds those of the code that can run
-  return solve(inquiry, &body, outcome, error);
+  inference->findings->dependencies.count = dependencies; // solving finds those of the code that can run
+  return solve(inference, &body, outcome, error);
 }
 
 static void work_alongside(void *context, const atomic_bool *should_pause) {
@@ -107,13 +108,13 @@ static void analyse(void *context, uint32_t index, Worker *worker) {
   const Round *round = context;
   Item method = program_item(round->folder->plan->program, round->methods[index]);
   lookahead_analysis(round->folder, round->methods + index, round->count - index);
-  Inquiry inquiry = inquiry_start(round->folder, method, worker, true);
+  Inference inference = inference_start(round->folder, method, worker, true);
   Outcome outcome = {0};
   Error error = {0};
-  uint32_t dependencies = inquiry.findings->dependencies.count;
-  if (!screen_and_solve(&inquiry, &outcome, &error)) folder_note_error(round->folder, method, worker, &error);
-  outcome.is_blocked = inquiry.is_blocked;
-  outcome.is_settled = !inquiry.is_blocked && inquiry.findings->dependencies.count == dependencies;
+  uint32_t dependencies = inference.findings->dependencies.count;
+  if (!screen_and_solve(&inference, &outcome, &error)) folder_note_error(round->folder, method, worker, &error);
+  outcome.is_blocked = inference.is_blocked;
+  outcome.is_settled = !inference.is_blocked && inference.findings->dependencies.count == dependencies;
   round->outcomes[index] = outcome;
 }
 

@@ -152,7 +152,7 @@ static bool apply_fields(ModuleFold *state, Arena *arena, Error *error) {
     Item field = {module, known->field};
     if (known->kind == FIELD_ASSUMED) continue;
     if (!draft_constant(state->plan, &known->value, element_of(field), &known->store[0]))
-      return refuse(field, "the #US heap is full", error);
+      return refuse(field, "its string would take the #US heap past its limit of 16 MiB", error);
     known->store[1] = (IlOp){.opcode = OP_STSFLD, .operand = own_field_token(state->plan, known->field)};
   }
   FOR_EACH (known, state->fields) {

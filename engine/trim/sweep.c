@@ -3,6 +3,8 @@
 
 #include "trim/stub.h"
 
+enum { METHODS_PER_CLAIM = 8 };
+
 typedef struct {
   Marker *marker;
   Error *errors; // by file
@@ -26,8 +28,7 @@ static void drop_type_checks(Marker *marker) {
     if (!(marked_bits(marker, claim_item(marker, checks[i + 1])) & KEPT) && (!count || checks[count - 1] != checks[i]))
       checks[count++] = checks[i];
   marker->folder->never_instantiated = is_gone;
-
-  pool_run(marker->program->pool, count, 8, rewrite_checks, marker);
+  pool_run(marker->program->pool, count, METHODS_PER_CLAIM, rewrite_checks, marker);
   marker->folder->never_instantiated = NULL;
 }
 

@@ -50,11 +50,6 @@ function Inputs:scratch_folder(name)
   return self.scratch:folder(name)
 end
 
----@param status table
-local function identity_of(status)
-  return status.dev .. ":" .. status.ino
-end
-
 ---@private
 ---@param source string
 ---@param target string
@@ -63,7 +58,7 @@ end
 function Inputs:add_file(source, target, status)
   -- Opening a missing file says what is wrong with it.
   status = status or lfs.attributes(source) or { size = 0, dev = "", ino = source }
-  local file, identity = self.by_target[target], identity_of(status)
+  local file, identity = self.by_target[target], paths.identity(status)
   if not file then
     file = { source = source, target = target, size = status.size, identity = identity }
     self.files[#self.files + 1], self.by_target[target] = file, file
@@ -94,11 +89,11 @@ function Inputs:add_folder(folder, prefix)
     elseif status.mode == "file" and name ~= Staging.MANIFEST then
       local file = self:add_file(source, target, status)
       file.is_code = file.is_code or is_code(target)
-    elseif status.mode == "directory" and not self.skipped[identity_of(status)] and not Staging.wrote(source) then
+    elseif status.mode == "directory" and not self.skipped[paths.identity(status)] and not Staging.wrote(source) then
       self.folders[#self.folders + 1] = target
-      self.skipped[identity_of(status)] = true
+      self.skipped[paths.identity(status)] = true
       self:add_folder(source, target .. "/")
-      self.skipped[identity_of(status)] = nil
+      self.skipped[paths.identity(status)] = nil
     end
   end
 end
@@ -107,7 +102,7 @@ end
 ---@param config pgolua.RuntimeConfig
 function Inputs:add_application(config)
   local folder = paths.folder(config.path)
-  local identity = identity_of(lfs.attributes(folder))
+  local identity = paths.identity(lfs.attributes(folder))
   if not self.skipped[identity] or #self.configs == 0 then
     self.skipped[identity] = true
     self:add_folder(folder, "")
@@ -224,7 +219,7 @@ function Inputs.open(inputs, options, warn)
   local self = { files = {}, by_target = {}, folders = {}, configs = {}, skipped = {}, warn = warn }
   self = setmetatable(self, Inputs)
   if paths.is_folder(options.output) then
-    self.skipped[identity_of(lfs.attributes(options.output))] = true
+    self.skipped[paths.identity(lfs.attributes(options.output))] = true
   end
   local libraries, locations = {}, {}
   for _, path in ipairs(inputs) do

@@ -86,4 +86,11 @@ function paths.write(path, text)
   end
 end
 
+---The same for every name of one file or folder.
+---@param status table from `lfs.attributes`
+---@return string
+function paths.identity(status)
+  return status.dev .. ":" .. status.ino
+end
+
 return paths

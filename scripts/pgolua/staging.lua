@@ -94,7 +94,7 @@ end
 ---@param path string
 function Staging:is_input(path)
   local status = lfs.attributes(path)
-  local input = status and self.inputs[status.dev .. ":" .. status.ino]
+  local input = status and self.inputs[paths.identity(status)]
   if not input then
     return false
   end
@@ -230,7 +230,7 @@ function Staging.guarding(folder, input_paths)
   local inputs = {}
   for _, source in ipairs(input_paths) do
     local status = lfs.attributes(source)
-    inputs[#inputs + 1] = status and { source = source, identity = status.dev .. ":" .. status.ino } or nil
+    inputs[#inputs + 1] = status and { source = source, identity = paths.identity(status) } or nil
   end
   return Staging.new(folder, inputs)
 end

@@ -136,6 +136,16 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     refuses("shop.dll: .*more than 256 deep", { "inspect", path })
   end)
 
+  it("the entries of a debug directory", function()
+    local ENTRY_SIZE = 28
+    local path = patched(samples.shop(), function(image)
+      local directory = image:directory "debug"
+      image:set("c" .. 17 * ENTRY_SIZE, image:follow(directory), "")
+      image:set("I4", directory + 4, 17 * ENTRY_SIZE)
+    end)
+    refuses("app.dll: the debug directory has more entries than the limit of 16", trim(path, "--rewrite-all"))
+  end)
+
   it("a signature's depth", function()
     local deepest = "\6" .. ("\x0F"):rep(255) .. "\8"
     local path = edited(function(tables, module)
@@ -143,7 +153,7 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     end)
     process.check(run(trim(path, "--rewrite-all")))
     files.write(path, (files.read(path):gsub("\x0F\x0F\8", "\x0F\x0F\x0F")))
-    refuses("shop.dll: .*SIGNATURE is malformed", trim(path, "--rewrite-all"))
+    refuses("shop.dll: .*SIGNATURE is malformed, or nests deeper than the limit of 256", trim(path, "--rewrite-all"))
   end)
 
   it("a signature's expansion, which is then printed short", function()

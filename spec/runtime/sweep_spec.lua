@@ -3,6 +3,7 @@ local dotnet = require "support.dotnet"
 local files = require "support.files"
 local fixtures = require "support.fixtures"
 local hosted_jit = require "support.hosted_jit"
+local pgo = require "pgolua"
 local process = require "support.process"
 local scaled = require "support.scaled"
 local self_contained = require "support.self_contained"
@@ -39,6 +40,30 @@ describe("Sweeping a framework-dependent program", function()
       assert.equal("", result.stderr)
     end)
   end
+
+  it("keeps the interfaces of an unconstructed class only where a body meets both", function()
+    local output <close> = pgo.open((sweeping.trim(sweeping.compile "null_as_interface.cs")))
+    local shapes = {}
+    for type in output:types "null_as_interface.*" do
+      shapes[#shapes + 1] = type.interfaces[1] and type.name or nil
+    end
+    assert.same({ "ByParameter", "ByResult", "ByField", "ByLocal", "ByArray", "ShapeBase" }, shapes)
+  end)
+
+  it("keeps a class that is only tested for, where the test cannot be rewritten", function()
+    local input = fixtures.il(nil, {
+      source = [[
+        #include "prelude.il"
+        .assembly app {}
+        .class Stays extends [System.Runtime]System.Object {}
+        .class Goes extends [System.Runtime]System.Object {}
+        .method static void Invalid(object) { ldarg.0 isinst Stays pop pop ret }
+        .method static void Valid(object) { ldarg.0 isinst Goes pop ret }
+        .method static void Main() { .entrypoint ldnull call void Valid(object) ldftn void Invalid(object) pop ret }]],
+    })
+    local output <close> = pgo.open((sweeping.trim(input)))
+    assert.same({ 1, 0 }, { #output:search("type", "Stays"), #output:search("type", "Goes") })
+  end)
 
   it("leaves each of those valid, and acceptable to the JIT #unsanitized", function()
     assert.is_true(#outputs > 0, "this checks the outputs of the specs before it")

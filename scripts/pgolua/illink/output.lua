@@ -73,7 +73,7 @@ local function inputs_in(assemblies, folder)
       is_output[home] = core.real_path(home) == real
     end
     local status = is_output[home] and lfs.attributes(file.path)
-    found[#found + 1] = status and { source = file.path, identity = status.dev .. ":" .. status.ino } or nil
+    found[#found + 1] = status and { source = file.path, identity = paths.identity(status) } or nil
   end
   return found
 end

@@ -1,4 +1,4 @@
-#include "analysis/constants.h"
+#include "analysis/propagation.h"
 
 #include "analysis/resume.h"
 #include "analysis/strings.h"
