@@ -48,9 +48,11 @@ for _, app in ipairs(APPS) do
   print("\nTrim " .. app.title .. ", self-contained")
   local published, their_output, our_output = Published.of(app.name), files.temp_folder(), files.temp_folder()
   local response = "@" .. published.response_file
-  -- Ours goes first, and so warms the file cache for ILLink's one run.
-  local ours = measure.median({ cli.binary, "illink", response, "-out", our_output }, our_output)
-  local theirs = measure.once { "dotnet", ILLINK, response, "-out", their_output }
+  local theirs, ours = measure.around(
+    { "dotnet", ILLINK, response, "-out", their_output },
+    { cli.binary, "illink", response, "-out", our_output },
+    our_output
+  )
   measure.print_contest("ILLink", theirs, ours, app)
   print_sizes(assembly_bytes(their_output), assembly_bytes(our_output))
   print_plain_copy(published, ours)

@@ -11,6 +11,7 @@ local measure = {}
 ---@field runs integer
 
 local SECONDS_TO_SPEND, FEWEST_RUNS, MOST_RUNS = 3, 3, 30
+local RUNS_ON_EACH_SIDE = 15
 local PATIENCE, TIMED_OUT = 240, 124
 
 ---The cost of a single run, for a command so slow that neither noise nor a cold file cache matters.
@@ -29,20 +30,45 @@ function measure.once(command, patience)
   return { seconds = tonumber(seconds), mebibytes = kibibytes / 1024, runs = 1 }
 end
 
+---Adds the times of some runs to a list.
+local function time_runs(command, output, runs, times)
+  local report = files.temp_folder() .. "/report"
+  local prepare = output and { "--prepare", process.command_line { "rm", "-rf", output } } or {}
+  local hyperfine = { "hyperfine", "--shell=none", "--runs", runs, "--export-json", report, prepare }
+  process.output { hyperfine, process.command_line(command) }
+  local taken = json.decode(files.read(report)).results[1].times
+  return table.move(taken, 1, #taken, #times + 1, times)
+end
+
+---@return Cost
+local function median_cost(times, first)
+  table.sort(times)
+  local seconds = (times[(#times + 1) // 2] + times[#times // 2 + 1]) / 2
+  return { seconds = seconds, mebibytes = first.mebibytes, runs = #times }
+end
+
 ---The median of several runs. Of the two runs before them, one warms the file cache and one measures memory.
 ---@param output? string a folder to remove before each run, so that none finds its work done
 ---@param patience? number as for `measure.once`
 ---@return Cost?
 function measure.median(command, output, patience)
-  local first, report = measure.once(command, patience) and measure.once(command), files.temp_folder() .. "/report"
+  local first = measure.once(command, patience) and measure.once(command)
   if not first then
     return nil
   end
   local runs = math.floor(math.max(FEWEST_RUNS, math.min(MOST_RUNS, SECONDS_TO_SPEND / first.seconds)))
-  local prepare = output and { "--prepare", process.command_line { "rm", "-rf", output } } or {}
-  local hyperfine = { "hyperfine", "--shell=none", "--runs", runs, "--export-json", report, prepare }
-  process.output { hyperfine, process.command_line(command) }
-  return { seconds = json.decode(files.read(report)).results[1].median, mebibytes = first.mebibytes, runs = runs }
+  return median_cost(time_runs(command, output, runs, {}), first)
+end
+
+---A machine's speed drifts from one second to the next, which a long run evens out and a few short ones do not. So the
+---quick command runs both before and after the slow one's single run.
+---@param output string the quick command's, as for `measure.median`
+---@return Cost slow
+---@return Cost quick
+function measure.around(slow, quick, output)
+  local first = measure.once(quick) and measure.once(quick)
+  local times = time_runs(quick, output, RUNS_ON_EACH_SIDE, {})
+  return measure.once(slow), median_cost(time_runs(quick, output, RUNS_ON_EACH_SIDE, times), first)
 end
 
 ---@param cost Cost
