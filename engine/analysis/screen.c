@@ -33,7 +33,7 @@ typedef struct {
   Jump *jumps;     // those not yet arrived, the nearest last
   uint32_t jump_count, next_target;
   Variables now, ever; // on the path that falls through to here, and on any
-  Variables lost;      // has been what is no constant
+  Variables lost;      // has at some time held no constant
   Variables is_set, read_unset, is_addressed;
   uint32_t findings;
   bool is_sure;

@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
   Module *module;
   atomic_bool changed;
-  bool is_copied;  // its bytes ship as they are, so nothing may edit it
-  bool is_deleted; // nothing uses it, so it does not ship after all
+  bool is_copied; // its bytes ship as they are, so nothing may edit it
+  bool is_used;   // see plan_deletes
   bool drops_unused_assembly_refs;
   Token entry_point;
   uint64_t *removed[TABLE_COUNT]; // bits by row; null until a row is removed
@@ -40,6 +40,7 @@ typedef struct {
   Program *program;
   uint32_t file_count;
   _Atomic(ModulePlan *) *modules;
+  bool is_swept;
   pthread_mutex_t lock;
 } Plan;
 
@@ -48,6 +49,11 @@ Plan *plan_new(Program *program);
 void plan_free(Plan *plan);
 // Made on first use, from any thread.
 ModulePlan *plan_of(Plan *plan, Module *module);
+// Whether a sweep found that nothing uses a file, opened by then or not, so that it does not ship after all.
+static inline bool plan_deletes(const Plan *plan, const Module *module) {
+  const ModulePlan *own = plan->modules[module->index];
+  return plan->is_swept && module->ships && !(own && own->is_used);
+}
 // The plan of one module alone, which its caller frees.
 ModulePlan *module_plan_new(Module *module);
 void module_plan_free(ModulePlan *plan);

@@ -20,7 +20,8 @@ static const ModulePlan *plan_for(const Carrier *carrier, const Module *module) 
 
 static bool is_removed(const Carrier *carrier, Item item) {
   const ModulePlan *plan = plan_for(carrier, item.module);
-  return plan && (plan->is_deleted || plan_is_removed(plan, item.token));
+  const Plan *whole = carrier->through.plan;
+  return (whole && item.module && plan_deletes(whole, item.module)) || (plan && plan_is_removed(plan, item.token));
 }
 
 // A method's signature cannot lose a type that the method keeps.

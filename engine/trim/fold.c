@@ -165,7 +165,8 @@ const FoldChange *folder_changes(Folder *folder, uint32_t *count) {
   uint32_t kept = 0;
   FOR_EACH (change, all->changes) {
     const ModulePlan *plan = folder->modules[change->method.module->index].plan;
-    if (!plan->is_deleted && !plan_is_removed(plan, change->method.token)) all->changes.items[kept++] = *change;
+    if (!plan_deletes(folder->plan, plan->module) && !plan_is_removed(plan, change->method.token))
+      all->changes.items[kept++] = *change;
   }
   *count = all->changes.count = kept;
   VECTOR_SORT(all->changes, by_method_then_size);

@@ -73,8 +73,7 @@ void marker_remove_attribute(Marker *marker, const Module *definer, const char *
                              const AttributeValue *arguments, uint32_t argument_count);
 
 // ---- Running. It waits as fold_program does, with the folder's requests; a module is requested before anything in
-// it is marked. When it is done the plan is swept: a linked module is `changed`, and an unused one `is_deleted`.
-// Shipping files that were never opened are unused too.
+// it is marked. When it is done the plan is swept: a linked module is `changed`, and the plan deletes an unused one.
 PassStatus mark_program(Marker *marker, Error *error);
 
 // ---- Reports, once it is done.

@@ -60,7 +60,7 @@ static void gather_loaded_assembly(Marker *marker, Module *module, Token literal
 
 static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *worker, Gathered *gathered) {
   const IlInstruction *end = graph->instructions + graph->instruction_count;
-  int can_rewrite = marker->puts_off ? true : -1; // not yet asked
+  bool is_asked = marker->puts_off, can_rewrite = true;
   for (uint32_t i = 0; i < graph->token_count; i++) {
     const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
     if (instruction->opcode == OP_LDSTR) {
@@ -71,8 +71,10 @@ static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *wo
     }
     Use use = use_of(marker, graph->method, instruction, instruction + 1 < end ? instruction + 1 : NULL);
     uint32_t bits = claim_bits(use.claimed);
-    if (bits == TYPE_CHECKED && can_rewrite < 0)
+    if (bits == TYPE_CHECKED && !is_asked) {
       can_rewrite = folder_can_rewrite(marker->folder, graph->method, worker);
+      is_asked = true;
+    }
     if (bits == TYPE_CHECKED && can_rewrite)
       VECTOR_PUSH(gathered->uses, use);
     else

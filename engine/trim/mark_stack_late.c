@@ -30,7 +30,7 @@ void stack_put_off(const Marker *marker, const IlFlowgraph *sketch, Gathered *ga
     list_token(marks, sketch->body.regions[i].catch_type, gathered);
   for (uint32_t i = 0; i < sketch->token_count; i++)
     list_token(marks, (Token)sketch->instructions[i].operand, gathered);
-  VECTOR_PUSH(gathered->put_off, (PutOff){item_key(method), gathered->stack_rows.count});
+  VECTOR_PUSH(gathered->put_off, (PutOff){method, gathered->stack_rows.count});
 }
 
 static bool is_suspect(const ModuleMarks *marks, Token token) {
@@ -99,11 +99,10 @@ static void suspect_instances(void *context, uint32_t index, Worker *worker) {
 static void add_suspect_bodies(Marker *marker, Gathered *gathered) {
   const uint32_t *row = gathered->stack_rows.items;
   FOR_EACH (body, gathered->put_off) {
-    Item method = claim_item(marker, body->method);
-    _Atomic(uint8_t) *notes = marker->modules[method.module->index].stack_notes;
+    _Atomic(uint8_t) *notes = marker->modules[body->method.module->index].stack_notes;
     uint32_t found = 0;
     for (; row < gathered->stack_rows.items + body->end; row++) found |= notes[*row];
-    if (found & STACK_SUSPECT) add_task(marker, EXAMINE_PUT_OFF, method);
+    if (found & STACK_SUSPECT) add_task(marker, EXAMINE_PUT_OFF, body->method);
   }
   VECTOR_FREE(gathered->put_off);
   VECTOR_FREE(gathered->stack_rows);

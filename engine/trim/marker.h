@@ -97,7 +97,7 @@ typedef struct {
 
 // A body whose stack is yet to be examined. Its rows end at `end` in the worker's list.
 typedef struct {
-  uint64_t method;
+  Item method;
   uint32_t end;
 } PutOff;
 
@@ -165,6 +165,9 @@ struct Marker {
   bool puts_off, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
   Arena arena, scratch;
 };
+
+// What only the loop needs goes as soon as it ends: writing can use the room.
+void marker_free_work(Marker *marker);
 
 // ---- claims.c
 

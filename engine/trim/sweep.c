@@ -76,11 +76,11 @@ static void sweep_module(void *context, uint32_t index, Worker *worker) {
   const Sweep *sweep = context;
   Marker *marker = sweep->marker;
   Module *module = program_module_if_open(marker->program, index);
-  if (!module || !module->ships) return;
+  if (!module || !module->ships || !marker_is_kept(marker, (Item){module, token_make(TABLE_MODULE, 1)})) return;
   const ModuleMarks *marks = &marker->modules[index];
   ModulePlan *plan = plan_of(marker->plan, module);
-  plan->is_deleted = !marker_is_kept(marker, (Item){module, token_make(TABLE_MODULE, 1)});
-  if (plan->is_deleted || marks->action != ACTION_LINK) return;
+  plan->is_used = true;
+  if (marks->action != ACTION_LINK) return;
   plan->changed = plan->drops_unused_assembly_refs = true;
   for (size_t i = 0; i < COUNT_OF(swept); i++)
     FOR_EACH_ROW (row, module_rows(module, swept[i]))
@@ -97,5 +97,6 @@ bool sweep_program(Marker *marker, Error *error) {
   pool_run(marker->program->pool, marker->plan->file_count, 1, sweep_module, &sweep);
   for (uint32_t i = 0; i < marker->plan->file_count; i++) error_move(error, &sweep.errors[i]);
   free(sweep.errors);
+  marker->plan->is_swept = true;
   return !error_failed(error);
 }
