@@ -28,11 +28,39 @@ local linking = {}
 ---@field switches pgolua.Switches
 ---@field problems pgolua.Diagnostic[] about the XML
 
+---Applies a module's embedded XML and feature attributes, and removes the resources that were meant for tools.
+---@param module pgolua.Module
+---@param treatment pgolua.Treatment
+---@param marking pgolua.Marking
+---@param readers table<pgolua.XmlKind, pgolua.Substitutions|pgolua.LinkAttributes|pgolua.Descriptors>
+---@param settings pgolua.LinkSettings
+local function give_module_rules(module, treatment, marking, readers, settings)
+  local folding, ignored = marking.folding, settings.ignored or {}
+  for _, resource in ipairs(embedded.list(module)) do
+    local kind = resource.kind
+    local document = readers[kind] and not ignored[kind] and embedded.parse(module, resource)
+    if document then
+      readers[kind]:apply_embedded(module, document)
+    end
+    local stays = treatment.disabled["strip_" .. kind] or (kind == "compiler" and settings.keep_compiler_resources)
+    if treatment.action == "link" and not module.obstacle and not stays then
+      folding.plan:remove_resource(module, resource.token)
+    end
+  end
+  settings.switches:substitute_definitions(module, folding)
+  if not treatment.disabled.guards then
+    settings.switches:substitute_guards(module, folding)
+  end
+  if settings.on_module then
+    settings.on_module(marking, module)
+  end
+end
+
 ---@param program pgolua.Program
 ---@param settings pgolua.LinkSettings
 ---@return pgolua.Pass
 function linking.run(program, settings)
-  local switches, files, ignored, problems = settings.switches, settings.files, settings.ignored or {}, {}
+  local switches, files, problems = settings.switches, settings.files, {}
   local folding = Folding.new(program, { infer = settings.infer, inline_constants = true })
   local marking = Marking.new(folding, settings.mark, settings.treat)
   local readers = {
@@ -52,27 +80,9 @@ function linking.run(program, settings)
   ---@param module pgolua.Module
   ---@param treatment pgolua.Treatment
   local function prepare(module, treatment)
-    if prepared[module] then
-      return
-    end
-    prepared[module] = true
-    for _, resource in ipairs(embedded.list(module)) do
-      local kind = resource.kind
-      local document = readers[kind] and not ignored[kind] and embedded.parse(module, resource)
-      if document then
-        readers[kind]:apply_embedded(module, document)
-      end
-      local stays = treatment.disabled["strip_" .. kind] or (kind == "compiler" and settings.keep_compiler_resources)
-      if treatment.action == "link" and not module.obstacle and not stays then
-        folding.plan:remove_resource(module, resource.token)
-      end
-    end
-    switches:substitute_definitions(module, folding)
-    if not treatment.disabled.guards then
-      switches:substitute_guards(module, folding)
-    end
-    if settings.on_module then
-      settings.on_module(marking, module)
+    if not prepared[module] then
+      prepared[module] = true
+      give_module_rules(module, treatment, marking, readers, settings)
     end
   end
 
