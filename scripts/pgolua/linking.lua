@@ -32,7 +32,7 @@ local linking = {}
 ---@param module pgolua.Module
 ---@param treatment pgolua.Treatment
 ---@param marking pgolua.Marking
----@param readers table<pgolua.XmlKind, pgolua.Substitutions|pgolua.LinkAttributes|pgolua.Descriptors>
+---@param readers table<pgolua.XmlKind, pgolua.XmlSubstitutions|pgolua.LinkAttributes|pgolua.Descriptors>
 ---@param settings pgolua.LinkSettings
 local function give_module_rules(module, treatment, marking, readers, settings)
   local folding, ignored = marking.folding, settings.ignored or {}
