@@ -33,8 +33,14 @@ print_bytes(gc_bytes / entries, "more for GC maps")
 print "\nLook up a million random addresses in it"
 local contest = files.temp_folder() .. "/mcmap_lookup"
 local objects = {}
-for _, folder in ipairs(files.list(files.dirname(cli.binary) .. "/objects/engine")) do
-  objects[#objects + 1] = files.list(folder, "%.o$")
+-- By their sources, since the object of a renamed file stays behind.
+for _, folder in ipairs(files.list "engine") do
+  for _, source in ipairs(files.list(folder, "%.c$")) do
+    objects[#objects + 1] = ("%s/objects/%s.o"):format(
+      files.dirname(cli.binary),
+      source:match "(engine/[^/]+/[^/]+)%.c$"
+    )
+  end
 end
 local compile = { "cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-flto=auto", "-Iengine", "spec/bench/mcmap_lookup.c" }
 process.output {
