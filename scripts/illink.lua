@@ -84,7 +84,7 @@ end
 ---@param value table
 ---@return string
 local function json_line(value)
-  return require("pgolua.report.escape").valid(core.json.encode(value)) .. "\n"
+  return require("pgolua.report.escape").json(value) .. "\n"
 end
 
 ---@param written pgolua.Written[]

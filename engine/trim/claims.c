@@ -40,7 +40,6 @@ void marks_free_work(ModuleMarks *marks) {
 }
 
 void marks_free(ModuleMarks *marks) {
-  marks_free_work(marks);
   free(marks->bits[0]);
   free(marks->marked_signatures);
   VECTOR_FREE(marks->renamed_attributes);

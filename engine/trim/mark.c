@@ -85,7 +85,8 @@ static void exchange(Claims *filled, Claims *spent) {
   *filled = emptied;
 }
 
-static void harvest_task(Marker *marker, uint32_t index) {
+static void harvest_next(Marker *marker) {
+  uint32_t index = wave_size(&marker->wave) - marker->wave.unharvested--;
   const Harvest *harvest = &marker->wave.harvests[index];
   marker->current = claim_key(*subject_of(&marker->wave, index));
   for (uint32_t i = harvest->first; i < harvest->end; i++) {
@@ -120,7 +121,7 @@ static bool drain(void *context, const atomic_bool *should_pause) {
   Marker *marker = context;
   while (marker->wave.unharvested) {
     if (should_pause && *should_pause) return false;
-    harvest_task(marker, wave_size(&marker->wave) - marker->wave.unharvested--);
+    harvest_next(marker);
   }
   for (; has_claims(marker) && (marker->allowance > 0 || marker->bodies.count < SMALL_WAVE); marker->allowance--) {
     if (should_pause && *should_pause) return false;
@@ -136,7 +137,7 @@ static void run_wave(Marker *marker) {
   Pool *pool = marker->program->pool;
   // With reasons a claim counts even if it adds no bit, so the bits must hold still.
   if (marker->options.records_reasons) drain(marker, NULL);
-  while (wave->unharvested) harvest_task(marker, wave_size(wave) - wave->unharvested--);
+  while (wave->unharvested) harvest_next(marker);
   exchange(&marker->admitted, &wave->tasks);
   exchange(&marker->admitted_overrides, &wave->overrides);
   wave->harvests = memory_resize(wave->harvests, wave_size(wave), sizeof(Harvest));

@@ -179,7 +179,7 @@ static inline ModuleMarks *marks_of(Marker *marker, Module *module) {
   return marks;
 }
 
-// All but what a sweep and the reports read.
+// All but what a sweep and the reports read; and, after that, the rest.
 void marks_free_work(ModuleMarks *marks);
 void marks_free(ModuleMarks *marks);
 

@@ -4,7 +4,7 @@ local json = require("pgolua.core").json
 ---@param result any
 ---@return string
 local function encode(result)
-  return require("pgolua.report.escape").valid(json.encode(result))
+  return require("pgolua.report.escape").json(result)
 end
 
 -- stylua: ignore

@@ -1,7 +1,6 @@
 -- Writes ILLink's output folder: the assemblies that are kept, with their symbols, .config files and satellites.
 local Staging = require "pgolua.staging"
 local core = require "pgolua.core"
-local lfs = require "lfs"
 local paths = require "pgolua.paths"
 
 local output = {}
@@ -64,7 +63,7 @@ end
 ---The inputs that lie in the output folder, which staging must leave alone.
 ---@param assemblies pgolua.Assemblies
 ---@param folder string
----@return pgolua.File[]
+---@return string[]
 local function inputs_in(assemblies, folder)
   local real, is_output, found = core.real_path(folder), {}, {}
   for _, file in ipairs(real and assemblies.files or {}) do
@@ -72,8 +71,7 @@ local function inputs_in(assemblies, folder)
     if is_output[home] == nil then
       is_output[home] = core.real_path(home) == real
     end
-    local status = is_output[home] and lfs.attributes(file.path)
-    found[#found + 1] = status and { source = file.path, identity = paths.identity(status) } or nil
+    found[#found + 1] = is_output[home] and file.path or nil
   end
   return found
 end
@@ -125,7 +123,7 @@ function output.write(marking, assemblies, options)
   table.sort(written, function(a, b)
     return a.name < b.name
   end)
-  local staging <close> = Staging.new(options.output, inputs_in(assemblies, options.output))
+  local staging <close> = Staging.guarding(options.output, inputs_in(assemblies, options.output))
   local jobs, owners, notes = {}, {}, {}
   for _, entry in ipairs(written) do
     local folder = paths.folder(entry.module.path)

@@ -80,7 +80,7 @@ function Printer:print(address)
   local symbol, offset = self.symbolizer:find(address - self.back)
   self.count = self.count + 1
   if self.is_json then
-    local text = escape.valid(json.encode(frame_of(address, symbol, offset))):gsub("\n", "\n    ")
+    local text = escape.json(frame_of(address, symbol, offset)):gsub("\n", "\n    ")
     io.write(self.count == 1 and '{\n  "frames": [\n    ' or ",\n    ", text)
     return
   end

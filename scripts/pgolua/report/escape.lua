@@ -1,4 +1,5 @@
 -- Names from a binary may hold any bytes. These make them text that shows as what it is.
+local json = require("pgolua.core").json
 local lpeg = require "lpeg"
 
 local escape = {}
@@ -30,6 +31,13 @@ function escape.valid(text)
   return replace_invalid(text, function()
     return "\u{FFFD}"
   end)
+end
+
+---JSON text, which stays valid UTF-8 whatever bytes the value's strings hold.
+---@param value any
+---@return string
+function escape.json(value)
+  return escape.valid(json.encode(value))
 end
 
 local PLAIN = lpeg.R " ~" ^ 0 * -1
