@@ -1,15 +1,20 @@
-# make: build/pgolua and build/pgolua.so. make SANITIZE=1: the same under build/sanitize, with ASan and UBSan.
+# make: build/pgolua and build/pgolua.so, built a file at a time so that an edit takes seconds.
+# make release: the same under build/release, optimised as a whole. It is what is installed, packaged and benchmarked.
+# make SANITIZE=1: the same under build/sanitize, with ASan and UBSan.
 # make NO_COUNTERS=1: the same under build/uncounted, without the counters of metadata calls.
-# make WHOLE_ENGINE= OPTIMIZE="-O1 -g": a quick build for the debugger.
 # The checks (demo, test, lint, bench) are in spec/checks.mk; install, deb and api in packaging/packaging.mk.
 
 BUILD := build
+OPTIMIZE := -O2
+
 # The passes are many small functions over one row each; inlining them freely saves a tenth of a run.
 # Only the engine is optimised as a whole, and that once, for the program and the module both.
-OPTIMIZE := -O2
+ifdef RELEASE
+BUILD := build/release
 WHOLE_ENGINE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-growth=150
+endif
+
 ifdef SANITIZE
-WHOLE_ENGINE :=
 BUILD := build/sanitize
 OPTIMIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
@@ -24,9 +29,9 @@ CPPFLAGS += -D_GNU_SOURCE -Iengine -I. -isystem /usr/include/lua5.4
 CFLAGS += -std=c11 -g1 -fPIC -fvisibility=hidden -pthread $(OPTIMIZE) $(WARNINGS)
 
 ENGINE_SOURCES := $(sort $(wildcard engine/*/*.c))
-BINDING_SOURCES := $(sort $(wildcard bindings/*.c))
+BINDING_SOURCES := $(sort $(wildcard bindings/*.c host/*.c))
 C_SOURCES := $(ENGINE_SOURCES) $(BINDING_SOURCES)
-C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h))
+C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h host/*.h))
 SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
 include scripts/pgolua/report/page.mk
 ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/objects/%.o)
@@ -41,9 +46,16 @@ STATIC_LIBRARIES := -ledit -ltinfo -lbsd $(LUA_LIBRARIES) $(LIBRARIES)
 PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libcrypto.a:libedit.a:libtinfo.a:libbsd.a -Wl,-Bstatic $(STATIC_LIBRARIES) -Wl,-Bdynamic
 PROGRAM_ONLY := %/main.o %/line_editor.o %/signals.o
 
-.PHONY: all clean always
+.PHONY: all release clean always
 .DELETE_ON_ERROR:
 all: $(BUILD)/pgolua $(BUILD)/pgolua.so
+
+release:
+	@+$(PARALLEL_MAKE) -s RELEASE=1
+
+ifndef RELEASE
+build/release/pgolua build/release/pgolua.so: release ;
+endif
 
 $(BUILD)/pgolua: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBRARIES) -lm -ldl -o $@
@@ -60,12 +72,12 @@ $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(ENGINE_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/objects/scripts.o: $(BUILD)/scripts.c bindings/embedded.h
+$(BUILD)/objects/scripts.o: $(BUILD)/scripts.c host/embedded.h
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
-$(BUILD)/scripts.c: bindings/embed.lua $(SCRIPTS) $(BUILD)/scripts.list
-	lua5.4 bindings/embed.lua $(SCRIPTS) >$@
+$(BUILD)/scripts.c: host/embed.lua $(SCRIPTS) $(BUILD)/scripts.list
+	lua5.4 host/embed.lua $(SCRIPTS) >$@
 
 # Changes only when the list does, so that a deleted script leaves the program too.
 $(BUILD)/scripts.list: always

@@ -22,7 +22,7 @@ void bind_block(lua_State *L);
 void bind_instruction(lua_State *L);
 void bind_scanner(lua_State *L);
 void bind_plan(lua_State *L);
-void bind_folder(lua_State *L);
+void bind_fold_pass(lua_State *L);
 void bind_marker(lua_State *L);
 void bind_marker_attributes(lua_State *L);
 void bind_marker_reports(lua_State *L);

@@ -2,7 +2,7 @@
 
 #include "bindings/core.h"
 #include "plan/import.h"
-#include "profile/ibc.h"
+#include "profile_files/ibc.h"
 
 TablesHandle *tables_check(lua_State *L, int index) { return owner_check(L, index, TABLES_CLASS); }
 

@@ -8,27 +8,27 @@ static const char *const actions[] = {
 
 static MarkerHandle *check_marker(lua_State *L, int index) {
   MarkerHandle *handle = owner_check(L, index, MARKER_CLASS);
-  if (handle->folder->status == PASS_FAILED) luaL_error(L, "attempt to use a marker whose pass has failed");
+  if (handle->fold_pass->status == PASS_FAILED) luaL_error(L, "attempt to use a marker whose pass has failed");
   return handle;
 }
 
 MarkerHandle *marker_check_running(lua_State *L, int index) {
   MarkerHandle *handle = check_marker(L, index);
-  if (handle->folder->status == PASS_DONE) luaL_error(L, "the pass is over, and takes nothing more");
+  if (handle->fold_pass->status == PASS_DONE) luaL_error(L, "the pass is over, and takes nothing more");
   return handle;
 }
 
 MarkerHandle *marker_check_done(lua_State *L, int index) {
   MarkerHandle *handle = check_marker(L, index);
-  if (handle->folder->status != PASS_DONE) luaL_error(L, "the pass is not done yet");
+  if (handle->fold_pass->status != PASS_DONE) luaL_error(L, "the pass is not done yet");
   return handle;
 }
 
-// The folder holds the marker's state, and is of no use without it.
+// The fold pass holds the marker's state, and is of no use without it.
 static void release(Owner *owner) {
   MarkerHandle *handle = (MarkerHandle *)owner;
   if (handle->marker) marker_free(handle->marker);
-  handle->folder->owner.closed = true;
+  handle->fold_pass->owner.closed = true;
 }
 
 static uint32_t check_optimizations(lua_State *L, int disabled) {
@@ -48,7 +48,7 @@ static uint32_t check_optimizations(lua_State *L, int disabled) {
 
 static int new_marker(lua_State *L) {
   lua_settop(L, 2);
-  FolderHandle *folder = folder_check(L, 1);
+  FoldPassHandle *fold_pass = fold_pass_check(L, 1);
   get_field(L, 2, "disabled");
   MarkOptions options = {
       .optimizations = check_optimizations(L, 3),
@@ -59,12 +59,12 @@ static int new_marker(lua_State *L) {
       .keep_operators = get_boolean(L, 2, "keep_operators"),
       .records_reasons = get_boolean(L, 2, "records_reasons"),
   };
-  if (folder->owner.children || folder->started) return luaL_error(L, "the folder already has a pass");
+  if (fold_pass->owner.children || fold_pass->started) return luaL_error(L, "the fold pass already has a pass");
   MarkerHandle *handle = owner_new(L, MARKER_CLASS, sizeof *handle, 1, release);
-  handle->program = folder->program;
-  handle->folder = folder;
+  handle->program = fold_pass->program;
+  handle->fold_pass = fold_pass;
   handle->records_reasons = options.records_reasons;
-  handle->marker = marker_new(folder->folder, options);
+  handle->marker = marker_new(fold_pass->fold_pass, options);
   return 1;
 }
 
@@ -134,17 +134,17 @@ static int keep_forwarder(lua_State *L) {
 
 static int mark(lua_State *L) {
   MarkerHandle *handle = check_marker(L, 1);
-  if (handle->folder->status == PASS_DONE) return push_text(L, NULL);
-  return folder_push_status(L, handle->folder, mark_program(handle->marker, program_error(handle->program)));
+  if (handle->fold_pass->status == PASS_DONE) return push_text(L, NULL);
+  return fold_pass_push_status(L, handle->fold_pass, mark_program(handle->marker, program_error(handle->program)));
 }
 
 void bind_marker(lua_State *L) {
-  static const luaL_Reg of_folder[] = {{"marker", new_marker}, {NULL, NULL}};
+  static const luaL_Reg of_fold_pass[] = {{"marker", new_marker}, {NULL, NULL}};
   static const luaL_Reg methods[] = {
       {"set_module", set_module},         {"action", action}, {"root", root}, {"keep", keep},
       {"keep_forwarder", keep_forwarder}, {"mark", mark},     {NULL, NULL},
   };
-  class_extend(L, FOLDER_CLASS, NULL, of_folder);
+  class_extend(L, FOLD_PASS_CLASS, NULL, of_fold_pass);
   owner_define(L, MARKER_CLASS);
   class_extend(L, MARKER_CLASS, NULL, methods);
 }

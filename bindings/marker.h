@@ -1,15 +1,15 @@
-// The handle of a marking pass, a child of its folder.
+// The handle of a marking pass, a child of its fold pass.
 #pragma once
 
-#include "bindings/folder.h"
-#include "trim/mark.h"
+#include "bindings/fold_pass.h"
+#include "mark/mark.h"
 
 #define MARKER_CLASS "pgolua.marker"
 
 typedef struct {
   Owner owner;
   ProgramHandle *program;
-  FolderHandle *folder; // which holds the pass's status
+  FoldPassHandle *fold_pass; // which holds the pass's status
   Marker *marker;
   bool records_reasons;
 } MarkerHandle;

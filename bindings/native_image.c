@@ -1,11 +1,11 @@
 // Opening a ReadyToRun image as compiled code, and what only such code can be asked.
 #include "bindings/native.h"
 
-#include "base/file.h"
 #include "bindings/item.h"
 #include "bindings/profile.h"
 #include "native/perfmap.h"
 #include "native/r2r_profile.h"
+#include "os/file.h"
 
 #define KIND "readytorun"
 

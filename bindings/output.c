@@ -2,7 +2,7 @@
 #include "bindings/core.h"
 
 #include "bindings/plan.h"
-#include "profile/ibc.h"
+#include "profile_files/ibc.h"
 
 // From the table on top of the stack, which keeps the paths alive.
 static Output check_output(lua_State *L, const ProgramHandle *program) {

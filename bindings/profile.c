@@ -1,10 +1,10 @@
 #include "bindings/profile.h"
 
-#include "base/text.h"
 #include "bindings/core.h"
-#include "profile/ibc_format.h"
+#include "os/text.h"
 #include "profile/locate.h"
 #include "profile/merge.h"
+#include "profile_files/ibc_format.h"
 
 static void release(Owner *owner) {
   ProfileHandle *handle = (ProfileHandle *)owner;

@@ -1,13 +1,13 @@
 // Profiles from files and to bytes.
 #include "bindings/profile.h"
 
-#include "base/file.h"
+#include "base/zip.h"
 #include "bindings/plan.h"
-#include "profile/ibc.h"
+#include "os/file.h"
 #include "profile/merge.h"
-#include "profile/mibc.h"
-#include "profile/open.h"
-#include "profile/zip.h"
+#include "profile_files/ibc.h"
+#include "profile_files/mibc.h"
+#include "profile_files/open.h"
 
 static int read_profile(lua_State *L) {
   const char *path = check_text(L, 1);

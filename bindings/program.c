@@ -1,9 +1,9 @@
 #include "bindings/core.h"
 
-#include "base/text.h"
 #include "bindings/counters.h"
 #include "bindings/item.h"
 #include "il/census.h"
+#include "os/text.h"
 
 // A weak table from each program's address to its table of items, whose entry 0 is the program.
 #define PROGRAMS "pgolua.programs"

@@ -1,8 +1,8 @@
 // Where a program's bytes are, as plain tables, and archives as files of a program.
 #include "bindings/core.h"
 
-#include "base/file.h"
 #include "bindings/item.h"
+#include "os/file.h"
 #include "size/archive.h"
 #include "size/size.h"
 

@@ -1,7 +1,7 @@
 #include "bindings/value.h"
 
-#include "base/text.h"
 #include "bindings/core.h"
+#include "os/text.h"
 
 #define NULL_CLASS "pgolua.null"
 #define NULL_VALUE "pgolua.null value"

@@ -2,7 +2,7 @@
 local Command = require "pgolua.command"
 local argparse = require "argparse"
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 ---Runs a command as far as the reading of its arguments.
 ---@param path string

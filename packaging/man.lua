@@ -1,7 +1,7 @@
 -- Prints the man page: pgolua.1.in, with the commands as their own parsers describe them.
 -- usage: pgolua packaging/man.lua SCRIPT...
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 local lines = {}
 

@@ -10,7 +10,9 @@ MAINTAINER ?= pgolua
 GIT_URL ?= git+file://$(CURDIR)
 
 VERSION = $(shell sed -n 's/.*PGOLUA_VERSION "\(.*\)"/\1/p' bindings/core.h)
-PACKAGING_LUA = LUA_PATH='./?.lua;;' $(BUILD)/pgolua
+# What is installed and packaged. RELEASED=build/pgolua installs the quick build instead.
+RELEASED ?= build/release/pgolua
+PACKAGING_LUA = LUA_PATH='./?.lua;;' $(RELEASED)
 COMMAND_SCRIPTS = $(sort $(wildcard scripts/*.lua rules/*.lua))
 
 # Each of these is generated under $(BUILD)/share, and installed at the same place under DATADIR.
@@ -18,20 +20,20 @@ MAN_PAGE := man/man1/pgolua.1
 COMPLETIONS := bash-completion/completions/pgolua zsh/site-functions/_pgolua fish/vendor_completions.d/pgolua.fish
 GENERATED := $(MAN_PAGE) $(COMPLETIONS)
 
-$(BUILD)/share/$(MAN_PAGE): packaging/man.lua packaging/pgolua.1.in packaging/commands.lua $(BUILD)/pgolua
+$(BUILD)/share/$(MAN_PAGE): packaging/man.lua packaging/pgolua.1.in packaging/commands.lua $(RELEASED)
 	@mkdir -p $(@D)
 	$(PACKAGING_LUA) $< $(COMMAND_SCRIPTS) >$@
 
-$(COMPLETIONS:%=$(BUILD)/share/%): $(BUILD)/share/%: packaging/completion.lua packaging/commands.lua $(BUILD)/pgolua
+$(COMPLETIONS:%=$(BUILD)/share/%): $(BUILD)/share/%: packaging/completion.lua packaging/commands.lua $(RELEASED)
 	@mkdir -p $(@D)
 	$(PACKAGING_LUA) $< $(firstword $(subst -, ,$(subst /, ,$*))) $(COMMAND_SCRIPTS) >$@
 
 # Copies files and folders into a folder under DATADIR.
 install_into = umask 022 && mkdir -p "$(DESTDIR)$(DATADIR)/$(1)" && cp -R --no-preserve=mode $(2) "$(DESTDIR)$(DATADIR)/$(1)"
 
-install: all $(GENERATED:%=$(BUILD)/share/%)
-	install -D -m 755 $(BUILD)/pgolua "$(DESTDIR)$(BINDIR)/pgolua"
-	install -D -m 644 $(BUILD)/pgolua.so "$(DESTDIR)$(LUA_CMODDIR)/pgolua.so"
+install: $(RELEASED) $(RELEASED).so $(GENERATED:%=$(BUILD)/share/%)
+	install -D -m 755 $(RELEASED) "$(DESTDIR)$(BINDIR)/pgolua"
+	install -D -m 644 $(RELEASED).so "$(DESTDIR)$(LUA_CMODDIR)/pgolua.so"
 	for file in $(GENERATED); do install -D -m 644 $(BUILD)/share/$$file "$(DESTDIR)$(DATADIR)/$$file" || exit; done
 	$(call install_into,pgolua,msbuild/pgolua.targets)
 	$(call install_into,pgolua/library,scripts/pgolua)
@@ -49,7 +51,7 @@ uninstall:
 BUILT_IN = $(foreach library,$(STATIC_LIBRARIES:-l%=lib%.a),$(shell $(CC) -print-file-name=$(library))) \
   $(shell lua5.4 -e 'print((package.searchpath("argparse", package.path)))') $(D3_HIERARCHY)
 
-deb: all $(GENERATED:%=$(BUILD)/share/%)
+deb: $(RELEASED) $(RELEASED).so $(GENERATED:%=$(BUILD)/share/%)
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/pgolua PREFIX=/usr BINDIR=/usr/bin DATADIR=/usr/share \
 	  LUA_CMODDIR=/usr/lib/$(shell $(CC) -print-multiarch)/lua/5.4

@@ -1,13 +1,13 @@
 -- Trims a .NET program: folds what is constant, removes what nothing then uses, and writes the rest again.
 local Command = require "pgolua.command"
-local Inputs = require "pgolua.inputs"
-local Job = require "pgolua.job"
-local Switches = require "pgolua.switches"
-local auto = require "pgolua.auto"
-local output = require "pgolua.output"
-local summary = require "pgolua.summary"
-local target = require "pgolua.target"
-local warnings = require "pgolua.warnings"
+local Inputs = require "pgolua.trim.inputs"
+local Job = require "pgolua.trim.job"
+local Switches = require "pgolua.trim.switches"
+local auto = require "pgolua.trim.auto"
+local output = require "pgolua.trim.output"
+local summary = require "pgolua.trim.summary"
+local target = require "pgolua.trim.target"
+local warnings = require "pgolua.trim.warnings"
 
 local command = Command.new("trim", "Fold constants and feature switches in .NET assemblies, and remove the dead code.")
 local parser, warn = command.parser, command:warner()
@@ -40,8 +40,7 @@ local mode = options.mode == "auto" and "full" or options.mode
 if options.why[1] and mode == "fold" then
   command:refuse "--why has nothing to tell in fold mode, which keeps every member"
 end
-local Profiles = (options.profile or options.profile_out or options.keep_profile[1])
-  and require "pgolua.profile.trimming"
+local Profiles = (options.profile or options.profile_out or options.keep_profile[1]) and require "pgolua.trim.profiles"
 local misuse = Profiles and Profiles.misuse(options)
 if misuse then
   command:refuse(misuse)
@@ -53,7 +52,7 @@ local job = Job.new(inputs, rules, options)
 job.profiles = Profiles and Profiles.new(job, warn)
 command:step "open"
 
-local question = options.why[1] and require "pgolua.why" or options.what_if and require "pgolua.what_if"
+local question = options.why[1] and require "pgolua.trim.why" or options.what_if and require "pgolua.trim.what_if"
 if question then
   return command:finish(question.report(job, mode), question.lines)
 end
@@ -82,4 +81,4 @@ command:step "write"
 
 local report = summary.new(outcomes, pass, findings, fallback, command)
 report.profile = job.profiles and job.profiles.report
-command:finish(report, require "pgolua.summary_text")
+command:finish(report, require "pgolua.trim.summary_text")

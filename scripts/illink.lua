@@ -1,10 +1,10 @@
 -- Stands in for ILLink: takes the command line that the SDK gives it, and writes the same folder.
 local Assemblies = require "pgolua.illink.assemblies"
-local Switches = require "pgolua.switches"
+local Switches = require "pgolua.trim.switches"
 local core = require "pgolua.core"
-local diagnostics = require "pgolua.diagnostics"
-local failure = require "pgolua.illink.failure"
-local linking = require "pgolua.linking"
+local diagnostics = require "pgolua.trim.diagnostics"
+local failure = require "pgolua.trim.failure"
+local linking = require "pgolua.trim.linking"
 local output = require "pgolua.illink.output"
 local stats = require "pgolua.stats"
 
@@ -14,7 +14,7 @@ local NOT_HONOURED, SYMBOLS_DROPPED = 6001, 6002
 
 ---@param diagnostic pgolua.Diagnostic
 local function report(diagnostic)
-  io.stderr:write(require("pgolua.colour").severity(diagnostics.format(diagnostic, "ILLink")), "\n")
+  io.stderr:write(require("pgolua.internal.text.colour").severity(diagnostics.format(diagnostic, "ILLink")), "\n")
 end
 
 ---@param assemblies pgolua.Assemblies
@@ -103,7 +103,7 @@ local function describe(written, options)
     io.write(json_line { output = options.output, files = entries })
   end
   if options.assembly_list then
-    require("pgolua.staging").save(options.assembly_list, json_line(names), inputs)
+    require("pgolua.internal.files.staging").save(options.assembly_list, json_line(names), inputs)
   end
 end
 

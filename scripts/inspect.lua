@@ -1,9 +1,9 @@
 -- Lists the methods of assemblies, with their IL and basic blocks, or counts them.
 local Command = require "pgolua.command"
-local listing = require "pgolua.listing"
-local paths = require "pgolua.paths"
+local listing = require "pgolua.report.listing"
+local paths = require "pgolua.internal.files.paths"
 local pgo = require "pgolua"
-local references = require "pgolua.references"
+local references = require "pgolua.internal.dotnet.references"
 
 local command = Command.new("inspect", "List the methods, IL and basic blocks of .NET assemblies, or count them.")
 local parser = command.parser
@@ -52,7 +52,7 @@ end
 local function select_methods(program)
   local methods, seen = {}, {}
   for _, text in ipairs(#options.method > 0 and options.method or { "*" }) do
-    local selector = require("pgolua.selector").parse(text)
+    local selector = require("pgolua.internal.selector").parse(text)
     local found = selector:in_program(program, "method")
     if #found == 0 and #options.method > 0 then
       error(selector:explain_miss(program, "method"), 0)

@@ -2,7 +2,7 @@
 local Command = require "pgolua.command"
 local native = require "pgolua.native"
 local object = require("pgolua.core").json.object
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 local perfmap = require "pgolua.native.perfmap"
 
 local command = Command.new("perfmap", "Write crossgen2's perf map for a ReadyToRun image, read one, or verify one.")
@@ -68,7 +68,7 @@ local function make_maps(inputs)
     end
   end
   if options.output then
-    local staging <close> = require("pgolua.staging").guarding(paths.folder(maps[1].output), sources)
+    local staging <close> = require("pgolua.internal.files.staging").guarding(paths.folder(maps[1].output), sources)
     for _, map in ipairs(maps) do
       staging:check_target(map.output)
       paths.write(staging:path_for(paths.name(map.output)), perfmap.format(map))

@@ -43,7 +43,7 @@ local function to_lines()
 end
 if options.output then
   files_read[#files_read + 1] = options.format:match ".*%.lua$"
-  require("pgolua.staging").save(options.output, command:render(result, to_lines), files_read)
+  require("pgolua.internal.files.staging").save(options.output, command:render(result, to_lines), files_read)
   command:step "write"
   command:print_stats()
 else

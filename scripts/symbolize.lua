@@ -4,7 +4,7 @@ local Symbolizer = require "pgolua.native.symbolizer"
 local addresses = require "pgolua.native.addresses"
 local core = require "pgolua.core"
 local native = require "pgolua.native"
-local text_file = require "pgolua.text_file"
+local text_file = require "pgolua.internal.files.text_file"
 
 ---@param word string
 ---@return integer?, string?

@@ -1,6 +1,6 @@
 # The demo, the specs, the benchmarks and the lint. Each installs what it lacks before it starts a second make,
 # which then sees the new headers.
-.PHONY: demo test jit bench lint format lint-c-format lint-lua lint-lua-format lint-lua-types
+.PHONY: demo test spec jit bench lint format lint-c-format lint-lua lint-lua-format lint-lua-types
 
 PARALLEL_MAKE = $(MAKE) --no-print-directory $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 SPEC_LUA = LUA_PATH='spec/?.lua;;' lua5.4
@@ -21,6 +21,12 @@ test:
 	@+$(PARALLEL_MAKE) -s SANITIZE=1
 	@$(SPEC_LUA) spec/support/run_suite.lua $(SPECS)
 
+# The same without the sanitized build, for the loop of editing and trying.
+spec:
+	@.ci/install test
+	@+$(PARALLEL_MAKE) -s
+	@$(SPEC_LUA) spec/support/run_suite.lua --plain $(SPECS)
+
 # RSP names a response file that the SDK wrote for ILLink.
 jit:
 	@.ci/install test
@@ -30,8 +36,8 @@ jit:
 # ONLY narrows the run to some groups: cecil, illink, scale, mibc, trace, mcmap, counters, report.
 bench:
 	@.ci/install bench
-	@+$(PARALLEL_MAKE) -s
-	@PGOLUA_BIN=$(BUILD)/pgolua $(SPEC_LUA) spec/bench/run.lua $(ONLY)
+	@+$(PARALLEL_MAKE) -s all release
+	@PGOLUA_BIN=build/release/pgolua $(SPEC_LUA) spec/bench/run.lua $(ONLY)
 
 lint:
 	@.ci/install lint

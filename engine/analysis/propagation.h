@@ -16,16 +16,17 @@ typedef struct {
 
 // Which constants each of some values may be: two bits for each, the first lowest. None means that it is no constant.
 // Telling zero from the rest is what rules out most flags and bit tests.
-typedef uint64_t Prospects;
+typedef uint64_t MaybeConstantMask;
 
-enum { MAY_BE_ZERO = 1, MAY_BE_NONZERO = 2, MAY_BE_ANY = 3, PROSPECT_LIMIT = 32 };
+enum { MAY_BE_ZERO = 1, MAY_BE_NONZERO = 2, MAY_BE_ANY = 3, MAYBE_CONSTANT_LIMIT = 32 };
 
 // Answers for what lies outside the method: calls, static fields, `sizeof` and `isinst`.
 typedef struct Oracle {
   Fact (*ask)(struct Oracle *oracle, Item method, const IlInstruction *instruction, const Constant *operands,
               uint32_t count);
   // What `ask` may give. None only if it would know nothing.
-  Prospects (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction, Prospects operands);
+  MaybeConstantMask (*may_know)(struct Oracle *oracle, Item method, const IlInstruction *instruction,
+                                MaybeConstantMask operands);
 } Oracle;
 
 #define UNDECIDED UINT32_MAX

@@ -11,26 +11,26 @@ enum { ALL_FINDINGS = SCREEN_RESULT | SCREEN_BRANCH | SCREEN_FACT, JUMP_LIMIT = 
 enum { VARIABLE_WORDS = 4 };
 
 typedef struct {
-  Prospects words[VARIABLE_WORDS];
+  MaybeConstantMask words[VARIABLE_WORDS];
 } Variables;
 
 // What may be constant along a branch forward.
 typedef struct {
   uint32_t target;
   bool is_sure;
-  Prospects stack;
+  MaybeConstantMask stack;
   Variables variables;
 } Jump;
 
 // What some returns have in common.
 typedef struct {
-  Prospects value;
+  MaybeConstantMask value;
   IlInstruction literal; // the last that was returned
 } Returns;
 
 typedef struct {
-  Prospects stack; // the top value first
-  Jump *jumps;     // those not yet arrived, the nearest last
+  MaybeConstantMask stack; // the top value first
+  Jump *jumps;             // those not yet arrived, the nearest last
   uint32_t jump_count, next_target;
   Variables now, ever; // on the path that falls through to here, and on any
   Variables lost;      // has at some time held no constant
@@ -72,20 +72,20 @@ static const uint8_t roles[OPCODE_COUNT] = {
 #include "il/opcodes.def"
 };
 
-static Prospects first_of(uint32_t count) {
-  return count < PROSPECT_LIMIT ? (UINT64_C(1) << 2 * count) - 1 : UINT64_MAX;
+static MaybeConstantMask first_of(uint32_t count) {
+  return count < MAYBE_CONSTANT_LIMIT ? (UINT64_C(1) << 2 * count) - 1 : UINT64_MAX;
 }
 
-static Prospects take(Screen *screen, uint32_t count) {
-  Prospects taken = screen->stack & first_of(count);
-  screen->stack = count < PROSPECT_LIMIT ? ~(~screen->stack >> 2 * count) : UINT64_MAX;
+static MaybeConstantMask take(Screen *screen, uint32_t count) {
+  MaybeConstantMask taken = screen->stack & first_of(count);
+  screen->stack = count < MAYBE_CONSTANT_LIMIT ? ~(~screen->stack >> 2 * count) : UINT64_MAX;
   return taken;
 }
 
-static void push(Screen *screen, Prospects value) { screen->stack = screen->stack << 2 | value; }
+static void push(Screen *screen, MaybeConstantMask value) { screen->stack = screen->stack << 2 | value; }
 
 // For at most three values.
-static bool may_all_be_constant(Prospects values, uint32_t count) {
+static bool may_all_be_constant(MaybeConstantMask values, uint32_t count) {
   enum { LOW_BITS = 0x15 };
   return ((values | values >> 1) & LOW_BITS) == (first_of(count) & LOW_BITS);
 }
@@ -93,25 +93,25 @@ static bool may_all_be_constant(Prospects values, uint32_t count) {
 // Where a variable's two bits are. The mask is empty for one that is not tracked.
 typedef struct {
   uint32_t word, shift;
-  Prospects mask;
+  MaybeConstantMask mask;
 } Place;
 
 static inline Place place_of(Bytes code, uint32_t next, const OpcodeInfo *info) {
   uint32_t slot = info->operand_size == 2 ? load_u16(code.data + next - 2)
                                           : (code.data[next - 1] & (uint32_t)info->mask) + (uint32_t)info->implied;
-  uint32_t is_local = info->general >= OP_LDLOC, shift = slot % PROSPECT_LIMIT * 2;
-  if (slot >= (is_local * (VARIABLE_WORDS - 2) + 1) * PROSPECT_LIMIT) return (Place){0};
-  return (Place){is_local + slot / PROSPECT_LIMIT, shift, (Prospects)MAY_BE_ANY << shift};
+  uint32_t is_local = info->general >= OP_LDLOC, shift = slot % MAYBE_CONSTANT_LIMIT * 2;
+  if (slot >= (is_local * (VARIABLE_WORDS - 2) + 1) * MAYBE_CONSTANT_LIMIT) return (Place){0};
+  return (Place){is_local + slot / MAYBE_CONSTANT_LIMIT, shift, (MaybeConstantMask)MAY_BE_ANY << shift};
 }
 
 static void load(Screen *screen, Place place) {
-  Prospects visible = screen->now.words[place.word] & ~screen->is_addressed.words[place.word];
+  MaybeConstantMask visible = screen->now.words[place.word] & ~screen->is_addressed.words[place.word];
   screen->read_unset.words[place.word] |= place.mask & ~screen->is_set.words[place.word];
   push(screen, place.mask ? (visible & place.mask) >> place.shift : MAY_BE_ANY);
 }
 
 static void store(Screen *screen, Place place) {
-  Prospects *now = &screen->now.words[place.word];
+  MaybeConstantMask *now = &screen->now.words[place.word];
   *now = (*now & ~place.mask) | (take(screen, 1) << place.shift & place.mask);
   screen->ever.words[place.word] |= *now;
   screen->lost.words[place.word] |= *now & place.mask ? 0 : place.mask;
@@ -129,7 +129,7 @@ static inline IlInstruction decoded(Bytes code, uint32_t offset) {
   return instruction;
 }
 
-static void add_return(Returns *returns, Prospects value, IlInstruction previous) {
+static void add_return(Returns *returns, MaybeConstantMask value, IlInstruction previous) {
   // Numbers that differ only above the lowest byte may still be one once returned.
   if (previous.opcode == OP_LDC_I4 && !(previous.operand &= UINT8_MAX) && value) value |= MAY_BE_ZERO;
   returns->value &= value;
@@ -141,7 +141,7 @@ static void add_return(Returns *returns, Prospects value, IlInstruction previous
 }
 
 static void note_return(Screen *screen, Bytes code, uint32_t previous_offset) {
-  Prospects value = take(screen, 1);
+  MaybeConstantMask value = take(screen, 1);
   IlInstruction previous = decoded(code, value ? previous_offset : NO_PREVIOUS);
   screen->findings |= value ? SCREEN_RESULT : 0;
   add_return(&screen->all_returns, value, previous);
@@ -149,10 +149,10 @@ static void note_return(Screen *screen, Bytes code, uint32_t previous_offset) {
 }
 
 // The stack has the last argument first.
-static Prospects in_call_order(Prospects operands, uint32_t count) {
-  Prospects arguments = 0;
+static MaybeConstantMask in_call_order(MaybeConstantMask operands, uint32_t count) {
+  MaybeConstantMask arguments = 0;
   for (uint32_t index = count; operands && index--; operands >>= 2)
-    arguments |= index < PROSPECT_LIMIT ? (operands & MAY_BE_ANY) << 2 * index : 0;
+    arguments |= index < MAYBE_CONSTANT_LIMIT ? (operands & MAY_BE_ANY) << 2 * index : 0;
   return arguments;
 }
 
@@ -162,8 +162,8 @@ static bool ask(Screen *screen, Item method, const IlInstruction *instruction, O
   if (is_call ? !il_call_effect(method.module, instruction, &effect)
               : !il_token_fits(method.module, instruction->opcode, (Token)instruction->operand))
     return false;
-  Prospects operands = take(screen, effect.pops);
-  Prospects result = 0;
+  MaybeConstantMask operands = take(screen, effect.pops);
+  MaybeConstantMask result = 0;
   if (instruction->opcode != OP_NEWOBJ && instruction->opcode != OP_CALLI) {
     result = oracle->may_know(oracle, method, instruction, in_call_order(operands, effect.pops));
     if (is_call && operands && effect.pops <= 2 && may_all_be_constant(operands, effect.pops) &&
@@ -176,7 +176,7 @@ static bool ask(Screen *screen, Item method, const IlInstruction *instruction, O
 }
 
 static void step(Screen *screen, const OpcodeInfo *info) {
-  Prospects operands = take(screen, info->pops), result = 0;
+  MaybeConstantMask operands = take(screen, info->pops), result = 0;
   if (operands && may_all_be_constant(operands, info->pops)) {
     if (info->general == OP_ENDFILTER) screen->findings |= SCREEN_BRANCH;
     if (info->operand == OPERAND_NONE) result = MAY_BE_ANY;
@@ -196,7 +196,7 @@ static void depart(Screen *screen, IlInstruction jump, bool is_sure) {
 static void branch(Screen *screen, IlInstruction instruction) {
   Opcode opcode = instruction.opcode;
   uint32_t count = opcode_infos[opcode].pops;
-  Prospects operands = take(screen, count);
+  MaybeConstantMask operands = take(screen, count);
   bool may_be_decided = may_all_be_constant(operands, count);
   bool may_always_jump = may_be_decided, may_never_jump = may_be_decided;
   if (opcode == OP_BRTRUE || opcode == OP_BRFALSE) {
@@ -216,7 +216,7 @@ static bool arrive(Screen *screen, uint32_t offset) {
     screen->next_target = screen->jump_count ? jump[-1].target : UINT32_MAX;
     bool all_paths_run = !(screen->findings & SCREEN_BRANCH);
     if (!all_paths_run && jump->is_sure < screen->is_sure) continue;
-    Prospects overruled = !all_paths_run && jump->is_sure > screen->is_sure ? UINT64_MAX : 0;
+    MaybeConstantMask overruled = !all_paths_run && jump->is_sure > screen->is_sure ? UINT64_MAX : 0;
     screen->stack = (screen->stack | overruled) & jump->stack;
     for (size_t i = 0; i < VARIABLE_WORDS; i++)
       screen->now.words[i] = (screen->now.words[i] | overruled) & jump->variables.words[i];
@@ -249,7 +249,7 @@ static void end_path(Screen *screen, bool before_handler) {
 }
 
 // Most instructions are never decoded, since their operands do not matter.
-uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle) {
+uint32_t screen_body(Item method, const IlBody *body, MaybeConstantMask arguments, Oracle *oracle) {
   Jump jumps[JUMP_LIMIT];
   Screen screen = {.jumps = jumps,
                    .next_target = UINT32_MAX,

@@ -12,4 +12,4 @@ typedef enum {
 } ScreenFinding;
 
 // Code that is not valid gives every finding.
-uint32_t screen_body(Item method, const IlBody *body, Prospects arguments, Oracle *oracle);
+uint32_t screen_body(Item method, const IlBody *body, MaybeConstantMask arguments, Oracle *oracle);

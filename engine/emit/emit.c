@@ -1,7 +1,7 @@
 #include "emit/emitter.h"
 
-#include "base/file.h"
 #include "il/body.h"
+#include "os/file.h"
 #include "pe/debug.h"
 #include "pe/readytorun.h"
 

@@ -1,6 +1,6 @@
 #include "emit/output.h"
 
-#include "base/file.h"
+#include "os/file.h"
 #include "pe/readytorun.h"
 
 #include <sys/stat.h>

@@ -1,6 +1,5 @@
 #include "il/body.h"
 
-#include "base/prefetch.h"
 #include "il/header.h"
 #include "metadata/lookup.h"
 #include "metadata/signature.h"
@@ -79,11 +78,6 @@ static const char *read_fat(const Module *module, Cursor *cursor, uint32_t rva, 
   if (flags & HEADER_MORE_SECTIONS && !read_sections(cursor, rva, start, arena, body))
     return "the body's exception section is malformed";
   return NULL;
-}
-
-void il_body_prefetch(const Module *module, Token method) {
-  Bytes body = pe_bytes_from(&module->image, module_cell(module, METHOD_RVA, method));
-  for (size_t at = 0; at < body.size && at < (size_t)3 * CACHE_LINE; at += CACHE_LINE) prefetch(body.data + at);
 }
 
 bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {

@@ -41,8 +41,6 @@ typedef struct IlBody {
 
 // False for abstract, runtime-provided, P/Invoke and native methods.
 bool il_has_body(const Module *module, Token method);
-// Starts fetching a body that is soon to be read.
-void il_body_prefetch(const Module *module, Token method);
 bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error);
 // The same two, through a plan.
 bool il_has_planned_body(const ModulePlan *plan, Token method);

@@ -1,7 +1,7 @@
 #include "il/printer.h"
 
-#include "base/text.h"
 #include "metadata/names.h"
+#include "os/text.h"
 
 #include <float.h>
 #include <inttypes.h>

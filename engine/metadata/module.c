@@ -1,9 +1,9 @@
 #include "metadata/module.h"
 
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "metadata/streams.h"
+#include "os/file.h"
 
 Module *module_empty(const char *path) {
   static const uint8_t empty_heap[1] = {0};

@@ -147,12 +147,6 @@ Rows module_rows_of(const Module *module, Column key, Token token);
 Rows module_properties(const Module *module, Token type);
 Rows module_events(const Module *module, Token type);
 
-// Hints for what is soon to be read: a row; once that has come, its signature or value, whose offset in the heap is
-// given; and the rows that module_rows_of would search.
-void module_prefetch_row(const Module *module, Token token);
-uint32_t module_prefetch_blob(const Module *module, Token token);
-void module_prefetch_rows_of(const Module *module, Column key, Token token);
-
 // The type of a field, method, property or event; the method of a parameter; the type around a nested one; else 0.
 Token module_owner(const Module *module, Token token);
 // The property or event that a method is an accessor of, or 0.

@@ -1,7 +1,7 @@
 #include "metadata/program.h"
 
-#include "base/file.h"
 #include "metadata/lookup.h"
+#include "os/file.h"
 
 #include <strings.h>
 
@@ -41,7 +41,7 @@ void program_free(Program *program) {
   }
   VECTOR_FREE(program->files);
   map_free(&program->by_key);
-  free(program->foresight);
+  free(program->preresolver);
   free(program);
 }
 

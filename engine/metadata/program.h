@@ -4,16 +4,16 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
-#include "base/pool.h"
 #include "base/vector.h"
 #include "metadata/module.h"
+#include "os/pool.h"
 
 typedef struct {
   char *path;
   char *key;       // the name that references use; null when none can reach the file
   bool ships;      // it is part of the output, not only resolved against
   Buffer contents; // read in place of the file, unless null; set it before the file is opened
-  bool is_foreseen;
+  bool is_preresolved;
   atomic_bool tried;
   Module *module;
   bool is_native; // why there is no module: the file is no assembly, or else `error`
@@ -27,7 +27,7 @@ typedef struct Program {
   Pool *pool;
   Counters *counters;
   _Atomic(Module *) core_library;
-  struct Foresight *foresight;
+  struct Preresolver *preresolver;
 } Program;
 
 // Zero jobs: one for each core. The counters may be null, and else must outlive the program.

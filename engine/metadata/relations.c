@@ -2,7 +2,6 @@
 #include "metadata/streams.h"
 
 #include "base/memory.h"
-#include "base/prefetch.h"
 #include "base/sort.h"
 
 static bool corrupt_row(const Module *module, Token token, const char *cause, Error *error) {
@@ -157,16 +156,6 @@ Rows module_rows_of(const Module *module, Column key, Token token) {
   uint32_t end = first;
   while (end < limit && key_at(module, key, order, end) == wanted) end++;
   return (Rows){schema->table, first, end, order};
-}
-
-void module_prefetch_rows_of(const Module *module, Column key, Token token) {
-  const ColumnSchema *schema = &column_schemas[key];
-  const KeyIndex *index = module->key_indexes[schema->table];
-  const ColumnView *view = &module->columns[key];
-  uint32_t range = index ? key_of(schema, token) >> index->shift : 0;
-  if (!index || range >= index->count) return;
-  prefetch(view->first + (size_t)(index->starts[range] - 1) * view->stride);
-  prefetch(view->first + (size_t)(index->starts[range + 1] - 1) * view->stride);
 }
 
 Rows module_properties(const Module *module, Token type) {

@@ -1,7 +1,7 @@
 #include "native/r2r.h"
 
-#include "base/file.h"
 #include "native/r2r_names.h"
+#include "os/file.h"
 
 enum { MAJOR_OF_NET_8 = 9, MAJOR_OF_NET_9 = 10, MAJOR_OF_NET_10 = 16 };
 enum { COMPONENT_SIZE = 16, FIRST_MANIFEST_REFERENCE = 2 };

@@ -1,9 +1,9 @@
 #include "pdb/pdb.h"
 
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/inflate.h"
 #include "base/memory.h"
+#include "os/file.h"
 #include "pe/debug.h"
 
 static bool inflate_embedded(const Module *module, Bytes entry, Pdb *pdb, Bytes *bytes, Error *error) {

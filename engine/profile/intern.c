@@ -127,7 +127,7 @@ static void intern_member_batch(Interner *interner, Token first, uint32_t count,
   Bytes names[MEMBER_BATCH];
   Id parts[MEMBER_BATCH][PART_ARGUMENTS];
   for (uint32_t i = 0; i < count; i++) {
-    module_prefetch_blob(module, first + i);
+    prefetch(module->blobs.data + module_cell(module, MEMBERREF_SIGNATURE, first + i));
     prefetch(module_member_name(module, first + i));
   }
   for (uint32_t i = 0; i < count; i++) {

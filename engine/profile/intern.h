@@ -2,7 +2,7 @@
 // named after its definition, past any facade; one that does not keeps the name it has. What is malformed gives 0.
 #pragma once
 
-#include "profile/decode.h"
+#include "identity/decode.h"
 #include "profile/profile.h"
 
 // One module's way into one profile; it remembers each token's answer. Start it as {profile, module}.

@@ -1,8 +1,8 @@
 #include "profile/locate.h"
 
+#include "identity/encode.h"
 #include "metadata/names.h"
 #include "metadata/resolve.h"
-#include "profile/encode.h"
 #include "profile/intern.h"
 
 enum { NOT_THERE = 1 }; // no item's key

@@ -2,7 +2,7 @@
 // owns all that it holds, and refers to no module. See intern.h to fill one from assemblies, and locate.h to go back.
 #pragma once
 
-#include "profile/identity.h"
+#include "identity/identity.h"
 
 #define MASK_ALL UINT32_MAX
 enum { SCENARIO_LIMIT = 32 };

@@ -2,8 +2,8 @@
 // NuGet packages. Members view the archive's bytes; their names and contents are owned until archive_free.
 #pragma once
 
-#include "base/pool.h"
-#include "profile/zip.h"
+#include "base/zip.h"
+#include "os/pool.h"
 
 enum { ARCHIVE_MEMBER_LIMIT = 65536 };
 #define ARCHIVE_UNPACKED_LIMIT ((size_t)2 << 30)

@@ -1,6 +1,6 @@
 #include "size/size.h"
 
-#include "base/file.h"
+#include "os/file.h"
 #include "pe/debug.h"
 #include "pe/readytorun.h"
 #include "size/archive.h"

@@ -1,7 +1,7 @@
 #include "trace/definitions.h"
 
-#include "base/text.h"
 #include "metadata/lookup.h"
+#include "os/text.h"
 #include "pe/debug.h"
 
 void trace_use_module(TraceModule *traced, Module *opened) {

@@ -1,6 +1,6 @@
 #include "trace/events.h"
 
-#include "base/text.h"
+#include "os/text.h"
 
 enum { PDB_ID_SIZE = 16, CHUNK_LAST = 31 };
 

@@ -1,6 +1,6 @@
 #include "trace/window.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <unistd.h>

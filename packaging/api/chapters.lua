@@ -10,7 +10,7 @@ return {
   {
     title = "Rules",
     text = '`local rules = require "pgolua.rules"` makes what a rule file returns. See [Writing rules](rules.md).',
-    { "rules.lua", as = "rules" },
+    { "rules/init.lua", as = "rules" },
   },
   {
     title = "Editing",

@@ -16,7 +16,7 @@ end
 ---@param context pgolua.FormatContext
 ---@return string
 local function render(report, context)
-  local figures = require "pgolua.figures"
+  local figures = require "pgolua.internal.text.figures"
   local cells = require("pgolua.report.table").cells(report, context.options.top)
   local lines = {
     ("| %s | %s |"):format(cells.name_title, table.concat(cells.titles, " | ")),

@@ -1,6 +1,6 @@
 -- What every command shares: --help, --format and --stats, warnings, and the exit code for bad usage.
 local argparse = require "argparse"
-local colour = require "pgolua.colour"
+local colour = require "pgolua.internal.text.colour"
 local core = require "pgolua.core"
 local formats = require "pgolua.report.formats"
 local stats = require "pgolua.stats"

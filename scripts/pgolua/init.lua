@@ -26,13 +26,13 @@ end
 function pgo.open(path, options)
   options = options or {}
   local program = core.program(options.jobs)
-  local number = program:add(path, require("pgolua.paths").stem(path), true)
+  local number = program:add(path, require("pgolua.internal.files.paths").stem(path), true)
   local module, problem = program:open(number)
   if not module then
     program:close()
     error(problem, 0)
   end
-  require("pgolua.references").add_for_files(program, { path }, options.references)
+  require("pgolua.internal.dotnet.references").add_for_files(program, { path }, options.references)
   return module
 end
 
@@ -57,16 +57,16 @@ for plural, kind in pairs {
 } do
   core.classes.module[plural] = function(module, selector)
     return iterate(
-      selector and require("pgolua.selector").parse(selector):in_module(module, kind) or module:search(kind)
+      selector and require("pgolua.internal.selector").parse(selector):in_module(module, kind) or module:search(kind)
     )
   end
   core.classes.program[plural] = function(program, selector)
-    return iterate(require("pgolua.selector").parse(selector or "*"):in_program(program, kind))
+    return iterate(require("pgolua.internal.selector").parse(selector or "*"):in_program(program, kind))
   end
   if kind ~= "type" then
     core.classes.type[plural] = function(type, selector)
       return iterate(
-        selector and require("pgolua.selector").parse_member(selector):in_type(type, kind) or type:search(kind)
+        selector and require("pgolua.internal.selector").parse_member(selector):in_type(type, kind) or type:search(kind)
       )
     end
   end

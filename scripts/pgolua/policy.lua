@@ -1,5 +1,5 @@
 -- Policies: functions that say what becomes of each entry of a profile. docs/policies.md describes them.
-local nearest = require "pgolua.nearest"
+local nearest = require "pgolua.internal.text.nearest"
 
 ---What a policy says of an entry. Nil and false leave it as it is.
 ---@alias pgolua.Verdict "hot"|"cold"|"drop"|{mask?: integer, flags?: integer, weight?: number}|false|nil
@@ -88,7 +88,7 @@ end
 ---@param ... string
 ---@return pgolua.Policy
 function policy.load(name, ...)
-  return require "pgolua.policy_file"(name, ...)
+  return require "pgolua.profile.policy_file"(name, ...)
 end
 
 ---@param profile pgolua.Profile

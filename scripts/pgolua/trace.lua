@@ -1,7 +1,7 @@
 -- Opens a .nettrace file together with the assemblies that its process loaded.
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
-local references = require "pgolua.references"
+local paths = require "pgolua.internal.files.paths"
+local references = require "pgolua.internal.dotnet.references"
 
 local traces = {}
 

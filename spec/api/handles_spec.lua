@@ -113,7 +113,7 @@ describe("The API", function()
       [method:instructions()()] = "opcode",
       [module.program] = "jobs",
     }
-    local folder = plan:folder {}
+    local folder = plan:fold_pass {}
     do
       local _closing <close> = module
     end
@@ -124,7 +124,7 @@ describe("The API", function()
     end
     assert.error_matches(function()
       folder:fold()
-    end, "closed folder")
+    end, "closed fold_pass")
     assert.equal("method (closed)", tostring(method))
   end)
 
@@ -145,7 +145,7 @@ describe("The API", function()
   it("refuses handles of the wrong kind, or of another program", function()
     local other <close> = pgo.open(shop.shapes())
     local plan = module.program:plan()
-    local folder = plan:folder {}
+    local folder = plan:fold_pass {}
     -- stylua: ignore
     local misuses = {
       ["pgolua.module expected"] = function() module.search(cart, "type") end,
@@ -153,7 +153,7 @@ describe("The API", function()
       ["pgolua.method expected"] = function() folder:substitute(cart, "throw", nil, 1) end,
       ["no such question"] = function() folder:answer(1, true) end,
       ["not done yet"] = function() folder:changes() end,
-      ["already has a folder"] = function() plan:folder {} end,
+      ["already has a fold pass"] = function() plan:fold_pass {} end,
       ["no more files"] = function() module.program:add "late.dll" end,
       ["no such file"] = function() module.program:open(0) end,
       ["not a resource"] = function() plan:remove_resource(module, cart.token) end,

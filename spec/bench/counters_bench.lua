@@ -5,7 +5,7 @@ local files = require "support.files"
 local measure = require "bench.measure"
 local process = require "support.process"
 
-local UNCOUNTED = "build/uncounted/pgolua"
+local UNCOUNTED = "build/release/uncounted/pgolua"
 
 local function instructions(binary)
   local folder = files.temp_folder()
@@ -16,7 +16,7 @@ end
 
 print "\nTrim an ASP.NET minimal API, with the counters off"
 process.output(
-  { "make", "-s", "-j" .. process.output({ "nproc" }):match "%d+", "NO_COUNTERS=1", UNCOUNTED },
+  { "make", "-s", "-j" .. process.output({ "nproc" }):match "%d+", "RELEASE=1", "NO_COUNTERS=1", UNCOUNTED },
   { timeout = 900 }
 )
 local without, off = instructions(UNCOUNTED), instructions(cli.binary)

@@ -1,6 +1,6 @@
 // Joins libFuzzer to the Lua target that FUZZ_TARGET names, whose files go in FUZZ_FOLDER.
 // The Lua state lasts for the whole run.
-#include "bindings/embedded.h"
+#include "host/embedded.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

@@ -85,8 +85,8 @@ describe("A long run of one thing is read quickly in #unsanitized", function()
         long
       )
     )
-    local script =
-      'print(next(require("pgolua.runtimeconfig").read(...).switches), require("pgolua.deps").without(..., {}))'
+    local script = 'print(next(require("pgolua.internal.dotnet.runtimeconfig").read(...).switches), '
+      .. 'require("pgolua.internal.dotnet.deps").without(..., {}))'
     assert.equal("nil\tnil\n", process.check(run { "-e", script, path }).stdout)
   end)
 end)
@@ -120,7 +120,7 @@ describe("Past its limit, refusal is quick and small for #unsanitized", function
     local script = [[
       local program = require("pgolua").program(1)
       for number = 1, 65535 do program:add(number .. ".dll", "a" .. number, false) end
-      program:plan():folder {}:marker {}:mark()]]
+      program:plan():fold_pass {}:marker {}:mark()]]
     refuses("65535 files, past the limit of 65,534", { "-e", script })
   end)
 

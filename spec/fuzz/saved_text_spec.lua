@@ -98,7 +98,10 @@ describe("However it was saved, the same comes of", function()
   it("a deps.json", function()
     local text = '{"targets": {"net": {\n"a/1": {"runtime": {"café.dll": {},\n"gone.dll": {}}}}}}\n'
     reads_alike(text, "café", function(bytes)
-      return require("pgolua.deps").without(files.temp_file("a.deps.json", bytes), { ["gone.dll"] = true })
+      return require("pgolua.internal.dotnet.deps").without(
+        files.temp_file("a.deps.json", bytes),
+        { ["gone.dll"] = true }
+      )
     end)
   end)
 

@@ -77,7 +77,7 @@ end
 ---@param root? pgolua.RootMode
 function uses.rewrite(module, root, folder, pdb)
   local plan <close> = module.program:plan()
-  local folding = plan:folder { infer = true, inline_constants = root ~= nil }
+  local folding = plan:fold_pass { infer = true, inline_constants = root ~= nil }
   local marker = root and folding:marker { keep_operators = true, records_reasons = true, strip_security = true }
   if marker then
     marker:set_module(module, "link")

@@ -7,7 +7,7 @@ local shop = require "api.shop"
 
 local function make(arguments)
   return process.output(
-    { "make", "-s", "--old-file=build/pgolua", "--old-file=build/pgolua.so", arguments },
+    { "make", "-s", "--old-file=build/pgolua", "--old-file=build/pgolua.so", "RELEASED=build/pgolua", arguments },
     { env = { MAKEFLAGS = "", DPKG_DEB_COMPRESSOR_TYPE = "none" } }
   )
 end

@@ -1,7 +1,7 @@
 -- Runs a command, and has something go wrong at an exact moment.
 -- usage: pgolua spec/host/mishap.lua MOMENT SHELL_COMMAND COMMAND [ARGS]
 -- The shell command runs once, and finds pgolua's process in $PPID.
-local Staging = require "pgolua.staging"
+local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
 
 local moment, mishap, name = ...

@@ -9,7 +9,7 @@ local reference = require "packaging.api.reference"
 
 -- Userdata that only hold memory during one call, and that no script is given.
 local HIDDEN = { json_document = true, scan = true, size_work = true }
-local STUB_NAMES = { mcmap = "McMap", mcbuilder = "McBuilder" }
+local STUB_NAMES = { mcmap = "McMap", mcbuilder = "McBuilder", fold_pass = "FoldPass" }
 
 local function members_of(type, names)
   for _, list in ipairs { type.fields, type.methods } do

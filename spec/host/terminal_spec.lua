@@ -56,7 +56,8 @@ describe("Standard output", function()
 
   it("may be closed early, which is quiet and leaves no temporary folder", function()
     local temporary = files.temp_folder()
-    local endless = "local scratch = require('pgolua.scratch').new() while true do print(scratch.path) end"
+    local endless =
+      "local scratch = require('pgolua.internal.files.scratch').new() while true do print(scratch.path) end"
     for _, inherited in ipairs { "--default-signal=PIPE", "--ignore-signal=PIPE" } do
       local command = { "bash", "-c", '"$@" | head -1; exit ${PIPESTATUS[0]}', "-", "env", inherited, cli.binary, "-e" }
       local result = process.run({ command, endless }, { env = { TMPDIR = temporary } })

@@ -1,5 +1,5 @@
 -- Runs every spec file in a process of its own, on all cores: first as built, then under ASan and UBSan.
--- usage: lua5.4 spec/support/run_suite.lua [FILE|FOLDER...]
+-- usage: lua5.4 spec/support/run_suite.lua [--plain] [FILE|FOLDER...]
 local csharp = require "support.csharp"
 local files = require "support.files"
 local nuget = require "support.nuget"
@@ -17,6 +17,10 @@ local PASSES = {
     flags = { "--exclude-tags=unsanitized" },
   },
 }
+if arg[1] == "--plain" then
+  PASSES[2] = nil
+  table.remove(arg, 1)
+end
 -- xargs adds the spec file and its report's path after the Busted command.
 local RUN_ONE = [[
   report=${*: -1}; start=$SECONDS

@@ -3,7 +3,7 @@ local View = require "pgolua.edit.view"
 local flags = require "pgolua.edit.flags"
 local null = require("pgolua.core").null
 local signatures = require "pgolua.edit.signatures"
-local values = require "pgolua.values"
+local values = require "pgolua.internal.values"
 
 local constants = {}
 

@@ -217,7 +217,7 @@ function Definition:il()
   local view, token = check(self, "method", false)
   local method = not self.text and view.module and view.module:resolve(token) --[[@as pgolua.Method?]]
   if method and method.has_body then
-    local listing = require "pgolua.listing"
+    local listing = require "pgolua.report.listing"
     return table.concat(listing.lines { methods = listing.describe({ method }, { il = true }, view) }, "\n", 2) .. "\n"
   end
   return self.text

@@ -110,7 +110,7 @@ local function explain_unknown(name)
   if FORMS[name] then
     return "write " .. FORMS[name]
   end
-  local nearest, names = require "pgolua.nearest", {}
+  local nearest, names = require "pgolua.internal.text.nearest", {}
   for known in pairs(OPCODES) do
     names[#names + 1] = known
   end
@@ -126,7 +126,7 @@ end
 local function match(pattern, text, at)
   local has_fit, parsed, after = pcall(pattern.match, pattern, text, at)
   if not has_fit then
-    error(require("pgolua.grammar").TOO_DEEP, 0)
+    error(require("pgolua.internal.selector_grammar").TOO_DEEP, 0)
   end
   return parsed, after
 end

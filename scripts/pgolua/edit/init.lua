@@ -2,7 +2,7 @@
 local Definition = require "pgolua.edit.definition"
 local View = require "pgolua.edit.view"
 local members = require "pgolua.edit.members"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 local signatures = require "pgolua.edit.signatures"
 local syntax = require "pgolua.edit.syntax"
 local types = require "pgolua.edit.types"
@@ -79,7 +79,7 @@ function edit.create(name, options)
   options = options or {}
   local program = require("pgolua.core").program(1)
   local configs = options.framework == false and { { frameworks = {} } } or {}
-  require("pgolua.references").add(program, options.references or {}, configs --[[@as any]])
+  require("pgolua.internal.dotnet.references").add(program, options.references or {}, configs --[[@as any]])
   return create(View.new_workspace(program), name, options.version)
 end
 

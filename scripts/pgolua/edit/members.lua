@@ -198,7 +198,7 @@ end
 ---@param written pgolua.MemberSyntax
 ---@param table_names string[]
 function members.refuse(view, type, written, table_names)
-  local nearest, spelling, all, named = require "pgolua.nearest", require "pgolua.edit.spelling", {}, {}
+  local nearest, spelling, all, named = require "pgolua.internal.text.nearest", require "pgolua.edit.spelling", {}, {}
   for _, table_name in ipairs(table_names) do
     for _, token in ipairs(view.tables:tokens(table_name, type)) do
       table.insert(view.tables:row(token).name == written.name and named or all, spelling.definition(view, token))

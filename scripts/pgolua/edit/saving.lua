@@ -1,7 +1,7 @@
 -- Checks edited modules and writes them, whole or not at all.
-local Staging = require "pgolua.staging"
+local Staging = require "pgolua.internal.files.staging"
 local flags = require "pgolua.edit.flags"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 local removal = require "pgolua.edit.removal"
 local spelling = require "pgolua.edit.spelling"
 

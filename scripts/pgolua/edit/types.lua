@@ -126,7 +126,7 @@ end
 ---@param view pgolua.View
 ---@param node pgolua.TypeNode
 local function refuse(view, node)
-  local nearest, names = require "pgolua.nearest", {}
+  local nearest, names = require "pgolua.internal.text.nearest", {}
   for _, table_name in ipairs { "TypeDef", "TypeRef" } do
     for _, token in ipairs(view.tables:tokens(table_name)) do
       names[#names + 1] = view:type_name(token).path

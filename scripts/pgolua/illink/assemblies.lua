@@ -1,9 +1,9 @@
 -- The scattered files of an ILLink command line as a program, and the action of each. A file is opened here only when
 -- its action depends on what is in it, or makes it a root.
 local core = require "pgolua.core"
-local failure = require "pgolua.illink.failure"
-local linking = require "pgolua.linking"
-local paths = require "pgolua.paths"
+local failure = require "pgolua.trim.failure"
+local linking = require "pgolua.trim.linking"
+local paths = require "pgolua.internal.files.paths"
 
 ---@class pgolua.ListedFile
 ---@field path string
@@ -127,7 +127,7 @@ function Assemblies.new(options)
     self:list(path)
   end
   for _, folder in ipairs(options.folders) do
-    for _, path in ipairs(require("pgolua.references").in_folder(folder)) do
+    for _, path in ipairs(require("pgolua.internal.dotnet.references").in_folder(folder)) do
       self:list(path, true)
     end
   end
@@ -189,7 +189,7 @@ function Assemblies:check_unresolved(marker)
       self:open(file, 1010)
     end
     if not self.options.skip_unresolved then
-      local description = require("pgolua.diagnostics").describe_unresolved(missing)
+      local description = require("pgolua.trim.diagnostics").describe_unresolved(missing)
       failure.raise(missing.assembly_is_missing and 1009 or 1040, description)
     end
   end

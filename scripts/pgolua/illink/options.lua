@@ -1,7 +1,7 @@
 -- ILLink's command line. Its optional values and trailing signs are beyond argparse, so a table of readers parses it.
-local diagnostics = require "pgolua.diagnostics"
-local failure = require "pgolua.illink.failure"
-local values = require "pgolua.values"
+local diagnostics = require "pgolua.trim.diagnostics"
+local failure = require "pgolua.trim.failure"
+local values = require "pgolua.internal.values"
 
 local options = {}
 

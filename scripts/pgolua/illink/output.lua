@@ -1,7 +1,7 @@
 -- Writes ILLink's output folder: the assemblies that are kept, with their symbols, .config files and satellites.
-local Staging = require "pgolua.staging"
+local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 local output = {}
 

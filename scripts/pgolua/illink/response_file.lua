@@ -1,6 +1,6 @@
 -- Response files, whose words are quoted as on a Windows command line.
 local lpeg = require "lpeg"
-local text_file = require "pgolua.text_file"
+local text_file = require "pgolua.internal.files.text_file"
 
 local P, S = lpeg.P, lpeg.S
 

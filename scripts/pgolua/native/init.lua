@@ -1,7 +1,7 @@
 -- The way in to compiled code and its machine-code maps. stubs/native.lua describes the classes.
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
-local references = require "pgolua.references"
+local paths = require "pgolua.internal.files.paths"
+local references = require "pgolua.internal.dotnet.references"
 local traces = require "pgolua.trace"
 
 local native = {}

@@ -1,7 +1,7 @@
 -- Reads what `perf script` prints, a line at a time, into stacks of addresses in some compiled code.
 -- In a call chain perf prints an offset in the mapped file. Without one it prints the address in the process, which
 -- means something only with the mapping, from --show-mmap-events, or a base.
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 ---A frame is an address to look up, or the name of a place in other code. The leaf comes first.
 ---@alias pgolua.Stack (integer|string)[]

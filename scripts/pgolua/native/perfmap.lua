@@ -1,7 +1,7 @@
 -- crossgen2's perf map, version 1 (NAME.ni.r2rmap): writing one for an image, reading one, and checking one.
 local lpeg = require "lpeg"
-local paths = require "pgolua.paths"
-local text_file = require "pgolua.text_file"
+local paths = require "pgolua.internal.files.paths"
+local text_file = require "pgolua.internal.files.text_file"
 
 local perfmap = {}
 

@@ -1,6 +1,6 @@
 -- From an address to its method, IL offset, inline chain and source line.
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 ---@class pgolua.Location
 ---@field method pgolua.CompiledMethod

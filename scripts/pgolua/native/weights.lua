@@ -1,7 +1,7 @@
 -- What methods weigh in ReadyToRun code, by body and by block of IL, and what was inlined into them.
 local native = require "pgolua.native"
 local object = require("pgolua.core").json.object
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 local BODY_KEYS = { "name", "rva", "size", "prolog", "epilog", "unmapped", "blocks" }
 local BLOCK_KEYS = { "offset", "bytes" }

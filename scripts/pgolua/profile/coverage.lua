@@ -1,5 +1,5 @@
 -- A profile beside the code that ships: the bytes that never ran, and the entries that are out of date.
-local figures = require "pgolua.figures"
+local figures = require "pgolua.internal.text.figures"
 local json = require("pgolua.core").json
 
 local coverage = {}

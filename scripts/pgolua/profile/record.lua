@@ -1,9 +1,9 @@
 -- `pgolua profile record`: runs a program, and saves one profile of all the .NET processes that it started.
 local Recording = require "pgolua.profile.recording"
-local Staging = require "pgolua.staging"
+local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
 local lfs = require "lfs"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 local saving = require "pgolua.profile.saving"
 local trace_profile = require "pgolua.profile.trace"
 

@@ -1,8 +1,8 @@
 -- Runs a program with the runtime's tracing on. Every .NET process that it starts writes a trace to a private folder,
 -- which closing the recording removes.
-local Scratch = require "pgolua.scratch"
+local Scratch = require "pgolua.internal.files.scratch"
 local core = require "pgolua.core"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 local RUNTIME = "Microsoft-Windows-DotNETRuntime"
 local VERBOSE = 5

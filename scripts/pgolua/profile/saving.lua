@@ -1,6 +1,6 @@
 -- Profiles into files, whole or not at all.
-local Staging = require "pgolua.staging"
-local paths = require "pgolua.paths"
+local Staging = require "pgolua.internal.files.staging"
+local paths = require "pgolua.internal.files.paths"
 
 local saving = {}
 

@@ -1,7 +1,7 @@
 -- The inputs of the `profile` command: its files, its scenarios, and the assemblies that they are resolved against.
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 local pgo = require "pgolua"
-local references = require "pgolua.references"
+local references = require "pgolua.internal.dotnet.references"
 
 local SCENARIO_LIMIT = 32
 

@@ -1,8 +1,8 @@
 -- The lines typed at the prompt, kept between runs in a plain file. Each is appended at once, so prompts can share it.
 -- Where the file cannot be read or written, the prompt works without.
-local Staging = require "pgolua.staging"
+local Staging = require "pgolua.internal.files.staging"
 local line_editor = require "pgolua.line_editor"
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 
 local history = {}
 

@@ -1,5 +1,5 @@
 -- `pgolua -i`: reads Lua a line at a time, runs it, and prints what it gives.
-local colour = require "pgolua.colour"
+local colour = require "pgolua.internal.text.colour"
 local completion = require "pgolua.prompt.completion"
 local core = require "pgolua.core"
 local history = require "pgolua.prompt.history"
@@ -41,7 +41,7 @@ local function open_files(files)
   for _, path in ipairs(files) do
     local extension = (path:match "%.(%w+)$" or ""):lower()
     if extension == "lua" then
-      require("pgolua.text_file").load(path)()
+      require("pgolua.internal.files.text_file").load(path)()
     elseif PROFILE_EXTENSIONS[extension] then
       define("profile", pgo.profile.open(path))
     else
@@ -146,7 +146,7 @@ function prompt.run(files)
     io.stdout:flush()
   until not chunk and not problem
   if failures > 0 and not is_typed then
-    error(require("pgolua.figures").counted(failures, "line") .. " failed", 0)
+    error(require("pgolua.internal.text.figures").counted(failures, "line") .. " failed", 0)
   end
 end
 

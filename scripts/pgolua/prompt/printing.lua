@@ -1,5 +1,5 @@
 -- Values as the prompt shows them. A handle that is asked for by itself shows its fields, and elsewhere its name.
-local colour = require "pgolua.colour"
+local colour = require "pgolua.internal.text.colour"
 
 local printing = {}
 

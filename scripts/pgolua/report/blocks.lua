@@ -1,6 +1,6 @@
 -- What `inspect --blocks` can add to the blocks of its listing: a profile's counts, and which of them are dead.
-local Inputs = require "pgolua.inputs"
-local Job = require "pgolua.job"
+local Inputs = require "pgolua.trim.inputs"
+local Job = require "pgolua.trim.job"
 local nodes = require "pgolua.report.nodes"
 local object = require("pgolua.core").json.object
 local profiles = require "pgolua.profile"
@@ -58,7 +58,7 @@ local function fold(modules, rule_files, warn)
     { output = "trimmed", reference = {}, feature = {}, substitutions = {}, jobs = modules[1].program.jobs }
   local inputs <close> = Inputs.open(paths_of(modules), options, warn)
   local folding, gone = Job.new(inputs, rules, options):run("fold").folding, {}
-  for _, change in ipairs(folding.folder:changes()) do
+  for _, change in ipairs(folding.pass:changes()) do
     local method, offsets = change.method, {}
     local dead = folding.plan:dead_offsets(method)
     for _, offset in ipairs(dead or {}) do

@@ -1,5 +1,5 @@
 -- --budget: limits on a build's size, and on its growth.
-local figures = require "pgolua.figures"
+local figures = require "pgolua.internal.text.figures"
 local object = require("pgolua.core").json.object
 
 local budget = {}

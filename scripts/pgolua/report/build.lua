@@ -2,8 +2,8 @@
 local core = require "pgolua.core"
 local lfs = require "lfs"
 local nodes = require "pgolua.report.nodes"
-local paths = require "pgolua.paths"
-local references = require "pgolua.references"
+local paths = require "pgolua.internal.files.paths"
+local references = require "pgolua.internal.dotnet.references"
 
 ---@class pgolua.BuildFile
 ---@field number integer in the program

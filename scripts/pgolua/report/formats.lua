@@ -68,7 +68,7 @@ end
 ---@param path string
 ---@return pgolua.Format
 local function load_own(path)
-  local format = require("pgolua.text_file").load(path)()
+  local format = require("pgolua.internal.files.text_file").load(path)()
   if type(format) ~= "table" and type(format) ~= "function" then
     error(("%s: a format returns a function, or a table of them by command, not %s"):format(path, type(format)), 0)
   end

@@ -1,6 +1,6 @@
 -- A size report as one ranked table, for text and Markdown. Its rows add up to its last.
 local escape = require "pgolua.report.escape"
-local figures = require "pgolua.figures"
+local figures = require "pgolua.internal.text.figures"
 local nodes = require "pgolua.report.nodes"
 
 local size_table = {}

@@ -387,14 +387,14 @@ function Plan:write(outputs) end
 
 ---A plan has one folder at a time.
 ---@param options pgolua.FoldOptions
----@return pgolua.Folder
-function Plan:folder(options) end
+---@return pgolua.FoldPass
+function Plan:fold_pass(options) end
 
 function Plan:close() end
 
 ---The folding pass. It can be `<close>`.
----@class pgolua.Folder
-local Folder = {}
+---@class pgolua.FoldPass
+local FoldPass = {}
 
 ---@alias pgolua.Substitution
 ---| "value" a method returns the value
@@ -413,7 +413,7 @@ local Folder = {}
 ---@param cause integer above zero; it comes back in questions and reports
 ---@return true? taken
 ---@return string? reason
-function Folder:substitute(member, how, value, cause) end
+function FoldPass:substitute(member, how, value, cause) end
 
 ---@class pgolua.Question
 ---@field method pgolua.Method
@@ -427,13 +427,13 @@ function Folder:substitute(member, how, value, cause) end
 
 ---Folds every shipping method, until it needs something or is done.
 ---@return pgolua.Requests? requests nil when done
-function Folder:fold() end
+function FoldPass:fold() end
 
 ---A question that gets no answer leaves its calls alone.
 ---@param number integer the question's place in the last requests
 ---@param value pgolua.Value
 ---@return boolean fits
-function Folder:answer(number, value) end
+function FoldPass:answer(number, value) end
 
 ---One for each method and each cause that changed it. The sizes are in the method's first entry.
 ---@class pgolua.Change
@@ -447,12 +447,12 @@ function Folder:answer(number, value) end
 ---@field new_size integer
 
 ---@return pgolua.Change[]
-function Folder:changes() end
+function FoldPass:changes() end
 
 ---@return {kind: "call_left"|"method_kept", method: pgolua.Method, offset: integer, cause: integer, reason?: string}[]
-function Folder:notes() end
+function FoldPass:notes() end
 
-function Folder:close() end
+function FoldPass:close() end
 
 -- JSON
 

@@ -2,8 +2,8 @@
 -- luacheck: ignore 212 241
 -- The types of the marking pass, as bindings/marker*.c define it. Nothing runs this file.
 
----@class pgolua.Folder
-local Folder = {}
+---@class pgolua.FoldPass
+local FoldPass = {}
 
 ---What is not to be done to a linked module, beyond the removal of unused members.
 ---@class pgolua.Disabled
@@ -26,7 +26,7 @@ local Folder = {}
 ---Makes the folder's pass a marking one. The folder should have `inline_constants`, and closes with the marker.
 ---@param options pgolua.MarkOptions
 ---@return pgolua.Marker
-function Folder:marker(options) end
+function FoldPass:marker(options) end
 
 ---Mark and sweep. It can be `<close>`.
 ---@class pgolua.Marker

@@ -1,7 +1,7 @@
 -- Builds the files of a small program from a table of declarations, on a stand-in for the framework.
 local edit = require "pgolua.edit"
 local json = require("pgolua.core").json
-local paths = require "pgolua.paths"
+local paths = require "pgolua.internal.files.paths"
 local syntax = require "pgolua.edit.syntax"
 
 ---Each key declares a type. In its table, a key declares a method and the value is its IL; an entry of the list

@@ -1,13 +1,13 @@
 -- Trims a module that a spec declared, as the command would, and holds the result for assertions.
-local Inputs = require "pgolua.inputs"
-local Job = require "pgolua.job"
-local Scratch = require "pgolua.scratch"
-local output = require "pgolua.output"
-local paths = require "pgolua.paths"
+local Inputs = require "pgolua.trim.inputs"
+local Job = require "pgolua.trim.job"
+local Scratch = require "pgolua.internal.files.scratch"
+local output = require "pgolua.trim.output"
+local paths = require "pgolua.internal.files.paths"
 local pgo = require "pgolua"
-local rule_marking = require "pgolua.rule_marking"
-local selector = require "pgolua.selector"
-local warnings = require "pgolua.warnings"
+local rule_marking = require "pgolua.rules.marking"
+local selector = require "pgolua.internal.selector"
+local warnings = require "pgolua.trim.warnings"
 
 ---@class pgolua.TrimOptions
 ---@field mode? "fold"|"partial"|"full" full by default
@@ -47,7 +47,7 @@ local function command_options(options, folder, framework)
   if not ({ fold = true, partial = true, full = true })[all.mode] then
     error(('the mode is "fold", "partial" or "full", not "%s"'):format(all.mode), 0)
   end
-  all.target = options.target and assert(require("pgolua.target").parse(options.target))
+  all.target = options.target and assert(require("pgolua.trim.target").parse(options.target))
   return all
 end
 
@@ -70,9 +70,9 @@ function Trimmed.new(subject, rules, options)
   local findings = warnings.of(pass, command.options)
   local self = { files = {}, before = open(path, framework) }
   self.summary =
-    require("pgolua.summary").new(output.write(job, pass, warn), pass, findings, nil, command --[[@as any]])
+    require("pgolua.trim.summary").new(output.write(job, pass, warn), pass, findings, nil, command --[[@as any]])
   self.after = open(paths.join(folder, paths.name(path)), framework)
-  self.switches = (require("pgolua.runtimeconfig").beside(self.after.path) or {}).switches or {}
+  self.switches = (require("pgolua.internal.dotnet.runtimeconfig").beside(self.after.path) or {}).switches or {}
   for _, name in ipairs(paths.list(folder)) do
     self.files[name] = true
   end
@@ -121,7 +121,7 @@ end
 ---@param text string
 ---@return string
 function Trimmed:il(text)
-  local listing = require "pgolua.listing"
+  local listing = require "pgolua.report.listing"
   return table.concat(listing.lines { methods = listing.describe({ self:method(text) }, { il = true }) }, "\n")
 end
 

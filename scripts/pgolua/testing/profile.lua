@@ -1,6 +1,6 @@
 -- Profiles for specs of policies, and the checks behind their assertions.
 local core = require "pgolua.core"
-local nearest = require "pgolua.nearest"
+local nearest = require "pgolua.internal.text.nearest"
 local policies = require "pgolua.policy"
 
 local profiles = {}

@@ -62,7 +62,7 @@ examples.calls = {
   end,
   ["folder.answer"] = function(pool)
     local program, module = open(pool, "shop.dll")
-    local folder = program:plan():folder { infer = true }
+    local folder = program:plan():fold_pass { infer = true }
     pool:add(folder)
     folder:substitute(module:search("method", nil, "IsOn")[1], "ask", nil, 1)
     repeat
@@ -71,7 +71,7 @@ examples.calls = {
   end,
   ["marker.keep_forwarder"] = function(pool)
     local program, module = open(pool, "shapes.dll")
-    local marker = program:plan():folder({}):marker {}
+    local marker = program:plan():fold_pass({}):marker {}
     pool:add(marker)
     return { marker, module, module.forwarders[1].token, module, 1 }
   end,

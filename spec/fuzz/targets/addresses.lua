@@ -3,7 +3,7 @@ local Symbolizer = require "pgolua.native.symbolizer"
 local addresses = require "pgolua.native.addresses"
 local files = require "support.files"
 local native = require "pgolua.native"
-local text_file = require "pgolua.text_file"
+local text_file = require "pgolua.internal.files.text_file"
 local till = require "native.till"
 
 local function seeds()

@@ -96,7 +96,7 @@ local function fill(pool, choices)
   local program, module = samples.open "Till.dll"
   local other, foreign = samples.open "shapes.dll"
   local plan, profile = program:plan(), core.read_profile "data.mibc"
-  local folding = plan:folder { infer = true, inline_constants = true }
+  local folding = plan:fold_pass { infer = true, inline_constants = true }
   local code, method = core.readytorun(module), module:search("method", nil, "Guarded")[1]
   local tables, marker = other:tables(foreign), choices:one_in(2) and folding:marker { records_reasons = true }
   pool:add { program, module, plan, folding, code, code:map(1), code:body(1).method, profile, profile:add(method) }

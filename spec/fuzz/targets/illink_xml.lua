@@ -1,6 +1,6 @@
 -- ILLink's substitutions, descriptors and link attributes, applied in a trim of a program without its framework.
-local Inputs = require "pgolua.inputs"
-local Job = require "pgolua.job"
+local Inputs = require "pgolua.trim.inputs"
+local Job = require "pgolua.trim.job"
 local files = require "support.files"
 local samples = require "fuzz.samples"
 

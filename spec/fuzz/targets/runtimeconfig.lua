@@ -1,9 +1,9 @@
 -- The JSON beside an application: runtimeconfig and deps files, read and written again.
 local attempt = require("fuzz.target").attempt
-local deps = require "pgolua.deps"
+local deps = require "pgolua.internal.dotnet.deps"
 local files = require "support.files"
-local frameworks = require "pgolua.frameworks"
-local runtimeconfig = require "pgolua.runtimeconfig"
+local frameworks = require "pgolua.internal.dotnet.frameworks"
+local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 
 local DOCUMENTS = {
   [[{"runtimeOptions": {"rollForward": "Major", "framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0-rc.1"},

@@ -1,6 +1,6 @@
 -- Selectors: parsed, matched, and explained when they miss.
 local samples = require "fuzz.samples"
-local selector = require "pgolua.selector"
+local selector = require "pgolua.internal.selector"
 local shop = require "api.shop"
 
 local KINDS = { "type", "field", "method", "property", "event" }

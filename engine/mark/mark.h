@@ -1,0 +1,106 @@
+// Mark and sweep: from roots, find what a program uses, folding each method as it is reached, and remove the rest in
+// the plan. A marker owns its tables and reports; its fold pass must outlive it. Only one thread may call it.
+#pragma once
+
+#include "fold/fold.h"
+#include "reflection/reflection.h"
+
+typedef struct Marker Marker;
+
+// What may be done to a linked module beyond removing unused members.
+enum {
+  OPTIMIZE_UNREACHABLE_BODIES = 0x01, // an instance method of a type that is never instantiated becomes a throw
+  OPTIMIZE_UNUSED_INTERFACES = 0x02,
+  OPTIMIZE_UNUSED_TYPE_CHECKS = 0x04, // `isinst` of a class that is never instantiated becomes null
+  OPTIMIZE_OVERRIDE_REMOVAL = 0x08,
+  OPTIMIZE_BEFORE_FIELD_INIT = 0x10, // a beforefieldinit type's constructor is kept only with a static field
+  OPTIMIZE_CONSTANTS = 0x20,         // take constants from its bodies, if the fold pass infers at all
+  OPTIMIZE_ALL = 0x3F,
+};
+
+typedef struct {
+  uint32_t optimizations; // for modules that marker_set_module is not called on
+  bool strip_security;
+  bool keep_parameter_names; // else only where reflection can see the method
+  bool keep_dependency_attributes;
+  bool used_attributes_only;
+  bool keep_operators;  // user-defined ones, once expression trees are used
+  bool records_reasons; // for marker_why
+} MarkOptions;
+
+// The fold pass should have been made with `inline_constants`.
+Marker *marker_new(FoldPass *fold_pass, MarkOptions options);
+void marker_free(Marker *marker);
+// For link attributes.
+Reflection *marker_reflection(Marker *marker);
+
+// A file that does not ship is only resolved against, which is ILLink's `skip`.
+typedef enum {
+  ACTION_LINK,      // trimmed and rewritten, or deleted when nothing uses it. The default for a shipping file
+  ACTION_COPY,      // its bytes ship, so once it is used all of it is. Root it to have it ship in any case
+  ACTION_COPY_USED, // the same, but that a facade is bypassed and deleted where a linked module can do without it
+} Action;
+
+// Call it before the module's substitutions are given. A module that can't be rewritten is always copied.
+void marker_set_module(Marker *marker, Module *module, Action action, uint32_t optimizations);
+Action marker_action(const Marker *marker, const Module *module);
+
+// ---- Roots. They may be given at any time before the pass is done. `cause` is the script's, for marker_why.
+
+typedef enum {
+  ROOT_ENTRY_POINT,
+  ROOT_VISIBLE, // public and protected members; internal ones too, given InternalsVisibleTo
+  ROOT_LIBRARY, // visible, and whatever unknown callers may need: interfaces, overrides, serialization members
+  ROOT_ALL,
+} RootMode;
+
+// False for ROOT_ENTRY_POINT on a module that has none.
+bool marker_root_module(Marker *marker, Module *module, RootMode mode, Cause cause);
+
+enum {
+  KEEP_FIELDS = 0x1,  // of a type
+  KEEP_METHODS = 0x2, // of a type. With KEEP_FIELDS it counts as instantiated, and keeps its interfaces
+  KEEP_NESTED = 0x4,  // the types inside it, in the same way
+};
+
+// Keeps a type, field, method, property or event (with its accessors), ExportedType or Module row, as reflection may
+// use it. With `when`, a type or a Module row, it does so only once that is kept; a null module there means at once.
+void marker_keep(Marker *marker, Item item, uint32_t members, Item when, Cause cause);
+
+// Uses of an attribute are left out of linked modules. `definer` is the module that defines it, or null for any.
+// With arguments, only those uses go whose own start with them: numbers compare by `integer`, the rest by `text`.
+void marker_remove_attribute(Marker *marker, const Module *definer, const char *space, const char *name,
+                             const AttributeValue *arguments, uint32_t argument_count);
+
+// ---- Running. It waits as fold_program does, with the fold pass's requests; a module is requested before anything in
+// it is marked. When it is done the plan is swept: a linked module is `changed`, and the plan deletes an unused one.
+PassStatus mark_program(Marker *marker, Error *error);
+
+// ---- Reports, once it is done.
+
+// For a Module row: whether the file ships.
+bool marker_is_kept(const Marker *marker, Item item);
+// Sorted by origin, offset and code, each once.
+const TrimWarning *marker_warnings(Marker *marker, uint32_t *count);
+
+// A type or member that kept code refers to and that does not resolve: one for each module and missing assembly, and
+// one for each that is missing from an assembly which is there.
+typedef struct {
+  Item user, reference;
+  const char *assembly;
+  bool assembly_is_missing;
+} Unresolved;
+
+const Unresolved *marker_unresolved(Marker *marker, uint32_t *count);
+// The ModuleRef rows of kept P/Invoke methods, as item keys, sorted.
+const uint64_t *marker_native_imports(Marker *marker, uint32_t *count);
+
+// One step of a chain. `reason` says how the item before it keeps this one, as in "calls" or "is overridden by".
+typedef struct {
+  Item item;
+  const char *reason;
+} Link;
+
+// A shortest chain from a root to an item, and the root's cause. It is empty for an item that is not kept, and lasts
+// until the next call. Needs `records_reasons`.
+const Link *marker_why(Marker *marker, Item item, uint32_t *count, Cause *cause);

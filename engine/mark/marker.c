@@ -1,0 +1,75 @@
+// The marker's life, and what it is told of each module.
+#include "mark/marker.h"
+
+#include "metadata/preresolve.h"
+
+Marker *marker_new(FoldPass *fold_pass, MarkOptions options) {
+  Marker *marker = NEW(Marker, 1);
+  Plan *plan = fold_pass->plan;
+  *marker = (Marker){.fold_pass = fold_pass, .plan = plan, .program = plan->program, .options = options};
+  marker->defers = true;
+  marker->reflection = reflection_new(plan);
+  fold_pass->hook_context = marker;
+  marker->modules = NEW(ModuleMarks, plan->file_count);
+  marker->outputs = NEW(WorkerOutput, pool_size(plan->program->pool));
+  for (uint32_t i = 0; i < plan->file_count; i++) marker->modules[i].optimizations = options.optimizations;
+  return marker;
+}
+
+void marker_free_work(Marker *marker) {
+  for (uint32_t i = 0; i < pool_size(marker->program->pool); i++) VECTOR_FREE(marker->outputs[i].uses);
+  RowMarks *lists[] = {&marker->queue,      &marker->batch,         &marker->stalled,  &marker->bodies,
+                       &marker->tasks,      &marker->overrides,     &marker->admitted, &marker->admitted_overrides,
+                       &marker->wave.tasks, &marker->wave.overrides};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) VECTOR_FREE(*lists[i]);
+  free(marker->wave.results);
+  marker->wave.results = NULL;
+  VECTOR_FREE(marker->conditionals);
+  marker->spent_conditional = 0;
+  VECTOR_FREE(marker->implemented);
+  for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free_work(&marker->modules[i]);
+}
+
+void marker_free(Marker *marker) {
+  if (!marker) return;
+  marker_free_work(marker);
+  for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free(&marker->modules[i]);
+  for (WorkerOutput *output = marker->outputs; output < marker->outputs + pool_size(marker->program->pool); output++) {
+    VECTOR_FREE(output->deferred);
+    VECTOR_FREE(output->stack_rows);
+    VECTOR_FREE(output->findings.needs);
+    VECTOR_FREE(output->findings.warnings);
+    arena_free(&output->findings.arena);
+  }
+  reflection_free(marker->reflection);
+  VECTOR_FREE(marker->removals);
+  VECTOR_FREE(marker->type_checks);
+  VECTOR_FREE(marker->unresolved);
+  VECTOR_FREE(marker->native_imports);
+  VECTOR_FREE(marker->edges);
+  VECTOR_FREE(marker->chain);
+  map_free(&marker->noted_unresolved);
+  arena_free(&marker->arena);
+  arena_free(&marker->scratch);
+  free(marker->outputs);
+  free(marker->modules);
+  free(marker);
+}
+
+Reflection *marker_reflection(Marker *marker) { return marker->reflection; }
+
+void marker_set_module(Marker *marker, Module *module, Action action, uint32_t optimizations) {
+  ModuleMarks *marks = &marker->modules[module->index];
+  ModuleFold *fold = fold_module(marker->fold_pass, module);
+  if (fold->is_ready) return;
+  preresolve_add(module);
+  marks->action = plan_obstacle(module) ? ACTION_COPY : action;
+  marks->optimizations = marks->is_library ? marks->optimizations & optimizations : optimizations;
+  fold->plan->is_copied = marks->action != ACTION_LINK;
+  fold->is_rewritten &= !fold->plan->is_copied;
+  fold->lends_constants &= fold->is_rewritten && optimizations & OPTIMIZE_CONSTANTS;
+}
+
+Action marker_action(const Marker *marker, const Module *module) {
+  return plan_obstacle(module) ? ACTION_COPY : marker->modules[module->index].action;
+}

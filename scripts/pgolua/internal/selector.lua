@@ -1,0 +1,191 @@
+-- Finds what a selector names. The engine matches names; only the members that pass are compared here.
+local glob = require "pgolua.internal.text.glob"
+local grammar = require "pgolua.internal.selector_grammar"
+
+local selector = {}
+
+---@class pgolua.Selector: pgolua.SelectorSyntax
+---@field text string
+local Selector = {}
+Selector.__index = Selector
+
+---@param text string
+---@param parse fun(text: string): pgolua.SelectorSyntax?, string?
+---@return pgolua.Selector
+local function compile(text, parse)
+  if type(text) ~= "string" then
+    error("a selector must be a string, not " .. type(text), 0)
+  end
+  local syntax, problem = parse(text)
+  local compiled = setmetatable(syntax or error(problem, 0), Selector) --[[@as pgolua.Selector]]
+  compiled.text = text
+  return compiled
+end
+
+---Raises if the text is no selector.
+---@param text string
+function selector.parse(text)
+  return compile(text, grammar.selector)
+end
+
+---For the part after "::", to be used with `in_type`.
+---@param text string
+function selector.parse_member(text)
+  return compile(text, grammar.member)
+end
+
+---After a mismatch only the latest "..." takes one more parameter: an earlier one could do no better.
+---@param wanted string[]
+---@param actual pgolua.Parameter[]
+---@return boolean
+local function parameters_match(wanted, actual)
+  local next_wanted, next_actual, after_dots, dots_end = 1, 1, nil, 0
+  while wanted[next_wanted] or actual[next_actual] do
+    local pattern, parameter = wanted[next_wanted], actual[next_actual]
+    if pattern == "..." then
+      next_wanted, after_dots, dots_end = next_wanted + 1, next_wanted + 1, next_actual
+    elseif parameter and (pattern == "*" or pattern == parameter.type.name) then
+      next_wanted, next_actual = next_wanted + 1, next_actual + 1
+    elseif after_dots and actual[dots_end] then
+      next_wanted, next_actual, dots_end = after_dots, dots_end + 1, dots_end + 1
+    else
+      return false
+    end
+  end
+  return true
+end
+
+---Whether the selector spells its parameters out, with no wildcard among them or in the member's name.
+function Selector:spells_overload()
+  for _, parameter in ipairs(self.parameters or {}) do
+    if parameter == "*" or parameter == "..." then
+      return false
+    end
+  end
+  return self.parameters ~= nil and #self.member == 1
+end
+
+---Whether a name in the selector has a wildcard.
+function Selector:is_wild()
+  return #self.type > 1 or not self.member or #self.member > 1
+end
+
+---@generic T
+---@param list T[]
+---@param test fun(item: T): boolean
+---@return T[]
+local function filter(list, test)
+  local kept = {}
+  for _, item in ipairs(list) do
+    kept[#kept + 1] = test(item) and item or nil
+  end
+  return kept
+end
+
+---Narrows the members of one type that have the right name.
+---@param members pgolua.Member[]
+---@return pgolua.Member[]
+function Selector:narrow(members)
+  members = filter(members, function(member)
+    local parameters = self.parameters and member.parameters
+    return (not self.arity or self.arity == #member.generic_parameters)
+      and (not self.parameters or parameters and parameters_match(self.parameters, parameters) or false)
+      and (not self.result or self.result == member.type.name)
+  end)
+  -- M(int) is the printed name of the method that is not generic, so it leaves out M<T>(int) when both exist.
+  if #members > 1 and not self.arity and self:spells_overload() then
+    local plain = filter(members, function(member)
+      return #member.generic_parameters == 0
+    end)
+    members = #plain > 0 and plain or members
+  end
+  return self.ordinal and { members[self.ordinal] } or members
+end
+
+---@param type pgolua.Type
+---@param kind pgolua.Kind
+---@return pgolua.Member[]
+function Selector:in_type(type, kind)
+  return self:narrow(type:search(kind, self.member))
+end
+
+---@param name string
+function Selector:allows_assembly(name)
+  local pieces = {}
+  for index, piece in ipairs(self.assembly or { "", "" }) do
+    pieces[index] = piece:lower()
+  end
+  return glob.matches(pieces, name:lower())
+end
+
+---@param module pgolua.Module
+---@param kind pgolua.Kind
+---@param found? any[] a list to add to
+---@return any[]
+function Selector:in_module(module, kind, found)
+  found = found or {}
+  if (kind == "type" and self.member) or (self.assembly and not self:allows_assembly(module.name)) then
+    return found
+  end
+  local named = module:search(kind, self.type, self.member)
+  if not self.member then
+    return table.move(named, 1, #named, #found + 1, found)
+  end
+  local first = 1
+  for last, member in ipairs(named) do
+    if last == #named or named[last + 1].declaring_type ~= member.declaring_type then
+      local kept = self:narrow(table.move(named, first, last, 1, {}))
+      table.move(kept, 1, #kept, #found + 1, found)
+      first = last + 1
+    end
+  end
+  return found
+end
+
+---Searches the shipping modules. If they have no match, a selector that names its assembly, or a type without
+---wildcards, goes on to the references.
+---@param program pgolua.Program
+---@param kind pgolua.Kind
+---@return any[]
+function Selector:in_program(program, kind)
+  local found = {}
+  for module in program:modules() do
+    self:in_module(module, kind, found)
+  end
+  if #found == 0 and (self.assembly or #self.type == 1) then
+    for module in program:references() do
+      self:in_module(module, kind, found)
+    end
+  end
+  return found
+end
+
+---Says that nothing matched, and which names come nearest.
+---@param program pgolua.Program
+---@param kind pgolua.Kind
+---@return string
+function Selector:explain_miss(program, kind)
+  local owners = setmetatable({ type = self.type, assembly = self.assembly }, Selector):in_program(program, "type")
+  local names = {}
+  if self.member and kind ~= "type" then
+    for _, owner in ipairs(owners) do
+      for _, member in ipairs(owner:search(kind)) do
+        names[#names + 1] = tostring(member)
+      end
+    end
+  end
+  local nearest = require "pgolua.internal.text.nearest"
+  local message = ('no %s matches "%s"'):format(kind, self.text)
+  if #owners > 0 then
+    return message .. nearest.hint(nearest.choose(self.text, names))
+  end
+  local types = nearest.choose(table.concat(self.type), selector.parse("*"):in_program(program, "type"), function(type)
+    return type.full_name
+  end)
+  for index, type in ipairs(types) do
+    names[index] = tostring(type) .. (self.member_at and self.text:sub(self.member_at) or "")
+  end
+  return message .. nearest.hint(names)
+end
+
+return selector

@@ -1,0 +1,256 @@
+-- From the inputs of a command to the files that ship, and the program that they form.
+-- NAME.dll with NAME.runtimeconfig.json is an application, which brings its whole folder. Any other is a library.
+local Staging = require "pgolua.internal.files.staging"
+local core = require "pgolua.core"
+local lfs = require "lfs"
+local paths = require "pgolua.internal.files.paths"
+local references = require "pgolua.internal.dotnet.references"
+local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
+
+---@class pgolua.File
+---@field source string
+---@field target string relative to the output folder
+---@field size integer
+---@field identity string device and inode
+---@field is_named? boolean it was given as an input, so it must be an assembly
+---@field is_code? boolean it is where the runtime would look for an assembly
+---@field module? pgolua.Module
+---@field edited? {path: string, pdb?: string, native_size: integer, was_signed?: boolean, warning?: string} the
+---temporary copy that rules have changed, from which `module` was read
+---@field composite? pgolua.File the image that holds the module's native code
+---@field satellite_of? pgolua.File the assembly whose resources it translates
+---@field config? pgolua.RuntimeConfig for an application's runtimeconfig
+
+---@class pgolua.Inputs
+---@field program pgolua.Program
+---@field files pgolua.File[]
+---@field by_target table<string, pgolua.File>
+---@field folders string[] the subfolders of applications, relative to the output folder, parents first
+---@field configs pgolua.RuntimeConfig[] one for each application
+---@field private skipped table<string, true> folders by identity: the output, and those being walked
+---@field private locations string[] where references are looked for
+---@field private jobs? integer
+---@field private scratch? pgolua.Scratch
+---@field private warn fun(message: string)
+local Inputs = {}
+Inputs.__index = Inputs
+
+function Inputs:__close()
+  self.program:close()
+  if self.scratch then
+    self.scratch:close()
+  end
+end
+
+---A new temporary folder, which lasts until the inputs are closed.
+---@param name string
+---@return string
+function Inputs:scratch_folder(name)
+  self.scratch = self.scratch or require("pgolua.internal.files.scratch").new()
+  return self.scratch:folder(name)
+end
+
+---@private
+---@param source string
+---@param target string
+---@param status? table
+---@return pgolua.File
+function Inputs:add_file(source, target, status)
+  -- Opening a missing file says what is wrong with it.
+  status = status or lfs.attributes(source) or { size = 0, dev = "", ino = source }
+  local file, identity = self.by_target[target], paths.identity(status)
+  if not file then
+    file = { source = source, target = target, size = status.size, identity = identity }
+    self.files[#self.files + 1], self.by_target[target] = file, file
+  elseif file.identity ~= identity then
+    error(("%s and %s would both be written as %s"):format(file.source, source, target), 0)
+  end
+  return file
+end
+
+---The host loads assemblies from the folder itself, from runtimes/ and, for satellites, from a culture's folder.
+---Those anywhere else, such as plug-ins, may bring dependencies of their own, and are only copied.
+---@param target string
+local function is_code(target)
+  return references.name_of(target) ~= nil
+    and (not target:find("/", 1, true) or target:find "^runtimes/" or target:find "^[^/]+/[^/]+%.resources%.dll$")
+      ~= nil
+end
+
+---@private
+---@param folder string
+---@param prefix string
+function Inputs:add_folder(folder, prefix)
+  for _, name in ipairs(paths.list(folder)) do
+    local source, target = paths.join(folder, name), prefix .. name
+    local status = lfs.attributes(source)
+    if not status or (status.mode ~= "file" and status.mode ~= "directory") then
+      self.warn(source .. ": left out, since it is neither a file nor a folder")
+    elseif status.mode == "file" and name ~= Staging.MANIFEST then
+      local file = self:add_file(source, target, status)
+      file.is_code = file.is_code or is_code(target)
+    elseif status.mode == "directory" and not self.skipped[paths.identity(status)] and not Staging.wrote(source) then
+      self.folders[#self.folders + 1] = target
+      self.skipped[paths.identity(status)] = true
+      self:add_folder(source, target .. "/")
+      self.skipped[paths.identity(status)] = nil
+    end
+  end
+end
+
+---@private
+---@param config pgolua.RuntimeConfig
+function Inputs:add_application(config)
+  local folder = paths.folder(config.path)
+  local identity = paths.identity(lfs.attributes(folder))
+  if not self.skipped[identity] or #self.configs == 0 then
+    self.skipped[identity] = true
+    self:add_folder(folder, "")
+  end
+  self.configs[#self.configs + 1] = config
+  self:add_file(config.path, paths.name(config.path)).config = config
+end
+
+---Lists the assemblies in the program. One that ships in a version for each platform is reached by references only
+---as an outside file would be, so that no caller takes constants from the wrong version.
+---@private
+---@return table<pgolua.File, integer> numbers
+function Inputs:list_assemblies()
+  local names, counts, has_versions, numbers = {}, {}, {}, {}
+  for _, file in ipairs(self.files) do
+    if file.is_code and (file.is_named or not file.target:find "%.resources%.dll$") then
+      names[file] = references.name_of(paths.name(file.target)) or paths.stem(file.target)
+      local key = names[file]:lower()
+      counts[key], has_versions[key] = (counts[key] or 0) + 1, has_versions[key] or file.target:find "^runtimes/"
+    end
+  end
+  for _, file in ipairs(self.files) do
+    local name = names[file]
+    if name and has_versions[name:lower()] and counts[name:lower()] > 1 and not self.program:has(name) then
+      self.program:add(file.source, name, false)
+    end
+    numbers[file] = file.is_code and self.program:add(file.edited and file.edited.path or file.source, name, true)
+      or nil
+  end
+  return numbers
+end
+
+---@private
+function Inputs:open_assemblies()
+  local numbers = self:list_assemblies()
+  self.program:open_shipping()
+  for _, file in ipairs(self.files) do
+    if numbers[file] then
+      local module, problem, is_native = self.program:open(numbers[file])
+      if not module and (file.is_named or not is_native) then
+        error(problem, 0)
+      end
+      file.module = module
+    end
+  end
+  for _, file in ipairs(self.files) do
+    local name = file.module and file.module.composite
+    file.composite = file.composite or name and self.by_target[paths.join(paths.folder(file.target), name)]
+    if file.composite then
+      file.composite.module = nil -- its metadata only lists the components
+    end
+  end
+  for _, file in ipairs(self.files) do
+    local name = file.module and not file.is_named and file.target:match "^[^/]+/([^/]+)%.resources%.dll$"
+    local owner = name and (self.by_target[name .. ".dll"] or self.by_target[name .. ".exe"])
+    file.satellite_of = owner and owner.module and owner or nil
+  end
+end
+
+---Opens the files as a program. A second call, once some are `edited`, closes the first program.
+---@return pgolua.FrameworkRequest[] missing
+function Inputs:open_program()
+  if self.program then
+    self.program:close()
+  end
+  self.program = core.program(self.jobs)
+  self:open_assemblies()
+  return references.add(self.program, self.locations, self.configs)
+end
+
+---Whether an application brings its own framework.
+---@return boolean
+function Inputs:is_self_contained()
+  return self.configs[1] ~= nil and self.by_target["System.Private.CoreLib.dll"] ~= nil
+end
+
+---Where a module's PDB would be: under the name that the module records, or else its own.
+---@param file pgolua.File
+---@return string[] names
+local function pdb_names(file)
+  return { paths.stem(file.source) .. ".pdb", (file.module.pdb_path or ""):match "[^/\\]+%.pdb$" }
+end
+
+---The PDB file that ships beside a module.
+---@param file pgolua.File
+---@return pgolua.File?
+function Inputs:pdb_of(file)
+  local names = pdb_names(file)
+  for index = #names, 1, -1 do
+    local pdb = self.by_target[paths.join(paths.folder(file.target), names[index])]
+    if pdb then
+      return pdb
+    end
+  end
+end
+
+---@private
+---@param library pgolua.File
+function Inputs:add_pdb(library)
+  local names = pdb_names(library)
+  for index = #names, 1, -1 do
+    local source = paths.join(paths.folder(library.source), names[index])
+    if paths.is_file(source) then
+      return self:add_file(source, names[index])
+    end
+  end
+end
+
+---@param inputs string[]
+---@param options {output: string, reference: string[], jobs?: integer}
+---@param warn fun(message: string)
+---@return pgolua.Inputs
+function Inputs.open(inputs, options, warn)
+  local self = { files = {}, by_target = {}, folders = {}, configs = {}, skipped = {}, warn = warn }
+  self = setmetatable(self, Inputs)
+  if paths.is_folder(options.output) then
+    self.skipped[paths.identity(lfs.attributes(options.output))] = true
+  end
+  local libraries, locations = {}, {}
+  for _, path in ipairs(inputs) do
+    if paths.is_folder(path) then
+      error(path .. ": is a folder; name the application's .dll in it, or its libraries", 0)
+    end
+    local config = runtimeconfig.beside(path)
+    if config then
+      self:add_application(config)
+    end
+    local file = self:add_file(path, paths.name(path))
+    file.is_named, file.is_code = true, true
+    if not config then
+      libraries[#libraries + 1], locations[#locations + 1] = file, paths.folder(path)
+    end
+  end
+  self.locations = table.move(options.reference, 1, #options.reference, #locations + 1, locations)
+  self.jobs = options.jobs
+  local missing_frameworks = self:open_program()
+  for _, library in ipairs(libraries) do
+    self:add_pdb(library)
+  end
+  for _, missing in ipairs(missing_frameworks) do
+    warn(
+      ("%s %s is not installed, so its types are unknown; set DOTNET_ROOT or --reference"):format(
+        missing.name,
+        missing.version
+      )
+    )
+  end
+  return self
+end
+
+return Inputs

@@ -1,0 +1,125 @@
+-- Drives the engine's marker. It settles each module's action before anything else touches the module.
+
+---What is to become of a module. Beside the engine's optimizations, `disabled` may hold `guards`, and the kinds of
+---embedded XML that are to stay: `strip_descriptors`, `strip_substitutions` and `strip_link_attributes`.
+---@class pgolua.Treatment
+---@field action pgolua.Action
+---@field disabled table<string, boolean>
+---@field root? pgolua.RootMode
+---@field cause? pgolua.Cause of the root
+
+---@class pgolua.Marking
+---@field folding pgolua.Folding
+---@field marker pgolua.Marker
+---@field reached pgolua.Module[] the shipping modules that the pass asked about, in that order
+---@field described table<string, true> the full names of the types that a descriptor file keeps
+---@field private treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
+---@field private treatments table<pgolua.Module, pgolua.Treatment>
+local Marking = {}
+Marking.__index = Marking
+
+---@param folding pgolua.Folding
+---@param options pgolua.MarkOptions
+---@param treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment asked once for each shipping module
+---@return pgolua.Marking
+function Marking.new(folding, options, treat)
+  local self = { folding = folding, marker = folding.pass:marker(options), reached = {}, treatments = {} }
+  self.treat, self.described = treat, {}
+  self = setmetatable(self, Marking)
+  function folding.may_edit(module)
+    local treatment = self:settle(module, true)
+    return treatment ~= nil and treatment.action == "link"
+  end
+  return self
+end
+
+---Gives nil for a module that does not ship.
+---@param module pgolua.Module
+---@param is_edited? boolean a rule is about to change it
+---@return pgolua.Treatment?
+function Marking:settle(module, is_edited)
+  local treatment = self.treatments[module]
+  if not treatment and module.ships then
+    treatment = self.treat(module, is_edited == true)
+    self.treatments[module] = treatment
+    self.marker:set_module(module, treatment.action, treatment.disabled)
+    if treatment.root then
+      self:root(module, treatment.root, treatment.cause)
+    end
+  end
+  return treatment
+end
+
+---@param module pgolua.Module
+---@param mode pgolua.RootMode
+---@param cause pgolua.Cause
+---@return boolean rooted false for the entry point of a module that has none
+function Marking:root(module, mode, cause)
+  self:settle(module)
+  return self.marker:root(module, mode, self.folding:number_of(cause))
+end
+
+---@param item pgolua.Item
+---@param members pgolua.Members?
+---@param when (pgolua.Type|pgolua.Module)? only once this is kept
+---@param cause pgolua.Cause
+function Marking:keep(item, members, when, cause)
+  if self:settle(item.module) then
+    self.marker:keep(item, members, when, self.folding:number_of(cause))
+  end
+end
+
+---@param module pgolua.Module
+---@param token integer
+---@param when pgolua.Module?
+---@param cause pgolua.Cause
+function Marking:keep_forwarder(module, token, when, cause)
+  if self:settle(module) then
+    self.marker:keep_forwarder(module, token, when, self.folding:number_of(cause))
+  end
+end
+
+---Marks and sweeps.
+---@param on_module fun(module: pgolua.Module, treatment: pgolua.Treatment) gives the rules of a module just reached
+function Marking:run(on_module)
+  self.folding:serve(function()
+    return self.marker:mark()
+  end, function(module)
+    self.reached[#self.reached + 1] = module
+    on_module(module, assert(self:settle(module)))
+  end)
+end
+
+---The modules that ship after all, in the order in which they were reached.
+---@return pgolua.Module[]
+function Marking:kept_modules()
+  local kept = {}
+  for _, module in ipairs(self.reached) do
+    kept[#kept + 1] = self.marker:is_kept(module) and module or nil
+  end
+  return kept
+end
+
+---Whether the program may construct a type of a shipping assembly.
+---@param assembly string
+---@param type string
+---@return boolean? constructs nil when that assembly is only resolved against, so that marking cannot tell
+function Marking:constructs(assembly, type)
+  local module = self.folding.program:find_module(assembly)
+  if not module or not module.ships then
+    return nil
+  end
+  for _, constructor in ipairs(module:search("method", type, ".ctor")) do
+    if self.marker:is_kept(constructor) then
+      return true
+    end
+  end
+  return false
+end
+
+---Only a ResourceManager loads satellite assemblies.
+function Marking:needs_satellites()
+  return self:constructs("System.Private.CoreLib", "System.Resources.ResourceManager") ~= false
+end
+
+return Marking

@@ -1,0 +1,126 @@
+-- Decides what becomes of each file of the inputs, once a pass is done.
+local paths = require "pgolua.internal.files.paths"
+
+local outcomes = {}
+
+---@class pgolua.Outcome
+---@field file pgolua.File
+---@field action "copied"|"rewritten"|"left out"
+---@field size integer as written
+---@field native_size integer the ReadyToRun code and data that went
+---@field follows? pgolua.Module the changed module whose code this one's native code may have inlined
+---@field cost? string what the program loses with the file
+---@field text? string the new contents of a runtimeconfig or a deps.json
+
+---@alias pgolua.Outcomes table<pgolua.File, pgolua.Outcome>
+
+---An assembly takes its symbols, its documentation and its .config file with it.
+---@param inputs pgolua.Inputs
+---@param file pgolua.File
+---@param all pgolua.Outcomes
+local function leave_out_assembly(inputs, file, all)
+  all[file].action = "left out"
+  local documentation = inputs.by_target[paths.with_extension(file.target, ".xml")]
+  for _, companion in pairs { inputs:pdb_of(file), documentation, inputs.by_target[file.target .. ".config"] } do
+    all[companion].action = "left out"
+  end
+end
+
+---@param job pgolua.Job
+---@param marking pgolua.Marking
+---@param all pgolua.Outcomes
+local function leave_out_unused(job, marking, all)
+  local inputs, marker, needs_satellites = job.inputs, marking.marker, marking:needs_satellites()
+  for _, file in ipairs(inputs.files) do
+    local module = (file.satellite_of or file).module
+    if module and not (marker:is_kept(module) and (needs_satellites or not file.satellite_of)) then
+      leave_out_assembly(inputs, file, all)
+    end
+  end
+  for file, rule in pairs(require("pgolua.trim.native_libraries").unused(inputs, job.rules, marking)) do
+    all[file].action, all[file].cost = "left out", rule.cost
+  end
+end
+
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@param all pgolua.Outcomes
+---@param warn fun(message: string)
+local function choose_rewritten(job, pass, all, warn)
+  local plan, changing = pass.folding.plan, {}
+  for _, file in ipairs(job.inputs.files) do
+    local module, outcome = file.module, all[file]
+    local is_wanted = job.options.rewrite_all and not (pass.marking and file.satellite_of)
+    if module and outcome.action == "left out" then
+      changing[#changing + 1] = module
+    elseif module and module.obstacle then
+      warn(("%s: copied unchanged, since %s"):format(file.source, module.obstacle))
+    elseif module and (is_wanted or file.edited or plan:changes(module)) then
+      outcome.action, changing[#changing + 1] = "rewritten", module
+    end
+  end
+  local followers = plan:spread_native_loss(changing)
+  for _, file in ipairs(job.inputs.files) do
+    local leader = file.module and followers[file.module]
+    if leader then
+      all[file].action, all[file].follows = "rewritten", leader
+    end
+  end
+end
+
+---A composite image is of no use once every component has lost its native code.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+local function leave_out_composites(inputs, all)
+  local needed = {}
+  for _, file in ipairs(inputs.files) do
+    if file.composite then
+      needed[file.composite] = needed[file.composite] or all[file].action == "copied"
+    end
+  end
+  for composite, is_needed in pairs(needed) do
+    if not is_needed then
+      all[composite].action, all[composite].native_size = "left out", composite.size
+    end
+  end
+end
+
+---Each runtimeconfig gets the switches, and each deps.json loses the files that go.
+---@param inputs pgolua.Inputs
+---@param switches pgolua.Switch[]
+---@param all pgolua.Outcomes
+local function edit_configuration(inputs, switches, all)
+  local gone = {}
+  for _, file in ipairs(inputs.files) do
+    gone[file.target] = all[file].action == "left out" or nil
+  end
+  for _, file in ipairs(inputs.files) do
+    local text = file.config and file.config:with_switches(switches)
+    if next(gone) and file.target:find "^[^/]+%.deps%.json$" then
+      text = require("pgolua.internal.dotnet.deps").without(file.source, gone)
+    end
+    if text then
+      all[file].action, all[file].text = "rewritten", text
+    end
+  end
+end
+
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@param warn fun(message: string)
+---@return pgolua.Outcomes
+function outcomes.decide(job, pass, warn)
+  local all = {}
+  for _, file in ipairs(job.inputs.files) do
+    all[file] = { file = file, action = "copied", size = 0, native_size = 0 }
+  end
+  if pass.marking then
+    leave_out_unused(job, pass.marking, all)
+  end
+  choose_rewritten(job, pass, all, warn)
+  leave_out_composites(job.inputs, all)
+  edit_configuration(job.inputs, pass.switches:list(), all)
+  return all
+end
+
+return outcomes

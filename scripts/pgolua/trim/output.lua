@@ -1,0 +1,124 @@
+-- Writes the output folder of `trim`, or only measures it.
+local Staging = require "pgolua.internal.files.staging"
+local core = require "pgolua.core"
+local outcomes = require "pgolua.trim.outcomes"
+local paths = require "pgolua.internal.files.paths"
+
+local output = {}
+
+---@class pgolua.FileOutput: pgolua.Output
+---@field file pgolua.File
+---@field pdb? pgolua.File
+
+---The engine's outputs for the rewritten modules, each of which writes its own PDB.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+---@param place fun(target: string): string? where a file is to be written
+---@return pgolua.FileOutput[]
+local function module_outputs(inputs, all, place)
+  local jobs = {}
+  for _, file in ipairs(inputs.files) do
+    if file.module and all[file].action == "rewritten" then
+      local job, pdb = { file = file, module = file.module, target = place(file.target) }, inputs:pdb_of(file)
+      if pdb and all[pdb].action == "copied" then
+        all[pdb].action = "rewritten"
+        job.pdb, job.pdb_source, job.pdb_target = pdb, pdb.source, place(pdb.target)
+        if file.edited then
+          job.pdb_source = file.edited.pdb
+        end
+      end
+      jobs[#jobs + 1] = job
+    end
+  end
+  return jobs
+end
+
+---@param plan pgolua.Plan
+---@param jobs pgolua.FileOutput[]
+---@param all pgolua.Outcomes
+---@param warn fun(message: string)
+local function run(plan, jobs, all, warn)
+  for index, result in ipairs(plan:write(jobs)) do
+    local job = jobs[index]
+    local first = job.module and job.file.edited or result -- the first writing is the one that drops things
+    all[job.file].size, all[job.file].native_size = result.size, first.native_size
+    if job.pdb then
+      all[job.pdb].size = result.pdb_size
+      all[job.pdb].action = result.pdb_size > 0 and "rewritten" or "left out"
+    end
+    if first.warning then
+      warn(first.warning)
+    end
+  end
+end
+
+---The subfolders to make even though no file may land in them: all but those that lost a file.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+---@return string[]
+local function untouched_folders(inputs, all)
+  local touched, folders = {}, {}
+  for _, file in ipairs(inputs.files) do
+    local folder = all[file].action == "left out" and paths.folder(file.target) or "."
+    while folder ~= "." do
+      touched[folder], folder = true, paths.folder(folder)
+    end
+  end
+  for _, folder in ipairs(inputs.folders) do
+    folders[#folders + 1] = not touched[folder] and folder or nil
+  end
+  return folders
+end
+
+---Gives an outcome for each of the inputs' files, in their order.
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@param warn fun(message: string)
+---@return pgolua.Outcome[]
+function output.write(job, pass, warn)
+  core.progress "writing"
+  local inputs, all, ordered = job.inputs, outcomes.decide(job, pass, warn), {}
+  local staging <close> = Staging.new(job.options.output, inputs.files)
+  local jobs = module_outputs(inputs, all, function(target)
+    return staging:path_for(target)
+  end)
+  for index, file in ipairs(inputs.files) do
+    local outcome = all[file]
+    if outcome.text then
+      paths.write(staging:path_for(file.target), outcome.text)
+      outcome.size = #outcome.text
+    elseif outcome.action == "copied" then
+      jobs[#jobs + 1] = { file = file, source = file.source, target = staging:path_for(file.target) }
+    end
+    ordered[index] = outcome
+  end
+  run(pass.folding.plan, jobs, all, warn)
+  local function commit()
+    staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
+  end
+  if job.profiles and job.profiles.carried then
+    job.profiles:save(pass.folding.plan, jobs, commit)
+  else
+    commit()
+  end
+  return ordered
+end
+
+local function ignore() end
+
+---The bytes that `write` would write.
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@return integer all
+---@return integer assemblies
+function output.measure(job, pass)
+  local all, total, assemblies = outcomes.decide(job, pass, ignore), 0, 0
+  run(pass.folding.plan, module_outputs(job.inputs, all, ignore), all, ignore)
+  for file, outcome in pairs(all) do
+    local size = outcome.text and #outcome.text or outcome.action == "copied" and file.size or outcome.size
+    total, assemblies = total + size, assemblies + (file.module and size or 0)
+  end
+  return total, assemblies
+end
+
+return output

@@ -1,0 +1,155 @@
+-- The profiles of a run of `trim`: those whose methods stay, and the one that is carried into the new code.
+local Staging = require "pgolua.internal.files.staging"
+local core = require "pgolua.core"
+local paths = require "pgolua.internal.files.paths"
+local profiles = require "pgolua.profile"
+local references = require "pgolua.internal.dotnet.references"
+local saving = require "pgolua.profile.saving"
+
+---@class pgolua.TrimProfiles
+---@field report? table what became of the carried profile, once it is saved
+---@field private inputs pgolua.Inputs
+---@field private options table<string, any>
+---@field private warn fun(message: string)
+---@field private roots {items: pgolua.Item[], cause: pgolua.Cause}[]
+---@field carried? pgolua.Profile
+local TrimProfiles = {}
+TrimProfiles.__index = TrimProfiles
+
+local REPORT_KEYS = { "output", "methods", "removed", "moved", "counts_lost", "unresolved" }
+
+---What is wrong with the command's options, if anything.
+---@param options table<string, any>
+---@return string?
+function TrimProfiles.misuse(options)
+  local format = options.profile_out and saving.format_of(options.profile_out)
+  if (options.profile == nil) ~= (options.profile_out == nil) then
+    return "--profile and --profile-out go together; to keep what a profile ran, use --keep-profile"
+  elseif options.profile_out and format ~= "mibc" and format ~= "ibc" then
+    return ("the name of --profile-out must end in .mibc or .ibc, and '%s' does not"):format(options.profile_out)
+  end
+  return format == "ibc" and #options.input > 1 and "IBC data is for one assembly; name one input, or write MIBC" or nil
+end
+
+---Resolving opens every assembly that the profile names, which lets the pass tell whether that one stays.
+---@private
+---@param path string
+---@return pgolua.Profile
+function TrimProfiles:open(path)
+  local options, locations = self.options, {}
+  for index, input in ipairs(options.input) do
+    locations[index] = paths.folder(input)
+  end
+  table.move(options.reference, 1, #options.reference, #locations + 1, locations)
+  return profiles.open(path, { program = self.inputs.program, references = locations, warn = self.warn })
+end
+
+---@private
+---@param path string
+function TrimProfiles:add_roots(path)
+  local profile <close> = self:open(path)
+  local methods, items, ships = profile:locate(self.inputs.program), {}, false
+  for entry in profile:entries() do
+    local method = entry.executed and methods[entry] or nil
+    items[#items + 1], ships = method, ships or method ~= nil and method.module.ships
+  end
+  local types = profile:generic_types(self.inputs.program)
+  table.move(types, 1, #types, #items + 1, items)
+  if not ships then
+    self.warn(path .. ": no method of this program ran in the profile, so it keeps none")
+  end
+  self.roots[#self.roots + 1] = { items = items, cause = { kind = "root", name = "it ran in the profile " .. path } }
+end
+
+---The program is the one that `rules.body` has edited, so no plan shows those bodies to be new.
+---@private
+---@param rules pgolua.Rule[]
+function TrimProfiles:forget_replaced_bodies(rules)
+  local entries ---@type table<pgolua.Item, pgolua.Entry[]>?
+  for _, rule in ipairs(rules) do
+    for _, method in ipairs(rule.kind == "body" and rule.selector:in_program(self.inputs.program, "method") or {}) do
+      entries = entries or self.carried:resolve(self.inputs.program).entries
+      for _, entry in ipairs(entries[method] or {}) do
+        entry:clear_counts()
+      end
+    end
+  end
+end
+
+---@param job pgolua.Job
+---@param warn fun(message: string)
+---@return pgolua.TrimProfiles
+function TrimProfiles.new(job, warn)
+  local self = setmetatable({ inputs = job.inputs, options = job.options, warn = warn, roots = {} }, TrimProfiles)
+  for _, path in ipairs(job.options.keep_profile) do
+    self:add_roots(path)
+  end
+  if job.options.profile then
+    self.carried = self:open(job.options.profile)
+    self:forget_replaced_bodies(job.rules)
+  end
+  return self
+end
+
+---@param marking pgolua.Marking
+function TrimProfiles:give_roots(marking)
+  for _, root in ipairs(self.roots) do
+    for _, item in ipairs(root.items) do
+      marking:keep(item, nil, nil, root.cause)
+    end
+  end
+end
+
+---Opens the new assemblies, whose tokens the new profile is to have.
+---@private
+---@param program pgolua.Program
+---@param written pgolua.FileOutput[]
+---@return pgolua.Module? named the first of those that were given as inputs
+function TrimProfiles:open_written(program, written)
+  local named
+  for _, output in ipairs(written) do
+    local file = output.file
+    local number = file.module and not file.satellite_of and program:add(output.target, paths.stem(file.target), true)
+    named = named or file.is_named and number
+  end
+  references.add_for_files(program, self.options.input, self.options.reference)
+  return named and program:open(named) or nil
+end
+
+---@private
+---@param plan pgolua.Plan
+---@param written pgolua.FileOutput[]
+---@return string bytes
+function TrimProfiles:carry(plan, written)
+  local options, profile = self.options, assert(self.carried)
+  local path, report = options.profile_out, profile:carry(plan) --[[@as table]]
+  local program <close> = core.program(options.jobs)
+  local module = self:open_written(program, written)
+  local renumbered <close> = profile:copy(program)
+  local data, losses
+  if saving.format_of(path) == "ibc" then
+    data, losses = renumbered:to_ibc(path, module)
+  else
+    data, losses = renumbered:to_mibc(path, paths.name(path) .. ".dll")
+  end
+  for _, loss in ipairs(losses) do
+    self.warn(("%s loses %s"):format(path, loss))
+  end
+  report.output, report.methods, report.unresolved = path, #renumbered, renumbered.totals.unresolved
+  self.report = core.json.object(report, REPORT_KEYS)
+  return data
+end
+
+---Saves the carried profile together with the output.
+---@param plan pgolua.Plan
+---@param written pgolua.FileOutput[] where the new files are for now
+---@param commit fun() puts those in place
+function TrimProfiles:save(plan, written, commit)
+  local guarded = { self.options.profile, table.unpack(self.options.keep_profile) }
+  for _, file in ipairs(self.inputs.files) do
+    guarded[#guarded + 1] = file.source
+  end
+  Staging.save(self.options.profile_out, self:carry(plan, written), guarded, commit)
+end
+
+return TrimProfiles

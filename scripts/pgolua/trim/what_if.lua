@@ -1,0 +1,83 @@
+-- --what-if: trims once for each feature switch, flipped, and ranks them by the bytes of assemblies that it saves.
+local Switches = require "pgolua.trim.switches"
+local figures = require "pgolua.internal.text.figures"
+local object = require("pgolua.core").json.object
+local output = require "pgolua.trim.output"
+local warnings = require "pgolua.trim.warnings"
+
+local what_if = {}
+
+local KEYS = { "name", "current", "value", "bytes_saved", "new_warnings" }
+
+---Closes the pass's plan.
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@return {bytes: integer, warnings: integer}
+local function weigh(job, pass)
+  local _plan <close> = pass.folding.plan
+  return { bytes = select(2, output.measure(job, pass)), warnings = #warnings.of(pass, job.options).trimming }
+end
+
+---Every switch in the program, and those of them that the pass met. Flipping any other changes nothing.
+---@param pass pgolua.Pass
+---@return string[] all
+---@return table<string, true> met
+local function switch_names(pass)
+  local program, met, names, all = pass.folding.program, pass.switches.mentioned, {}, {}
+  for module in program:modules() do
+    local is_kept = not pass.marking or pass.marking.marker:is_kept(module)
+    Switches.add_names(module, is_kept and met or names)
+  end
+  for name in pairs(met) do
+    names[name] = true
+  end
+  for name in pairs(names) do
+    all[#all + 1] = name
+  end
+  table.sort(all)
+  return all, met
+end
+
+---@param a table
+---@param b table
+local function saves_more(a, b)
+  return a.bytes_saved > b.bytes_saved or (a.bytes_saved == b.bytes_saved and a.name < b.name)
+end
+
+---A switch that is not set is tried both ways, and the better one is given.
+---@param job pgolua.Job
+---@param mode "fold"|"partial"|"full"
+---@return table
+function what_if.report(job, mode)
+  local pass, entries = job:run(mode), {}
+  local names, met = switch_names(pass)
+  local baseline = weigh(job, pass)
+  for index, name in ipairs(names) do
+    local switch, best = pass.switches:get(name), nil
+    for _, value in ipairs(switch and { not switch.value } or { false, true }) do
+      local flipped = met[name] and weigh(job, job:run(mode, { name = name, value = value })) or baseline
+      local entry = { name = name, current = switch and switch.value, value = value }
+      entry.bytes_saved, entry.new_warnings = baseline.bytes - flipped.bytes, flipped.warnings - baseline.warnings
+      best = best and best.bytes_saved >= entry.bytes_saved and best or entry
+    end
+    entries[index] = object(best, KEYS)
+  end
+  table.sort(entries, saves_more)
+  return object({ mode = mode, bytes = baseline.bytes, switches = entries }, { "mode", "bytes", "switches" })
+end
+
+---@param report table
+---@return string[]
+function what_if.lines(report)
+  local title = "In %s mode the assemblies take %s. Each switch, flipped alone, would save:"
+  local lines = { title:format(report.mode, figures.counted(report.bytes, "byte")) }
+  for _, entry in ipairs(report.switches) do
+    local now = entry.current == nil and "unset" or tostring(entry.current)
+    local line = ("%12s  %s=%s (now %s)"):format(figures.grouped(entry.bytes_saved), entry.name, entry.value, now)
+    local drawn = entry.new_warnings > 0 and ", and draw " .. figures.counted(entry.new_warnings, "warning")
+    lines[#lines + 1] = line .. (drawn or "")
+  end
+  return lines[2] and lines or { "The program has no feature switches." }
+end
+
+return what_if

@@ -1,0 +1,71 @@
+-- --why: the shortest chain from a root to each item that a selector names.
+local object = require("pgolua.core").json.object
+local rule_marking = require "pgolua.rules.marking"
+
+local why = {}
+
+---@param text string a selector, or an assembly's name
+---@param program pgolua.Program
+---@return pgolua.Item[]
+local function find(text, program)
+  local items, problem = rule_marking.find(require("pgolua.internal.selector").parse(text), program)
+  return items[1] and items or { program:find_module(text) or error("--why: " .. problem, 0) }
+end
+
+---@param item pgolua.Item
+---@param marking pgolua.Marking
+---@return table
+local function explain(item, marking)
+  local ships, marker = item.module.ships, marking.marker
+  local entry = { name = tostring(item), assembly = item.module.name, ships = ships, chain = {} }
+  entry.kept = ships and marker:is_kept(item)
+  if entry.kept then
+    local chain, number = marker:why(item)
+    local cause = number > 0 and marking.folding.causes[number] or { name = "the runtime needs it" }
+    entry.root = cause.where and ("%s, %s"):format(cause.name, cause.where) or cause.name
+    for index, link in ipairs(chain) do
+      local step = { reason = index > 1 and link.reason or nil, name = link.name, assembly = link.module.name }
+      entry.chain[index] = object(step, { "reason", "name", "assembly" })
+    end
+  end
+  return object(entry, { "name", "assembly", "ships", "kept", "root", "chain" })
+end
+
+---@param job pgolua.Job
+---@param mode "partial"|"full"
+---@return table
+function why.report(job, mode)
+  local items = {}
+  for _, text in ipairs(job.options.why) do
+    local found = find(text, job.inputs.program)
+    table.move(found, 1, #found, #items + 1, items)
+  end
+  local marking, entries = assert(job:run(mode).marking), {}
+  for index, item in ipairs(items) do
+    entries[index] = explain(item, marking)
+  end
+  return object({ mode = mode, items = entries }, { "mode", "items" })
+end
+
+---@param report table
+---@return string[]
+function why.lines(report)
+  local lines = {}
+  for index, entry in ipairs(report.items) do
+    lines[#lines + 1] = index > 1 and "" or nil
+    if not entry.ships then
+      lines[#lines + 1] = ("%s is in %s, which is no part of the output"):format(entry.name, entry.assembly)
+    elseif not entry.kept then
+      lines[#lines + 1] = ("%s is removed in %s mode: nothing that is kept uses it"):format(entry.name, report.mode)
+    else
+      lines[#lines + 1] = entry.name .. " is kept:"
+    end
+    for place, step in ipairs(entry.chain) do
+      local line = place == 1 and ("%s (%s)"):format(step.name, entry.root)
+      lines[#lines + 1] = "  " .. (line or ("%s %s"):format(step.reason or "keeps", step.name))
+    end
+  end
+  return lines
+end
+
+return why
