@@ -6,7 +6,7 @@
 
 FoldPassHandle *fold_pass_check(lua_State *L, int index) {
   FoldPassHandle *handle = owner_check(L, index, FOLD_PASS_CLASS);
-  if (handle->status == PASS_FAILED) luaL_error(L, "attempt to use a fold pass whose pass has failed");
+  if (handle->status == PASS_FAILED) luaL_error(L, "attempt to use a fold pass that has failed");
   return handle;
 }
 
@@ -100,7 +100,7 @@ int fold_pass_push_status(lua_State *L, FoldPassHandle *handle, PassStatus statu
 
 static int fold(lua_State *L) {
   FoldPassHandle *handle = fold_pass_check(L, 1);
-  if (handle->owner.children) return luaL_error(L, "the fold pass's pass is its marker's");
+  if (handle->owner.children) return luaL_error(L, "the fold pass is its marker's to run");
   if (handle->status == PASS_DONE) return push_text(L, NULL);
   return fold_pass_push_status(L, handle, fold_program(handle->fold_pass, program_error(handle->program)));
 }

@@ -59,7 +59,8 @@ static int new_marker(lua_State *L) {
       .keep_operators = get_boolean(L, 2, "keep_operators"),
       .records_reasons = get_boolean(L, 2, "records_reasons"),
   };
-  if (fold_pass->owner.children || fold_pass->started) return luaL_error(L, "the fold pass already has a pass");
+  if (fold_pass->owner.children || fold_pass->started)
+    return luaL_error(L, "the fold pass already has a marker, or has started");
   MarkerHandle *handle = owner_new(L, MARKER_CLASS, sizeof *handle, 1, release);
   handle->program = fold_pass->program;
   handle->fold_pass = fold_pass;

@@ -3,7 +3,7 @@
 local rules = require "pgolua.rules"
 
 if not rules.are_loading() then
-  return assert(require("pgolua.core").stock "trim")("--rules", "rules/smallest.lua", ...)
+  return require("pgolua.trim").command("--rules", "rules/smallest.lua", ...)
 end
 
 return {

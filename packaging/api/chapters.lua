@@ -11,6 +11,18 @@ return {
     title = "Rules",
     text = '`local rules = require "pgolua.rules"` makes what a rule file returns. See [Writing rules](rules.md).',
     { "rules/init.lua", as = "rules" },
+    { "trim/rule_context.lua" },
+  },
+  {
+    title = "Trimming",
+    text = '`local trim = require "pgolua.trim"` runs a trim. See [Trimming](trimming.md#from-a-script).',
+    { "trim/init.lua", as = "trim" },
+    { "trim/result.lua" },
+  },
+  {
+    title = "The ILLink command line",
+    text = '`local illink = require "pgolua.illink"` reads it. See [In ILLink\'s place](illink.md).',
+    { "illink/init.lua", as = "illink" },
   },
   {
     title = "Editing",

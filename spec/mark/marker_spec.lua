@@ -31,7 +31,7 @@ describe("A marker", function()
       assert.matches(message, select(2, pcall(method, ...)), 1, true)
     end
     refuses("not done yet", marker.warnings, marker)
-    refuses("already has a pass", folder.marker, folder, {})
+    refuses("already has a marker", folder.marker, folder, {})
     refuses("its marker's", folder.fold, folder)
     marker:root(module, "entrypoint", 1)
     finish(marker)

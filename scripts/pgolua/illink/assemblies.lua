@@ -11,10 +11,8 @@ local paths = require "pgolua.internal.files.paths"
 ---@field number integer in the program
 ---@field is_searched? boolean found with -d, so that being copied does not make it a root
 
----@class pgolua.Assemblies
----@field program pgolua.Program
+---@class pgolua.Assemblies: pgolua.Source
 ---@field files pgolua.ListedFile[]
----@field problems pgolua.Diagnostic[]
 ---@field private by_key table<string, pgolua.ListedFile>
 ---@field private options pgolua.IllinkOptions
 ---@field private trimmable table<string, boolean> by path
@@ -117,7 +115,7 @@ end
 ---@return pgolua.Assemblies
 function Assemblies.new(options)
   local self = { files = {}, by_key = {}, problems = {}, trimmable = {}, roots = {}, libraries = {}, options = options }
-  self.program = core.program(options.jobs)
+  self.program, self.configs, self.tool = core.program(options.jobs), {}, "ILLink"
   self = setmetatable(self, Assemblies)
   local root_files = {}
   for index, root in ipairs(options.roots) do
@@ -180,19 +178,75 @@ function Assemblies:give_roots(marking)
   end
 end
 
----Raises for a listed file that was needed and does not open, and for anything unresolved if that is not allowed.
----@param marker pgolua.Marker
-function Assemblies:check_unresolved(marker)
-  for _, missing in ipairs(marker:unresolved()) do
-    local file = missing.assembly_is_missing and self.by_key[missing.assembly:lower()]
-    if file then
-      self:open(file, 1010)
-    end
-    if not self.options.skip_unresolved then
-      local description = require("pgolua.trim.diagnostics").describe_unresolved(missing)
-      failure.raise(missing.assembly_is_missing and 1009 or 1040, description)
-    end
+---@return pgolua.LinkPolicy
+function Assemblies:link_policy()
+  local options = self.options
+  return {
+    mark = options.mark,
+    ignored = options.ignored,
+    keep_compiler_resources = options.keep_compiler_resources,
+    treat = function(module)
+      return self:treat(module)
+    end,
+    give_roots = function(marking)
+      self:give_roots(marking)
+    end,
+  }
+end
+
+---@return pgolua.WarningPolicy
+function Assemblies:warning_policy()
+  local policy, single_warn = self.options.warnings, self.options.single_warn
+  function policy.collapses(warning)
+    local module = assert(warning.module)
+    local is_single = single_warn[module.name:lower()]
+    -- A trimmable assembly warns of unreferenced code only because of a switch that the application chose.
+    return (is_single or (is_single == nil and single_warn[""] == true))
+      and not (warning.code == 2026 and self:is_trimmable(module))
   end
+  return policy
+end
+
+---Raises for a listed file that was needed and does not open, and for anything unresolved if that is not allowed.
+---@param missing pgolua.Unresolved
+---@return boolean is_worth_a_warning
+function Assemblies:judge_unresolved(missing)
+  local file = missing.assembly_is_missing and self.by_key[missing.assembly:lower()]
+  if file then
+    self:open(file, 1010)
+  end
+  if not self.options.skip_unresolved then
+    local description = require("pgolua.trim.diagnostics").describe_unresolved(missing)
+    failure.raise(missing.assembly_is_missing and 1009 or 1040, description)
+  end
+  return false
+end
+
+---@param pass pgolua.Pass
+---@param folder string
+---@param warn fun(message: string)
+---@return table summary
+function Assemblies:write(pass, folder, warn)
+  local output = require "pgolua.illink.output"
+  local written, notes = failure.blame(1011, output.write, assert(pass.marking), self, folder, self.options.symbols)
+  local names, files, inputs = {}, {}, {}
+  for _, note in ipairs(notes) do
+    warn(note)
+  end
+  for index, entry in ipairs(written) do
+    names[index], inputs[index] = entry.name, entry.module.path
+    files[index] = { path = entry.name, action = entry.is_rewritten and "rewritten" or "copied", bytes = entry.size }
+    files[index].bytes_before = entry.module.size
+  end
+  if self.options.assembly_list then
+    local text = require("pgolua.report.escape").json(names) .. "\n"
+    require("pgolua.internal.files.staging").save(self.options.assembly_list, text, inputs)
+  end
+  return { files = files }
+end
+
+function Assemblies:close()
+  self.program:close()
 end
 
 return Assemblies

@@ -6,7 +6,7 @@ local values = require "pgolua.internal.values"
 local options = {}
 
 ---Tables by assembly are keyed by its name in lower case.
----@class pgolua.IllinkOptions
+---@class pgolua.IllinkOptions: pgolua.IllinkCommand
 ---@field references string[]
 ---@field folders string[]
 ---@field roots {name: string, mode: pgolua.RootMode|"default"}[]
@@ -17,22 +17,17 @@ local options = {}
 ---@field trim_action string
 ---@field actions table<string, string> by assembly
 ---@field optimizations {name: string, assembly?: string, is_on: boolean}[] in the order given
----@field features {name: string, value: boolean}[]
+---@field features table<string, boolean>
+---@field rules string[]
 ---@field mark pgolua.MarkOptions
 ---@field warnings pgolua.WarningPolicy
 ---@field single_warn table<string, boolean> by assembly; "" for the rest
----@field unhonoured string[] what was asked for and is not done, though the output is right without it
 ---@field skip_unresolved boolean
 ---@field symbols? boolean
 ---@field keep_compiler_resources? boolean
 ---@field discover_serialization? boolean
 ---@field assembly_list? string
----@field verbose? boolean
----@field help? boolean
----@field version? boolean
 ---@field jobs? integer
----@field format? string
----@field stats? boolean
 
 ---@class pgolua.Words
 ---@field list string[]
@@ -127,7 +122,7 @@ end
 
 READERS["--feature"] = function(into, words)
   local name = words:value()
-  table.insert(into.features, { name = name, value = words:boolean() })
+  into.features[name] = words:boolean()
 end
 
 for option, field in pairs { ["-out"] = "output", ["-o"] = "output", ["--output-assemblylist"] = "assembly_list" } do
@@ -160,6 +155,10 @@ for option, field in pairs {
   READERS[option] = function(into)
     into[field] = true
   end
+end
+
+READERS["--rules"] = function(into, words)
+  table.insert(into.rules, words:value())
 end
 
 READERS["--format"] = function(into, words)
@@ -317,7 +316,7 @@ function options.parse(list)
   local parsed = {
     references = {}, folders = {}, roots = {}, output = "output", ignored = {},
     files = { descriptors = {}, substitutions = {}, link_attributes = {} },
-    action = "link", trim_action = "link", actions = {}, optimizations = {}, features = {},
+    action = "link", trim_action = "link", actions = {}, optimizations = {}, features = {}, rules = {},
     mark = { strip_security = true, keep_operators = true }, skip_unresolved = true,
     warnings = { hidden = {}, fatal = {} }, single_warn = {}, unhonoured = {},
   }

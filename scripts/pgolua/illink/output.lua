@@ -111,10 +111,11 @@ end
 
 ---@param marking pgolua.Marking
 ---@param assemblies pgolua.Assemblies
----@param options pgolua.IllinkOptions
+---@param target string the output folder
+---@param with_symbols boolean?
 ---@return pgolua.Written[] written sorted by name
 ---@return string[] notes why symbols were dropped
-function output.write(marking, assemblies, options)
+function output.write(marking, assemblies, target, with_symbols)
   local kept, with_satellites = marking:kept_modules(), marking:needs_satellites()
   local rewritten, written, neighbours = choose_rewritten(marking, kept), {}, {}
   for index, module in ipairs(kept) do
@@ -123,12 +124,12 @@ function output.write(marking, assemblies, options)
   table.sort(written, function(a, b)
     return a.name < b.name
   end)
-  local staging <close> = Staging.guarding(options.output, inputs_in(assemblies, options.output))
+  local staging <close> = Staging.guarding(target, inputs_in(assemblies, target))
   local jobs, owners, notes = {}, {}, {}
   for _, entry in ipairs(written) do
     local folder = paths.folder(entry.module.path)
     neighbours[folder] = neighbours[folder] or neighbours_in(folder, with_satellites)
-    local more = stage(entry, neighbours[folder], options.symbols, staging)
+    local more = stage(entry, neighbours[folder], with_symbols, staging)
     owners[#jobs + 1] = entry
     table.move(more, 1, #more, #jobs + 1, jobs)
   end

@@ -32,6 +32,7 @@ Warnings:
    --nowarn LIST, --warn WAVE, --notrimwarn, --warnaserror[+|-] [LIST], --singlewarn[+|-] [NAME]
 
 pgolua's own:
+   --rules FILE                A Lua file of rules, as for `pgolua trim`.
    --jobs N                    Threads to use (default: one for each core).
    --format text|json          json lists what was written; text does so only with --verbose.
    --stats                     Print the time of each step, and the peak memory, to stderr.

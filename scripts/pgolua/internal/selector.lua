@@ -188,4 +188,21 @@ function Selector:explain_miss(program, kind)
   return message .. nearest.hint(names)
 end
 
+local MEMBER_KINDS = { "method", "field", "property", "event" }
+
+---Searches as `in_program` does, and explains a miss.
+---@param program pgolua.Program
+---@param kind? pgolua.Kind by default the types that it names, or its members of every kind
+---@param may_miss? boolean
+---@return any[] found
+---@return string? problem
+function Selector:find(program, kind, may_miss)
+  local kinds, found = kind and { kind } or self.member and MEMBER_KINDS or { "type" }, {}
+  for _, each in ipairs(kinds) do
+    local more = self:in_program(program, each)
+    table.move(more, 1, #more, #found + 1, found)
+  end
+  return found, not found[1] and not may_miss and self:explain_miss(program, kinds[1]) or nil
+end
+
 return selector

@@ -1,6 +1,4 @@
 -- What `inspect --blocks` can add to the blocks of its listing: a profile's counts, and which of them are dead.
-local Inputs = require "pgolua.trim.inputs"
-local Job = require "pgolua.trim.job"
 local nodes = require "pgolua.report.nodes"
 local object = require("pgolua.core").json.object
 local profiles = require "pgolua.profile"
@@ -53,20 +51,11 @@ end
 ---@param warn fun(message: string)
 ---@return table<string, table<integer, boolean>> by `key_of`, the offsets that go
 local function fold(modules, rule_files, warn)
-  local rules = require("pgolua.rules").load(rule_files)
-  local options =
-    { output = "trimmed", reference = {}, feature = {}, substitutions = {}, jobs = modules[1].program.jobs }
-  local inputs <close> = Inputs.open(paths_of(modules), options, warn)
-  local folding, gone = Job.new(inputs, rules, options):run("fold").folding, {}
-  for _, change in ipairs(folding.pass:changes()) do
-    local method, offsets = change.method, {}
-    local dead = folding.plan:dead_offsets(method)
-    for _, offset in ipairs(dead or {}) do
-      offsets[offset] = true
-    end
-    for block in method:blocks() do
-      offsets[block.offset] = offsets[block.offset] or not dead
-    end
+  local settings = { inputs = paths_of(modules), rules = rule_files, mode = "fold", output = "trimmed", warn = warn }
+  settings.jobs = modules[1].program.jobs
+  local result <close> = require("pgolua.trim").run(settings)
+  local gone = {}
+  for method, offsets in pairs(result:dead_blocks()) do
     gone[key_of(method)] = offsets
   end
   return gone

@@ -1,16 +1,12 @@
 -- Trims a module that a spec declared, as the command would, and holds the result for assertions.
-local Inputs = require "pgolua.trim.inputs"
-local Job = require "pgolua.trim.job"
 local Scratch = require "pgolua.internal.files.scratch"
-local output = require "pgolua.trim.output"
 local paths = require "pgolua.internal.files.paths"
 local pgo = require "pgolua"
-local rule_marking = require "pgolua.rules.marking"
 local selector = require "pgolua.internal.selector"
-local warnings = require "pgolua.trim.warnings"
+local trim = require "pgolua.trim"
 
 ---@class pgolua.TrimOptions
----@field mode? "fold"|"partial"|"full" full by default
+---@field mode? "auto"|"fold"|"partial"|"full" full by default
 ---@field features? table<string, boolean> as --feature sets them
 ---@field target? string as --target takes it
 
@@ -23,32 +19,12 @@ local warnings = require "pgolua.trim.warnings"
 local Trimmed = {}
 Trimmed.__index = Trimmed
 
-local LIST_OPTIONS = { "feature", "substitutions", "descriptor", "link_attributes", "why", "nowarn", "warnaserror" }
-
 ---@param path string
 ---@param framework string
 local function open(path, framework)
   local module = pgo.open(path, { references = { framework }, jobs = 1 })
   module.program:references() -- opens them, while their files exist
   return module
-end
-
----@param options pgolua.TrimOptions
----@param folder string
----@param framework string
-local function command_options(options, folder, framework)
-  local all = { output = folder, reference = { framework }, mode = options.mode or "full", format = "json", jobs = 1 }
-  for _, name in ipairs(LIST_OPTIONS) do
-    all[name] = {}
-  end
-  for name, value in pairs(options.features or {}) do
-    table.insert(all.feature, { name = name, value = value })
-  end
-  if not ({ fold = true, partial = true, full = true })[all.mode] then
-    error(('the mode is "fold", "partial" or "full", not "%s"'):format(all.mode), 0)
-  end
-  all.target = options.target and assert(require("pgolua.trim.target").parse(options.target))
-  return all
 end
 
 ---@param subject pgolua.TestModule
@@ -60,17 +36,17 @@ function Trimmed.new(subject, rules, options)
   local folder, framework = scratch:folder "out", scratch:folder "framework"
   local path =
     require("pgolua.testing.module").write(subject.declarations, subject.options, scratch:folder "in", framework)
-  local command = { options = command_options(options, folder, framework), warnings = {} }
-  local function warn(message)
-    table.insert(command.warnings, message)
-  end
-  local inputs <close> = Inputs.open({ path }, command.options, warn)
-  local job = Job.new(inputs, rules, command.options)
-  local pass = job:run(command.options.mode)
-  local findings = warnings.of(pass, command.options)
-  local self = { files = {}, before = open(path, framework) }
-  self.summary =
-    require("pgolua.trim.summary").new(output.write(job, pass, warn), pass, findings, nil, command --[[@as any]])
+  local result <close> = trim.run {
+    inputs = { path },
+    references = { framework },
+    rules = rules,
+    mode = options.mode or "full",
+    features = options.features,
+    target = options.target,
+    verbose = true,
+    jobs = 1,
+  }
+  local self = { files = {}, before = open(path, framework), summary = result:write(folder) }
   self.after = open(paths.join(folder, paths.name(path)), framework)
   self.switches = (require("pgolua.internal.dotnet.runtimeconfig").beside(self.after.path) or {}).switches or {}
   for _, name in ipairs(paths.list(folder)) do
@@ -87,7 +63,7 @@ end
 ---@param text string
 ---@return pgolua.Item[]
 function Trimmed:original(text)
-  local items, problem = rule_marking.find(selector.parse(text), self.before.program)
+  local items, problem = selector.parse(text):find(self.before.program)
   return problem and error(problem, 0) or items
 end
 
@@ -97,7 +73,7 @@ end
 ---@return string[] removed
 function Trimmed:fate(text)
   local stayed, kept, removed = {}, {}, {}
-  for _, item in ipairs((rule_marking.find(selector.parse(text), self.after.program))) do
+  for _, item in ipairs((selector.parse(text):find(self.after.program, nil, true))) do
     stayed[tostring(item)] = true
   end
   for _, item in ipairs(self:original(text)) do

@@ -7,6 +7,7 @@
 ---@field where? string
 ---@field edited? integer the methods that it changed before the pass
 ---@field ask? fun(question: pgolua.Question): pgolua.Value? for a function rule
+---@field deciders? table<pgolua.Method, function> that rule's function for each method
 
 ---@class pgolua.Folding
 ---@field program pgolua.Program

@@ -212,13 +212,13 @@ function Inputs:add_pdb(library)
 end
 
 ---@param inputs string[]
----@param options {output: string, reference: string[], jobs?: integer}
+---@param options {output?: string, references?: string[], jobs?: integer}
 ---@param warn fun(message: string)
 ---@return pgolua.Inputs
 function Inputs.open(inputs, options, warn)
   local self = { files = {}, by_target = {}, folders = {}, configs = {}, skipped = {}, warn = warn }
   self = setmetatable(self, Inputs)
-  if paths.is_folder(options.output) then
+  if options.output and paths.is_folder(options.output) then
     self.skipped[paths.identity(lfs.attributes(options.output))] = true
   end
   local libraries, locations = {}, {}
@@ -236,7 +236,7 @@ function Inputs.open(inputs, options, warn)
       libraries[#libraries + 1], locations[#locations + 1] = file, paths.folder(path)
     end
   end
-  self.locations = table.move(options.reference, 1, #options.reference, #locations + 1, locations)
+  self.locations = table.move(options.references or {}, 1, #(options.references or {}), #locations + 1, locations)
   self.jobs = options.jobs
   local missing_frameworks = self:open_program()
   for _, library in ipairs(libraries) do

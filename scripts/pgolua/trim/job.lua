@@ -1,143 +1,143 @@
--- What `trim` was asked to do, and the passes that do it. Each pass has a fresh plan, so a job can run several.
+-- What a trim was asked to do, and the passes that do it. Each pass has a fresh plan, so a job can run several.
 local Folding = require "pgolua.trim.folding"
-local Roots = require "pgolua.trim.roots"
-local Substitutions = require "pgolua.trim.xml.substitutions"
+local RuleRun = require "pgolua.trim.rule_run"
 local Switches = require "pgolua.trim.switches"
 local core = require "pgolua.core"
-local embedded = require "pgolua.trim.xml.embedded"
-local rule_marking = require "pgolua.rules.marking"
-local rule_substitutions = require "pgolua.rules.substitutions"
+local warnings = require "pgolua.trim.warnings"
+
+---The files of a trim: an application's folder, or those of ILLink's command line.
+---@class pgolua.Source
+---@field program pgolua.Program
+---@field configs pgolua.RuntimeConfig[]
+---@field problems pgolua.Diagnostic[]
+---@field tool string the name on a warning that has no place
+---@field inputs? pgolua.Inputs
+---@field has_library? boolean some output is still to be compiled against
+---@field prepare? fun(self, edits?: pgolua.Editing) called once, when the rules have edited the program
+---@field link_policy fun(self, mode: pgolua.PassMode, switches: pgolua.Switches): pgolua.LinkPolicy
+---@field warning_policy fun(self): pgolua.WarningPolicy
+---@field judge_unresolved fun(self, missing: pgolua.Unresolved): boolean whether it is worth a warning
+---@field write fun(self, pass: pgolua.Pass, folder: string, warn: fun(message: string)): table the summary
+---@field summarize? fun(self, pass: pgolua.Pass): table the summary that `write` would give
+---@field measure? fun(self, pass: pgolua.Pass): integer, integer the bytes of all files, and of the assemblies
+---@field close fun(self)
+
+---@alias pgolua.PassMode "fold"|"partial"|"full"
+
+---One run over the program. Once it has its findings, it is ready to be written or measured.
+---@class pgolua.Pass
+---@field mode pgolua.PassMode
+---@field rules pgolua.RuleRun
+---@field switches pgolua.Switches
+---@field folding pgolua.Folding
+---@field marking? pgolua.Marking nil when the pass only folds
+---@field problems pgolua.Diagnostic[] about the XML
+---@field findings pgolua.Findings
+---@field has_reasons? boolean it can say why it keeps something
+---@field fallback? {obstacles: string[], bytes_after: integer} why `auto` gave up `full`, and what that would write
 
 ---@class pgolua.Job
----@field inputs pgolua.Inputs
----@field rules pgolua.Rule[]
----@field options table<string, any>
----@field profiles? pgolua.TrimProfiles
----@field private edits pgolua.Cause[] the rules that changed the inputs before any pass
+---@field source pgolua.Source
+---@field settings pgolua.TrimSettings
+---@field private rules pgolua.Rule[]
+---@field private edits? pgolua.Editing
 local Job = {}
 Job.__index = Job
 
----@param inputs pgolua.Inputs
+---@param source pgolua.Source
 ---@param rules pgolua.Rule[]
----@param options table<string, any> those of the command
+---@param settings pgolua.TrimSettings
 ---@return pgolua.Job
-function Job.new(inputs, rules, options)
-  if options.target then
-    require("pgolua.trim.target").check(options.target, inputs)
+function Job.new(source, rules, settings)
+  local editors = RuleRun.new(rules, source.program)
+  editors:call_all "edit"
+  if editors.edits then
+    editors.edits:finish(source)
   end
-  local edits = {}
-  for _, rule in ipairs(rules) do
-    if rule.kind == "body" or rule.kind == "redirect" then
-      edits = require("pgolua.rules.edits").apply(rules, inputs)
-      break
-    end
+  if source.prepare then
+    source:prepare(editors.edits)
   end
-  return setmetatable({ inputs = inputs, rules = rules, options = options, edits = edits }, Job)
-end
-
----@private
----@param flipped? {name: string, value: boolean} beats every other setting
----@return pgolua.Switches
-function Job:switches(flipped)
-  local features = { table.unpack(self.options.feature) }
-  features[#features + 1] = flipped
-  return Switches.new(features, self.rules, self.inputs.configs)
+  return setmetatable({ source = source, rules = rules, settings = settings, edits = editors.edits }, Job)
 end
 
 ---The first substitution of a member stands: these, then XML files, then embedded XML, then attributes.
 ---@private
----@param folding pgolua.Folding
-function Job:give_rules(folding)
-  folding.has_library = Roots.new(self.inputs, false).has_library
-  for _, cause in ipairs(self.edits) do
+---@param pass pgolua.Pass
+function Job:substitute(pass)
+  local folding = pass.folding
+  folding.has_library = self.source.has_library
+  for _, cause in ipairs(self.edits and self.edits.causes or {}) do
     folding:number_of(cause)
   end
-  for _, file in ipairs(self.edits[1] and self.inputs.files or {}) do
+  for _, file in ipairs(self.edits and self.source.inputs.files or {}) do
     if file.edited then
       folding.may_edit(file.module)
     end
   end
-  rule_substitutions.apply(self.rules, folding)
-  rule_marking.remove_resources(self.rules, folding)
-  if self.options.target then
-    require("pgolua.trim.target").apply(self.options.target, folding)
+  pass.rules.folding, pass.rules.marking = folding, pass.marking
+  pass.rules:call_all "substitute"
+  if self.settings.target then
+    local target = require "pgolua.trim.target"
+    target.apply(assert(target.parse(self.settings.target)), folding)
   end
 end
 
 ---Substitutes and removes dead blocks, and keeps every member.
 ---@private
----@param switches pgolua.Switches
----@return pgolua.Pass
-function Job:fold(switches)
-  local folding, problems = Folding.new(self.inputs.program, { infer = not self.options.no_infer }), {}
-  local xml = Substitutions.new(folding, switches, problems)
-  self:give_rules(folding)
-  rule_marking.apply_unmarked(self.rules, folding)
-  xml:apply_files(self.options.substitutions)
-  folding:fold_all(function(module)
+---@param pass pgolua.Pass
+function Job:fold(pass)
+  local embedded = require "pgolua.trim.xml.embedded"
+  local xml = require("pgolua.trim.xml.substitutions").new(pass.folding, pass.switches, pass.problems)
+  self:substitute(pass)
+  pass.rules:call_all "roots"
+  xml:apply_files(self.settings.substitutions)
+  pass.folding:fold_all(function(module)
     for _, resource in ipairs(embedded.list(module)) do
       local document = resource.kind == "substitutions" and embedded.parse(module, resource)
       if document then
         xml:apply_embedded(module, document)
       end
     end
-    switches:substitute_definitions(module, folding)
+    pass.switches:substitute_definitions(module, pass.folding)
   end)
-  return { folding = folding, switches = switches, problems = problems }
 end
 
 ---Folds, marks and sweeps.
 ---@private
----@param switches pgolua.Switches
----@param is_partial boolean
----@return pgolua.Pass
-function Job:link(switches, is_partial)
-  local options, roots = self.options, Roots.new(self.inputs, is_partial)
-  if self.inputs:is_self_contained() then
-    require("pgolua.trim.publish_switches").suggest(switches, self.inputs.program)
-  end
-  local debugger = switches:get "System.Diagnostics.Debugger.IsSupported"
-  return require("pgolua.trim.linking").run(self.inputs.program, {
-    switches = switches,
-    infer = not options.no_infer,
-    files = {
-      descriptors = options.descriptor,
-      substitutions = options.substitutions,
-      link_attributes = options.link_attributes,
-    },
-    keep_compiler_resources = roots.has_library,
-    mark = {
-      strip_security = not roots.has_library,
-      keep_parameter_names = roots.has_library or not debugger or debugger.value,
-      keep_dependency_attributes = roots.has_library,
-      keep_operators = true,
-      records_reasons = options.why[1] ~= nil,
-    },
-    treat = function(module, is_edited)
-      return roots:treat(module, is_edited)
-    end,
-    give_rules = function(marking)
-      self:give_rules(marking.folding)
-    end,
-    give_roots = function(marking)
-      rule_marking.apply(self.rules, marking)
-      roots:give(marking)
-      if self.profiles then
-        self.profiles:give_roots(marking)
-      end
-    end,
-  })
+---@param pass pgolua.Pass
+function Job:link(pass)
+  local policy = self.source:link_policy(pass.mode, pass.switches)
+  policy.mark.records_reasons = pass.has_reasons
+  pass.marking = require("pgolua.trim.marking").new(pass.folding, policy.mark, policy.treat)
+  self:substitute(pass)
+  require("pgolua.trim.linking").run(pass, policy, self.settings)
 end
 
----@param mode "fold"|"partial"|"full"
----@param flipped? {name: string, value: boolean} a switch that beats every other setting
+---@param mode pgolua.PassMode
+---@param options? {has_reasons?: boolean, flipped?: {name: string, value: boolean}} that switch beats all settings
 ---@return pgolua.Pass
-function Job:run(mode, flipped)
-  local switches = self:switches(flipped)
+function Job:run(mode, options)
+  options = options or {}
+  local program, flipped, features = self.source.program, options.flipped, {}
+  for name, value in pairs(self.settings.features) do
+    features[name] = value
+  end
+  if flipped then
+    features[flipped.name] = flipped.value
+  end
   core.progress(flipped and "trying " .. flipped.name or mode == "fold" and "folding" or "marking")
-  local pass = mode == "fold" and self:fold(switches) or self:link(switches, mode == "partial")
-  switches:check_rules(self.rules, self.inputs.program)
-  pass.mode = mode
+  local pass = { mode = mode, rules = RuleRun.new(self.rules, program), problems = {} }
+  pass.has_reasons = options.has_reasons
+  pass.rules:call_all "switches"
+  pass.switches = Switches.new(features, pass.rules, self.source.configs)
+  pass.folding = Folding.new(program, { infer = self.settings.infer, inline_constants = mode ~= "fold" })
+  if mode == "fold" then
+    self:fold(pass)
+  else
+    self:link(pass)
+  end
+  pass.switches:check_rules(pass.rules.set_switches, program)
+  pass.findings = warnings.of(pass, self.source)
   return pass
 end
 

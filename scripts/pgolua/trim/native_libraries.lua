@@ -31,15 +31,13 @@ end
 
 ---Only marking can show that nothing loads a library, so a pass that only folds leaves out none.
 ---@param inputs pgolua.Inputs
----@param rules pgolua.Rule[]
+---@param unwanted {name: string, cost?: string}[]
 ---@param marking pgolua.Marking
----@return table<pgolua.File, pgolua.Rule>
-function native_libraries.unused(inputs, rules, marking)
+---@return table<pgolua.File, {cost?: string}>
+function native_libraries.unused(inputs, unwanted, marking)
   local by_name, unused = {}, {}
-  for _, rule in ipairs(rules) do
-    if rule.kind == "leave_out" then
-      by_name[plain_name(rule.subject)] = rule
-    end
+  for _, library in ipairs(unwanted) do
+    by_name[plain_name(library.name)] = library
   end
   if next(by_name) and inputs:is_self_contained() then
     local needed = loadable(inputs, marking.marker)

@@ -26,31 +26,32 @@ local function leave_out_assembly(inputs, file, all)
   end
 end
 
----@param job pgolua.Job
----@param marking pgolua.Marking
+---@param inputs pgolua.Inputs
+---@param pass pgolua.Pass
 ---@param all pgolua.Outcomes
-local function leave_out_unused(job, marking, all)
-  local inputs, marker, needs_satellites = job.inputs, marking.marker, marking:needs_satellites()
+local function leave_out_unused(inputs, pass, all)
+  local marking = assert(pass.marking)
+  local marker, needs_satellites = marking.marker, marking:needs_satellites()
   for _, file in ipairs(inputs.files) do
     local module = (file.satellite_of or file).module
     if module and not (marker:is_kept(module) and (needs_satellites or not file.satellite_of)) then
       leave_out_assembly(inputs, file, all)
     end
   end
-  for file, rule in pairs(require("pgolua.trim.native_libraries").unused(inputs, job.rules, marking)) do
-    all[file].action, all[file].cost = "left out", rule.cost
+  for file, library in pairs(require("pgolua.trim.native_libraries").unused(inputs, pass.rules.left_out, marking)) do
+    all[file].action, all[file].cost = "left out", library.cost
   end
 end
 
----@param job pgolua.Job
+---@param app pgolua.Application
 ---@param pass pgolua.Pass
 ---@param all pgolua.Outcomes
 ---@param warn fun(message: string)
-local function choose_rewritten(job, pass, all, warn)
+local function choose_rewritten(app, pass, all, warn)
   local plan, changing = pass.folding.plan, {}
-  for _, file in ipairs(job.inputs.files) do
+  for _, file in ipairs(app.inputs.files) do
     local module, outcome = file.module, all[file]
-    local is_wanted = job.options.rewrite_all and not (pass.marking and file.satellite_of)
+    local is_wanted = app.settings.rewrite_all and not (pass.marking and file.satellite_of)
     if module and outcome.action == "left out" then
       changing[#changing + 1] = module
     elseif module and module.obstacle then
@@ -60,7 +61,7 @@ local function choose_rewritten(job, pass, all, warn)
     end
   end
   local followers = plan:spread_native_loss(changing)
-  for _, file in ipairs(job.inputs.files) do
+  for _, file in ipairs(app.inputs.files) do
     local leader = file.module and followers[file.module]
     if leader then
       all[file].action, all[file].follows = "rewritten", leader
@@ -105,21 +106,21 @@ local function edit_configuration(inputs, switches, all)
   end
 end
 
----@param job pgolua.Job
+---@param app pgolua.Application
 ---@param pass pgolua.Pass
 ---@param warn fun(message: string)
 ---@return pgolua.Outcomes
-function outcomes.decide(job, pass, warn)
+function outcomes.decide(app, pass, warn)
   local all = {}
-  for _, file in ipairs(job.inputs.files) do
+  for _, file in ipairs(app.inputs.files) do
     all[file] = { file = file, action = "copied", size = 0, native_size = 0 }
   end
   if pass.marking then
-    leave_out_unused(job, pass.marking, all)
+    leave_out_unused(app.inputs, pass, all)
   end
-  choose_rewritten(job, pass, all, warn)
-  leave_out_composites(job.inputs, all)
-  edit_configuration(job.inputs, pass.switches:list(), all)
+  choose_rewritten(app, pass, all, warn)
+  leave_out_composites(app.inputs, all)
+  edit_configuration(app.inputs, pass.switches:list(), all)
   return all
 end
 

@@ -1,6 +1,5 @@
 -- Writes the output folder of `trim`, or only measures it.
 local Staging = require "pgolua.internal.files.staging"
-local core = require "pgolua.core"
 local outcomes = require "pgolua.trim.outcomes"
 local paths = require "pgolua.internal.files.paths"
 
@@ -70,19 +69,30 @@ local function untouched_folders(inputs, all)
   return folders
 end
 
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+---@return pgolua.Outcome[]
+local function in_order(inputs, all)
+  local ordered = {}
+  for index, file in ipairs(inputs.files) do
+    ordered[index] = all[file]
+  end
+  return ordered
+end
+
 ---Gives an outcome for each of the inputs' files, in their order.
----@param job pgolua.Job
+---@param app pgolua.Application
 ---@param pass pgolua.Pass
+---@param folder string
 ---@param warn fun(message: string)
 ---@return pgolua.Outcome[]
-function output.write(job, pass, warn)
-  core.progress "writing"
-  local inputs, all, ordered = job.inputs, outcomes.decide(job, pass, warn), {}
-  local staging <close> = Staging.new(job.options.output, inputs.files)
+function output.write(app, pass, folder, warn)
+  local inputs, all = app.inputs, outcomes.decide(app, pass, warn)
+  local staging <close> = Staging.new(folder, inputs.files)
   local jobs = module_outputs(inputs, all, function(target)
     return staging:path_for(target)
   end)
-  for index, file in ipairs(inputs.files) do
+  for _, file in ipairs(inputs.files) do
     local outcome = all[file]
     if outcome.text then
       paths.write(staging:path_for(file.target), outcome.text)
@@ -90,35 +100,32 @@ function output.write(job, pass, warn)
     elseif outcome.action == "copied" then
       jobs[#jobs + 1] = { file = file, source = file.source, target = staging:path_for(file.target) }
     end
-    ordered[index] = outcome
   end
   run(pass.folding.plan, jobs, all, warn)
   local function commit()
     staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
   end
-  if job.profiles and job.profiles.carried then
-    job.profiles:save(pass.folding.plan, jobs, commit)
+  if app.profiles and app.profiles.carried then
+    app.profiles:save(pass.folding.plan, jobs, commit)
   else
     commit()
   end
-  return ordered
+  return in_order(inputs, all)
 end
 
 local function ignore() end
 
----The bytes that `write` would write.
----@param job pgolua.Job
+---The outcomes that `write` would give.
+---@param app pgolua.Application
 ---@param pass pgolua.Pass
----@return integer all
----@return integer assemblies
-function output.measure(job, pass)
-  local all, total, assemblies = outcomes.decide(job, pass, ignore), 0, 0
-  run(pass.folding.plan, module_outputs(job.inputs, all, ignore), all, ignore)
+---@return pgolua.Outcome[]
+function output.measure(app, pass)
+  local all = outcomes.decide(app, pass, ignore)
+  run(pass.folding.plan, module_outputs(app.inputs, all, ignore), all, ignore)
   for file, outcome in pairs(all) do
-    local size = outcome.text and #outcome.text or outcome.action == "copied" and file.size or outcome.size
-    total, assemblies = total + size, assemblies + (file.module and size or 0)
+    outcome.size = outcome.text and #outcome.text or outcome.action == "copied" and file.size or outcome.size
   end
-  return total, assemblies
+  return in_order(app.inputs, all)
 end
 
 return output

@@ -9,7 +9,7 @@ local saving = require "pgolua.profile.saving"
 ---@class pgolua.TrimProfiles
 ---@field report? table what became of the carried profile, once it is saved
 ---@field private inputs pgolua.Inputs
----@field private options table<string, any>
+---@field private settings pgolua.TrimSettings
 ---@field private warn fun(message: string)
 ---@field private roots {items: pgolua.Item[], cause: pgolua.Cause}[]
 ---@field carried? pgolua.Profile
@@ -18,29 +18,16 @@ TrimProfiles.__index = TrimProfiles
 
 local REPORT_KEYS = { "output", "methods", "removed", "moved", "counts_lost", "unresolved" }
 
----What is wrong with the command's options, if anything.
----@param options table<string, any>
----@return string?
-function TrimProfiles.misuse(options)
-  local format = options.profile_out and saving.format_of(options.profile_out)
-  if (options.profile == nil) ~= (options.profile_out == nil) then
-    return "--profile and --profile-out go together; to keep what a profile ran, use --keep-profile"
-  elseif options.profile_out and format ~= "mibc" and format ~= "ibc" then
-    return ("the name of --profile-out must end in .mibc or .ibc, and '%s' does not"):format(options.profile_out)
-  end
-  return format == "ibc" and #options.input > 1 and "IBC data is for one assembly; name one input, or write MIBC" or nil
-end
-
 ---Resolving opens every assembly that the profile names, which lets the pass tell whether that one stays.
 ---@private
 ---@param path string
 ---@return pgolua.Profile
 function TrimProfiles:open(path)
-  local options, locations = self.options, {}
-  for index, input in ipairs(options.input) do
+  local settings, locations = self.settings, {}
+  for index, input in ipairs(settings.inputs) do
     locations[index] = paths.folder(input)
   end
-  table.move(options.reference, 1, #options.reference, #locations + 1, locations)
+  table.move(settings.references, 1, #settings.references, #locations + 1, locations)
   return profiles.open(path, { program = self.inputs.program, references = locations, warn = self.warn })
 end
 
@@ -63,30 +50,30 @@ end
 
 ---The program is the one that `rules.body` has edited, so no plan shows those bodies to be new.
 ---@private
----@param rules pgolua.Rule[]
-function TrimProfiles:forget_replaced_bodies(rules)
-  local entries ---@type table<pgolua.Item, pgolua.Entry[]>?
-  for _, rule in ipairs(rules) do
-    for _, method in ipairs(rule.kind == "body" and rule.selector:in_program(self.inputs.program, "method") or {}) do
-      entries = entries or self.carried:resolve(self.inputs.program).entries
-      for _, entry in ipairs(entries[method] or {}) do
-        entry:clear_counts()
-      end
+---@param replaced {assembly: string, token: integer}[]
+function TrimProfiles:forget_replaced_bodies(replaced)
+  local program = self.inputs.program
+  local entries = replaced[1] and self.carried:resolve(program).entries or {}
+  for _, method in ipairs(replaced) do
+    for _, entry in ipairs(entries[assert(program:find_module(method.assembly)):resolve(method.token)] or {}) do
+      entry:clear_counts()
     end
   end
 end
 
----@param job pgolua.Job
+---@param inputs pgolua.Inputs
+---@param settings pgolua.TrimSettings
+---@param edits? pgolua.Editing
 ---@param warn fun(message: string)
 ---@return pgolua.TrimProfiles
-function TrimProfiles.new(job, warn)
-  local self = setmetatable({ inputs = job.inputs, options = job.options, warn = warn, roots = {} }, TrimProfiles)
-  for _, path in ipairs(job.options.keep_profile) do
+function TrimProfiles.new(inputs, settings, edits, warn)
+  local self = setmetatable({ inputs = inputs, settings = settings, warn = warn, roots = {} }, TrimProfiles)
+  for _, path in ipairs(settings.keep_profiles) do
     self:add_roots(path)
   end
-  if job.options.profile then
-    self.carried = self:open(job.options.profile)
-    self:forget_replaced_bodies(job.rules)
+  if settings.profile then
+    self.carried = self:open(settings.profile)
+    self:forget_replaced_bodies(edits and edits.replaced or {})
   end
   return self
 end
@@ -112,7 +99,7 @@ function TrimProfiles:open_written(program, written)
     local number = file.module and not file.satellite_of and program:add(output.target, paths.stem(file.target), true)
     named = named or file.is_named and number
   end
-  references.add_for_files(program, self.options.input, self.options.reference)
+  references.add_for_files(program, self.settings.inputs, self.settings.references)
   return named and program:open(named) or nil
 end
 
@@ -121,9 +108,9 @@ end
 ---@param written pgolua.FileOutput[]
 ---@return string bytes
 function TrimProfiles:carry(plan, written)
-  local options, profile = self.options, assert(self.carried)
-  local path, report = options.profile_out, profile:carry(plan) --[[@as table]]
-  local program <close> = core.program(options.jobs)
+  local settings, profile = self.settings, assert(self.carried)
+  local path, report = assert(settings.profile_out), profile:carry(plan) --[[@as table]]
+  local program <close> = core.program(settings.jobs)
   local module = self:open_written(program, written)
   local renumbered <close> = profile:copy(program)
   local data, losses
@@ -145,11 +132,11 @@ end
 ---@param written pgolua.FileOutput[] where the new files are for now
 ---@param commit fun() puts those in place
 function TrimProfiles:save(plan, written, commit)
-  local guarded = { self.options.profile, table.unpack(self.options.keep_profile) }
+  local guarded = { self.settings.profile, table.unpack(self.settings.keep_profiles) }
   for _, file in ipairs(self.inputs.files) do
     guarded[#guarded + 1] = file.source
   end
-  Staging.save(self.options.profile_out, self:carry(plan, written), guarded, commit)
+  Staging.save(self.settings.profile_out, self:carry(plan, written), guarded, commit)
 end
 
 return TrimProfiles

@@ -140,16 +140,12 @@ end
 
 ---@param outcomes pgolua.Outcome[]
 ---@param pass pgolua.Pass
----@param findings pgolua.Findings
----@param fallback? {obstacles: string[], bytes_after: integer} why `auto` gave up `full`, and what that would write
----@param command pgolua.Command
+---@param settings pgolua.TrimSettings
 ---@return table
-function summary.new(outcomes, pass, findings, fallback, command)
-  local options, folding = command.options, pass.folding
+function summary.new(outcomes, pass, settings)
+  local folding, findings, fallback = pass.folding, pass.findings, pass.fallback
   local changes = folding.pass:changes()
-  local report = { output = options.output, mode = pass.mode, requested_mode = options.mode }
-  report = object(report, KEYS)
-  report.warnings = command.warnings
+  local report = object({ mode = pass.mode, requested_mode = settings.mode }, KEYS)
   add_files(report, outcomes)
   add_causes(report, folding, changes)
   add_notes(report, folding)
@@ -159,8 +155,8 @@ function summary.new(outcomes, pass, findings, fallback, command)
     local saving = report.bytes_after - fallback.bytes_after
     report.fallback = object({ obstacles = fallback.obstacles, full_would_save = saving }, { "obstacles" })
   end
-  -- Naming thousands of methods takes longer than folding them, so the text summary does it only on request.
-  report.methods = (options.format ~= "text" or options.verbose) and describe_methods(folding, changes) or nil
+  -- Naming thousands of methods takes longer than folding them, so it is done only on request.
+  report.methods = settings.verbose and describe_methods(folding, changes) or nil
   return report
 end
 

@@ -1,5 +1,12 @@
 -- Feature switches: their values, where each came from, and the properties that [FeatureSwitchDefinition] ties to them.
-local values = require "pgolua.internal.values"
+
+---A value that a rule gives a switch.
+---@class pgolua.SwitchSetting
+---@field name string
+---@field value boolean
+---@field where string
+---@field cost? string
+---@field is_optional? boolean the switch need not exist
 
 ---@class pgolua.Switch
 ---@field name string
@@ -21,32 +28,18 @@ local CODE_ANALYSIS = "System.Diagnostics.CodeAnalysis"
 local DYNAMIC_CODE = "System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported"
 local GUARDS = { kind = "switch", name = "[FeatureGuard] of unreferenced code" }
 
----Reads the argument of --feature, for argparse.
----@param text string
----@return {name: string, value: boolean}?, string?
-function Switches.parse_option(text)
-  local name, word = text:match "^(.+)=(.*)$"
-  local value = word and values.parse_boolean(word)
-  if value == nil then
-    return nil, ("--feature takes NAME=true or NAME=false, not '%s'"):format(text)
-  end
-  return { name = name, value = value }
-end
-
 ---Options beat rules, and rules beat runtimeconfigs. Of several applications, all must agree on a switch.
----@param options {name: string, value: boolean}[] a later one wins
----@param rules pgolua.Rule[]
+---@param features table<string, boolean> from the options
+---@param rules pgolua.RuleRun after its phase `switches`
 ---@param configs pgolua.RuntimeConfig[]
 ---@return pgolua.Switches
-function Switches.new(options, rules, configs)
+function Switches.new(features, rules, configs)
   local self = setmetatable({ by_name = {}, mentioned = {}, configs = configs }, Switches)
-  for index = #options, 1, -1 do
-    self:set_default(options[index].name, options[index].value, "--feature")
+  for name, value in pairs(features) do
+    self:set_default(name, value, "--feature")
   end
-  for _, rule in ipairs(rules) do
-    if rule.kind == "feature" then
-      self:set_default(rule.subject, rule.value, rule.where)
-    end
+  for _, setting in ipairs(rules.set_switches) do
+    self:set_default(setting.name, setting.value, setting.where)
   end
   for name, value in pairs(configs[1] and configs[1].switches or {}) do
     local agreed = true
@@ -57,9 +50,9 @@ function Switches.new(options, rules, configs)
       self:set_default(name, value, configs[1].path)
     end
   end
-  for _, rule in ipairs(rules) do
-    if rule.kind == "prefer" and self:suggest(rule.subject, rule.value, rule.where) then
-      self.by_name[rule.subject].cost = rule.cost
+  for _, setting in ipairs(rules.preferred_switches) do
+    if self:suggest(setting.name, setting.value, setting.where) then
+      self.by_name[setting.name].cost = setting.cost
     end
   end
   return self
@@ -181,25 +174,25 @@ function Switches.add_names(module, names)
 end
 
 ---Raises for a feature rule whose switch nothing defines, in the program or in what it refers to.
----@param rules pgolua.Rule[]
+---@param settings pgolua.SwitchSetting[]
 ---@param program pgolua.Program
-function Switches:check_rules(rules, program)
+function Switches:check_rules(settings, program)
   local names, unread = self.mentioned, { program.references, program.modules }
-  for _, rule in ipairs(rules) do
-    local in_doubt = rule.kind == "feature" and not rule.is_optional and not self.by_name[rule.subject].folded
-    while in_doubt and not names[rule.subject] and #unread > 0 do
+  for _, setting in ipairs(settings) do
+    local in_doubt = not setting.is_optional and not self.by_name[setting.name].folded
+    while in_doubt and not names[setting.name] and #unread > 0 do
       for module in table.remove(unread)(program) do
         Switches.add_names(module, names)
       end
     end
-    if in_doubt and not names[rule.subject] then
+    if in_doubt and not names[setting.name] then
       local nearest, known = require "pgolua.internal.text.nearest", {}
       for name in pairs(names) do
         known[#known + 1] = name
       end
       table.sort(known)
-      local hint = nearest.hint(nearest.choose(rule.subject, known))
-      error(('%s: no feature switch is named "%s"%s'):format(rule.where, rule.subject, hint), 0)
+      local hint = nearest.hint(nearest.choose(setting.name, known))
+      error(('%s: no feature switch is named "%s"%s'):format(setting.where, setting.name, hint), 0)
     end
   end
 end

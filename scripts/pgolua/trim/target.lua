@@ -37,7 +37,7 @@ local INTEROP = "System.Runtime.InteropServices."
 -- Where the framework, or its reference assemblies, may define these types.
 local HOMES = { "System.Private.CoreLib", "System.Runtime", INTEROP .. "RuntimeInformation", "mscorlib", "netstandard" }
 
----Reads a runtime identifier, for argparse.
+---Reads a runtime identifier.
 ---@param text string
 ---@return pgolua.Target?, string?
 function target.parse(text)

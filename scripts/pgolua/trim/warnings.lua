@@ -1,86 +1,79 @@
--- The warnings of a pass of `trim`: the options that govern them, and their printing.
+-- What a pass has to say, less what the settings hide; and its printing.
 local diagnostics = require "pgolua.trim.diagnostics"
 
 local warnings = {}
 
----Reads the argument of --nowarn or --warnaserror, for argparse.
----@param text string
----@return (integer|"all")[]?, string?
-function warnings.parse_option(text)
-  local codes = diagnostics.parse_codes(text)
-  if text == "all" or (codes[1] and #codes == select(2, text:gsub("[^%s,;]+", ""))) then
-    return codes[1] and codes or { "all" }
-  end
-  return nil, ("'%s' is not a list of codes such as IL2026,IL2057"):format(text)
-end
+---@class pgolua.Findings
+---@field xml pgolua.Diagnostic[] about the files and their XML
+---@field trimming pgolua.Diagnostic[] about the code
+---@field unresolved string[]
+---@field unresolved_are_errors boolean
+---@field has_errors boolean
 
----Gives a bare --warnaserror its value, so that it cannot take an input for one.
----@param arguments string[]
----@return string[]
-function warnings.complete(arguments)
-  for index, argument in ipairs(arguments) do
-    local following = arguments[index + 1] or ""
-    if argument == "--warnaserror" and following ~= "all" and not following:find "^IL%d[IL%d,; ]*$" then
-      arguments[index] = "--warnaserror=all"
-    end
-  end
-  return arguments
-end
-
----@param lists (integer|"all")[][]
----@return table<integer|"all", boolean>
-local function to_set(lists)
+---Reads lists of codes such as "IL2026,IL2057", or "all".
+---@param lists string[]
+---@return table<integer|"all", boolean>? set
+---@return string? problem
+function warnings.parse_codes(lists)
   local set = {}
-  for _, list in ipairs(lists) do
-    for _, code in ipairs(list) do
+  for _, text in ipairs(lists) do
+    local codes = text == "all" and { text } or diagnostics.parse_codes(text)
+    if not codes[1] or #codes ~= select(2, text:gsub("[^%s,;]+", "")) then
+      return nil, ("'%s' is not a list of codes such as IL2026,IL2057"):format(text)
+    end
+    for _, code in ipairs(codes) do
       set[code] = true
     end
   end
   return set
 end
 
----@class pgolua.Findings
----@field xml pgolua.Diagnostic[]
----@field trimming pgolua.Diagnostic[]
----@field unresolved string[]
----@field unresolved_are_errors boolean
----@field has_errors boolean
-
----What a pass has to say, less what the options hide.
 ---@param pass pgolua.Pass
----@param options {nowarn: table[], warnaserror: table[]}
+---@param source pgolua.Source
 ---@return pgolua.Findings
-function warnings.of(pass, options)
-  local hidden = to_set(options.nowarn)
-  local policy = { hidden = hidden, hides_all = hidden.all, fatal = to_set(options.warnaserror) }
-  local marker, unresolved = pass.marking and pass.marking.marker, {}
-  local xml, xml_fails = diagnostics.select(pass.problems, policy)
-  local trimming, trimming_fails = diagnostics.select(marker and diagnostics.of_marker(marker) or {}, policy)
-  for index, missing in ipairs(marker and marker:unresolved() or {}) do
-    unresolved[index] = diagnostics.describe_unresolved(missing)
+function warnings.of(pass, source)
+  local marking, policy = pass.marking, source:warning_policy()
+  local findings = { xml = {}, trimming = {}, unresolved = {} }
+  for _, missing in ipairs(marking and marking.marker:unresolved() or {}) do
+    if source:judge_unresolved(missing) then
+      table.insert(findings.unresolved, diagnostics.describe_unresolved(missing))
+    end
   end
-  local findings = { xml = xml, trimming = trimming, unresolved = unresolved }
-  findings.unresolved_are_errors = policy.fatal.all == true and #unresolved > 0
-  findings.has_errors = xml_fails or trimming_fails or findings.unresolved_are_errors
+  local all, is_problem = {}, {}
+  for _, list in ipairs { source.problems, pass.problems, marking and diagnostics.of_marker(marking.marker) } do
+    for _, warning in ipairs(list) do
+      all[#all + 1], is_problem[warning] = warning, list == source.problems or list == pass.problems
+    end
+  end
+  local shown, has_errors = diagnostics.select(all, policy)
+  for _, warning in ipairs(shown) do
+    table.insert(is_problem[warning] and findings.xml or findings.trimming, warning)
+  end
+  findings.unresolved_are_errors = policy.fatal.all == true and #findings.unresolved > 0
+  findings.has_errors = has_errors or findings.unresolved_are_errors
   return findings
 end
 
----Prints to stderr, and then raises if any of it counts as an error.
+---What is not about the code, as plain sentences.
 ---@param findings pgolua.Findings
----@param warn fun(message: string)
-function warnings.print(findings, warn)
+---@return string[]
+function warnings.notes(findings)
+  local notes = {}
   for _, problem in ipairs(findings.xml) do
-    warn(("%s:%d: %s (IL%d)"):format(problem.file, problem.line, problem.message, problem.code))
+    local place = problem.line and ("%s:%d"):format(problem.file, problem.line) or problem.file
+    notes[#notes + 1] = ("%s: %s (IL%d)"):format(place, problem.message, problem.code)
   end
   for _, description in ipairs(findings.unresolved) do
-    warn(description .. "; name its folder with --reference")
+    notes[#notes + 1] = description .. "; name its folder with --reference"
   end
-  for _, warning in ipairs(findings.trimming) do
-    io.stderr:write(require("pgolua.internal.text.colour").severity(diagnostics.format(warning, "pgolua")), "\n")
-  end
-  if findings.has_errors then
-    error("nothing was written, since --warnaserror makes errors of these warnings", 0)
-  end
+  return notes
+end
+
+---Prints one warning to stderr, in MSBuild's format.
+---@param diagnostic pgolua.Diagnostic
+---@param tool string stands for the place, when there is none
+function warnings.print(diagnostic, tool)
+  io.stderr:write(require("pgolua.internal.text.colour").severity(diagnostics.format(diagnostic, tool)), "\n")
 end
 
 return warnings

@@ -2,20 +2,26 @@
 local Switches = require "pgolua.trim.switches"
 local figures = require "pgolua.internal.text.figures"
 local object = require("pgolua.core").json.object
-local output = require "pgolua.trim.output"
-local warnings = require "pgolua.trim.warnings"
 
 local what_if = {}
 
 local KEYS = { "name", "current", "value", "bytes_saved", "new_warnings" }
 
----Closes the pass's plan.
 ---@param job pgolua.Job
 ---@param pass pgolua.Pass
 ---@return {bytes: integer, warnings: integer}
 local function weigh(job, pass)
+  return { bytes = select(2, job.source:measure(pass)), warnings = #pass.findings.trimming }
+end
+
+---@param job pgolua.Job
+---@param mode pgolua.PassMode
+---@param name string
+---@param value boolean
+local function weigh_flipped(job, mode, name, value)
+  local pass = job:run(mode, { flipped = { name = name, value = value } })
   local _plan <close> = pass.folding.plan
-  return { bytes = select(2, output.measure(job, pass)), warnings = #warnings.of(pass, job.options).trimming }
+  return weigh(job, pass)
 end
 
 ---Every switch in the program, and those of them that the pass met. Flipping any other changes nothing.
@@ -46,16 +52,16 @@ end
 
 ---A switch that is not set is tried both ways, and the better one is given.
 ---@param job pgolua.Job
----@param mode "fold"|"partial"|"full"
+---@param pass pgolua.Pass with no switch flipped
 ---@return table
-function what_if.report(job, mode)
-  local pass, entries = job:run(mode), {}
+function what_if.report(job, pass)
+  local mode, entries = pass.mode, {}
   local names, met = switch_names(pass)
   local baseline = weigh(job, pass)
   for index, name in ipairs(names) do
     local switch, best = pass.switches:get(name), nil
     for _, value in ipairs(switch and { not switch.value } or { false, true }) do
-      local flipped = met[name] and weigh(job, job:run(mode, { name = name, value = value })) or baseline
+      local flipped = met[name] and weigh_flipped(job, mode, name, value) or baseline
       local entry = { name = name, current = switch and switch.value, value = value }
       entry.bytes_saved, entry.new_warnings = baseline.bytes - flipped.bytes, flipped.warnings - baseline.warnings
       best = best and best.bytes_saved >= entry.bytes_saved and best or entry

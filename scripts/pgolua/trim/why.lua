@@ -1,6 +1,5 @@
 -- --why: the shortest chain from a root to each item that a selector names.
 local object = require("pgolua.core").json.object
-local rule_marking = require "pgolua.rules.marking"
 
 local why = {}
 
@@ -8,7 +7,7 @@ local why = {}
 ---@param program pgolua.Program
 ---@return pgolua.Item[]
 local function find(text, program)
-  local items, problem = rule_marking.find(require("pgolua.internal.selector").parse(text), program)
+  local items, problem = require("pgolua.internal.selector").parse(text):find(program)
   return items[1] and items or { program:find_module(text) or error("--why: " .. problem, 0) }
 end
 
@@ -31,20 +30,17 @@ local function explain(item, marking)
   return object(entry, { "name", "assembly", "ships", "kept", "root", "chain" })
 end
 
----@param job pgolua.Job
----@param mode "partial"|"full"
+---@param pass pgolua.Pass one that recorded its reasons
+---@param texts string[]
 ---@return table
-function why.report(job, mode)
-  local items = {}
-  for _, text in ipairs(job.options.why) do
-    local found = find(text, job.inputs.program)
-    table.move(found, 1, #found, #items + 1, items)
+function why.report(pass, texts)
+  local entries = {}
+  for _, text in ipairs(texts) do
+    for _, item in ipairs(find(text, pass.folding.program)) do
+      entries[#entries + 1] = explain(item, assert(pass.marking))
+    end
   end
-  local marking, entries = assert(job:run(mode).marking), {}
-  for index, item in ipairs(items) do
-    entries[index] = explain(item, marking)
-  end
-  return object({ mode = mode, items = entries }, { "mode", "items" })
+  return object({ mode = pass.mode, items = entries }, { "mode", "items" })
 end
 
 ---@param report table

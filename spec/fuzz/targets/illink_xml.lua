@@ -1,8 +1,7 @@
 -- ILLink's substitutions, descriptors and link attributes, applied in a trim of a program without its framework.
-local Inputs = require "pgolua.trim.inputs"
-local Job = require "pgolua.trim.job"
 local files = require "support.files"
 local samples = require "fuzz.samples"
+local trim = require "pgolua.trim"
 
 local DOCUMENTS = {
   [[<!-- substitutions --><linker><assembly fullname="shop" feature="A" featurevalue="true" featuredefault="true">
@@ -10,7 +9,7 @@ local DOCUMENTS = {
   <method name="Ratio" body="stub" value="1.5" /><method signature="System.String Name()" body="remove" /></type>
   <type fullname="Shop.Limits"><field name="MaxRetries" value="2" initialize="true" /></type>
   <resource name="terms.txt" action="remove" /></assembly></linker>]],
-  [[<!-- descriptor --><linker><assembly fullname="shop, Version=1.0.0.0"><namespace fullname="Shop" />
+  [[<!-- descriptors --><linker><assembly fullname="shop, Version=1.0.0.0"><namespace fullname="Shop" />
   <type fullname="Shop.L*" preserve="fields" required="false" /><type fullname="Shop.Log">
   <property name="IsVerbose" accessors="get" /><method signature="System.Boolean get_IsVerbose()" /><event name="E" />
   <field signature="System.Int32 Most" /><type name="Inner" /></type></assembly></linker>]],
@@ -29,13 +28,11 @@ end
 local function start(folder)
   local references = files.mkdir(folder .. "/framework")
   files.write(references .. "/System.Runtime.dll", "")
-  local options = { output = folder .. "/out", reference = { references }, jobs = 1, feature = {}, why = {} }
-  local inputs = Inputs.open({ samples.copy(samples.shop(), folder) }, options, error)
+  local inputs = { samples.copy(samples.shop(), folder) }
   return function(input)
-    options.substitutions, options.descriptor, options.link_attributes = {}, {}, {}
-    local kind = input:match "^<!%-%- (descriptor)" or input:match "^<!%-%- (link_attributes)" or "substitutions"
-    options[kind][1] = files.write(folder .. "/given.xml", input)
-    Job.new(inputs, {}, options):run("full").folding.plan:close()
+    local kind = input:match "^<!%-%- (descriptors)" or input:match "^<!%-%- (link_attributes)" or "substitutions"
+    local given = { files.write(folder .. "/given.xml", input) }
+    trim.run({ inputs = inputs, references = { references }, mode = "full", jobs = 1, [kind] = given }):close()
   end
 end
 

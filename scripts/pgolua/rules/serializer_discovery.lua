@@ -1,7 +1,5 @@
 -- --enable-serialization-discovery, which SDK 6 asks for: once the program constructs a serializer, what bears that
 -- serializer's attributes is kept, and the public members of every type that it leads to.
-local serialization = {}
-
 ---@class pgolua.Serializer
 ---@field assembly string
 ---@field types string[] any of whose constructors turns it on
@@ -31,7 +29,6 @@ local SERIALIZERS = {
     },
   },
 }
-local CAUSE = { kind = "root", name = "--enable-serialization-discovery" }
 
 ---@param method pgolua.Method?
 local function is_public_instance(method)
@@ -68,14 +65,14 @@ local function serialized_members(type)
   return members
 end
 
----@param marking pgolua.Marking
+---@param context pgolua.RuleContext
 ---@param owner pgolua.Type
 ---@param members pgolua.Member[] those of its members that bear an attribute
-local function keep_reachable(marking, owner, members)
+local function keep_reachable(context, owner, members)
   local types, seen = { owner }, {}
   local function keep_members(list)
     for _, member in ipairs(list) do
-      marking:keep(member, nil, owner, CAUSE)
+      context:keep(member, { once_kept = owner })
       add_types((member.kind == "field" or member.kind == "property") and member.type or nil, types)
     end
   end
@@ -83,49 +80,64 @@ local function keep_reachable(marking, owner, members)
   for _, type in ipairs(types) do
     if not seen[type] and type.module.ships then
       seen[type] = true
-      marking:keep(type, nil, owner, CAUSE)
+      context:keep(type, { members = {}, once_kept = owner })
       add_types(type.base, types)
       keep_members(serialized_members(type))
     end
   end
 end
 
----Gives the roots that some serializers need in a module.
----@param active pgolua.Serializer[]
----@param marking pgolua.Marking
+---@param serializer pgolua.Serializer
+---@param context pgolua.RuleContext
 ---@param module pgolua.Module
-function serialization.keep_in(active, marking, module)
+local function keep_in(serializer, context, module)
   local owners, members_of = {}, {}
-  for _, serializer in ipairs(active) do
-    for _, name in ipairs(serializer.attributes) do
-      for use in module:attribute_uses(serializer.namespace, name .. "Attribute") do
-        local item = use.owner
-        local owner = item and (item.kind == "type" and item or item.declaring_type)
-        if owner then
-          owners[#owners + 1], members_of[owner] = not members_of[owner] and owner or nil, members_of[owner] or {}
-          members_of[owner][#members_of[owner] + 1] = item ~= owner and item or nil
-        end
+  for _, name in ipairs(serializer.attributes) do
+    for use in module:attribute_uses(serializer.namespace, name .. "Attribute") do
+      local item = use.owner
+      local owner = item and (item.kind == "type" and item or item.declaring_type)
+      if owner and not members_of[owner] then
+        owners[#owners + 1], members_of[owner] = owner, {}
+      end
+      if owner and item ~= owner then
+        table.insert(members_of[owner], item)
       end
     end
   end
   for _, owner in ipairs(owners) do
-    keep_reachable(marking, owner, members_of[owner])
+    keep_reachable(context, owner, members_of[owner])
   end
 end
 
----The serializers that a finished pass may construct.
----@param marking pgolua.Marking
----@return pgolua.Serializer[]
-function serialization.in_use(marking)
-  local active = {}
-  for _, serializer in ipairs(SERIALIZERS) do
-    local is_used = false
-    for _, type in ipairs(serializer.types) do
-      is_used = is_used or marking:constructs(serializer.assembly, type) ~= false
+return require("pgolua.rules.define").kind("serializer_discovery", {
+  subject = "its reason",
+  roots = function(_, context)
+    local state = context.state
+    state.modules, state.active, state.by_type = {}, {}, {}
+    for _, serializer in ipairs(SERIALIZERS) do
+      local home = context.program:find_module(serializer.assembly)
+      if not home or not home.ships then
+        table.insert(state.active, serializer) -- marking cannot tell whether code that does not ship constructs it
+      end
+      for _, name in ipairs(home and home.ships and serializer.types or {}) do
+        for _, type in ipairs(assert(home):search("type", name)) do
+          state.by_type[type] = serializer
+          context:watch(type, "instantiated")
+        end
+      end
     end
-    active[#active + 1] = is_used and serializer or nil
-  end
-  return active
-end
-
-return serialization
+  end,
+  module = function(_, context, module)
+    table.insert(context.state.modules, module)
+    for _, serializer in ipairs(context.state.active) do
+      keep_in(serializer, context, module)
+    end
+  end,
+  type = function(_, context, type)
+    local serializer = context.state.by_type[type]
+    table.insert(context.state.active, serializer)
+    for _, module in ipairs(context.state.modules) do
+      keep_in(serializer, context, module)
+    end
+  end,
+})

@@ -1,0 +1,109 @@
+-- The source of files for `inputs`: applications with their folders, and libraries.
+local Inputs = require "pgolua.trim.inputs"
+local Roots = require "pgolua.trim.roots"
+local output = require "pgolua.trim.output"
+local summary = require "pgolua.trim.summary"
+local warnings = require "pgolua.trim.warnings"
+
+---@class pgolua.Application: pgolua.Source
+---@field inputs pgolua.Inputs
+---@field settings pgolua.TrimSettings
+---@field profiles? pgolua.TrimProfiles
+---@field private warn fun(message: string)
+local Application = {}
+Application.__index = Application
+
+---@param settings pgolua.TrimSettings
+---@param warn fun(message: string)
+---@return pgolua.Application
+function Application.open(settings, warn)
+  local inputs = Inputs.open(settings.inputs, settings, warn)
+  local self = { inputs = inputs, program = inputs.program, configs = inputs.configs, problems = {}, tool = "pgolua" }
+  self.settings, self.warn, self.has_library = settings, warn, Roots.new(inputs, false).has_library
+  return setmetatable(self, Application)
+end
+
+---@param edits? pgolua.Editing
+function Application:prepare(edits)
+  local settings = self.settings
+  if settings.target then
+    local target = require "pgolua.trim.target"
+    target.check(assert(target.parse(settings.target)), self.inputs)
+  end
+  if settings.profile or settings.keep_profiles[1] then
+    self.profiles = require("pgolua.trim.profiles").new(self.inputs, settings, edits, self.warn)
+  end
+end
+
+---@param mode pgolua.PassMode
+---@param switches pgolua.Switches
+---@return pgolua.LinkPolicy
+function Application:link_policy(mode, switches)
+  local roots = Roots.new(self.inputs, mode == "partial")
+  if self.inputs:is_self_contained() then
+    require("pgolua.trim.publish_switches").suggest(switches, self.program)
+  end
+  local debugger = switches:get "System.Diagnostics.Debugger.IsSupported"
+  return {
+    keep_compiler_resources = roots.has_library,
+    mark = {
+      strip_security = not roots.has_library,
+      keep_parameter_names = roots.has_library or not debugger or debugger.value,
+      keep_dependency_attributes = roots.has_library,
+      keep_operators = true,
+    },
+    treat = function(module, is_edited)
+      return roots:treat(module, is_edited)
+    end,
+    give_roots = function(marking)
+      roots:give(marking)
+      if self.profiles then
+        self.profiles:give_roots(marking)
+      end
+    end,
+  }
+end
+
+---@return pgolua.WarningPolicy
+function Application:warning_policy()
+  local hidden = assert(warnings.parse_codes(self.settings.nowarn))
+  return { hidden = hidden, hides_all = hidden.all, fatal = assert(warnings.parse_codes(self.settings.warnaserror)) }
+end
+
+---@return boolean
+function Application.judge_unresolved()
+  return true
+end
+
+---@param pass pgolua.Pass
+---@param folder string
+---@param warn fun(message: string)
+---@return table
+function Application:write(pass, folder, warn)
+  local report = summary.new(output.write(self, pass, folder, warn), pass, self.settings)
+  report.profile = self.profiles and self.profiles.report
+  return report
+end
+
+---@param pass pgolua.Pass
+---@return table
+function Application:summarize(pass)
+  return summary.new(output.measure(self, pass), pass, self.settings)
+end
+
+---@param pass pgolua.Pass
+---@return integer all
+---@return integer assemblies
+function Application:measure(pass)
+  local all, assemblies = 0, 0
+  for _, outcome in ipairs(output.measure(self, pass)) do
+    all, assemblies = all + outcome.size, assemblies + (outcome.file.module and outcome.size or 0)
+  end
+  return all, assemblies
+end
+
+function Application:close()
+  local _ <close> = self.inputs
+end
+
+return Application

@@ -1,0 +1,146 @@
+-- A finished trim, which can be questioned and written.
+local core = require "pgolua.core"
+local stats = require "pgolua.stats"
+local warnings = require "pgolua.trim.warnings"
+
+---A finished trim. Nothing is written before `write`. It can be `<close>`.
+---@class pgolua.TrimResult
+---@field summary table what `pgolua trim --format json` prints. Before `write`, reading it measures the output
+---@field warnings pgolua.Diagnostic[] those that have one of ILLink's codes
+---@field findings pgolua.Findings the same by subject, with what does not resolve
+---@field has_errors boolean `warnaserror` makes an error of one, so `write` will refuse
+---@field program pgolua.Program the input
+---@field package job pgolua.Job
+---@field package pass pgolua.Pass
+---@field package notes string[] the summary's `warnings`
+---@field package explained? pgolua.Pass
+local Result = {}
+
+---@param self pgolua.TrimResult
+---@param summary table
+---@param folder? string
+local function adopt_summary(self, summary, folder)
+  summary.output, summary.warnings = folder, self.notes
+  self.summary = summary
+  return summary
+end
+
+---@param self pgolua.TrimResult
+---@param what string
+---@return pgolua.Source
+local function measurable(self, what)
+  local source = self.job.source
+  return source.measure and source or error(what .. " needs `inputs`; it cannot measure ILLink's files", 3)
+end
+
+---@param key any
+function Result:__index(key)
+  if key == "summary" then
+    return adopt_summary(
+      self,
+      measurable(self, "a summary before `write`"):summarize(self.pass),
+      self.job.settings.output
+    )
+  end
+  return Result[key]
+end
+
+---@param job pgolua.Job
+---@param pass pgolua.Pass
+---@param notes string[]
+---@return pgolua.TrimResult
+local function new(job, pass, notes)
+  local findings, all = pass.findings, {}
+  table.move(findings.xml, 1, #findings.xml, 1, all)
+  table.move(findings.trimming, 1, #findings.trimming, #all + 1, all)
+  for _, note in ipairs(warnings.notes(findings)) do
+    notes[#notes + 1] = note
+  end
+  local self = { job = job, pass = pass, notes = notes, program = job.source.program }
+  self.warnings, self.findings, self.has_errors = all, findings, findings.has_errors
+  return setmetatable(self, Result)
+end
+
+---Prints the warnings and what does not resolve to stderr, as the command does.
+function Result:print_warnings()
+  local source = self.job.source
+  for _, note in ipairs(source.inputs and warnings.notes(self.findings) or {}) do
+    io.stderr:write(require("pgolua.internal.text.colour").severity "pgolua: warning: ", note, "\n")
+  end
+  for _, warning in ipairs(source.inputs and self.findings.trimming or self.warnings) do
+    warnings.print(warning, source.tool)
+  end
+end
+
+---Writes the output folder, wholly or not at all.
+---@param folder? string by default the setting `output`
+---@return table summary
+function Result:write(folder)
+  local settings = self.job.settings
+  folder = folder or settings.output
+  if type(folder) ~= "string" then
+    error("result:write needs a folder, or the setting `output`", 2)
+  elseif self.has_errors then
+    error("nothing was written, since --warnaserror makes errors of these warnings", 0)
+  end
+  core.progress "writing"
+  local summary = self.job.source:write(self.pass, folder, settings.warn)
+  stats.phase "write"
+  return adopt_summary(self, summary, folder)
+end
+
+---What keeps each item, as `pgolua trim --why --format json` prints it.
+---@param ... string selectors, or names of assemblies
+---@return table
+function Result:why(...)
+  if self.pass.mode == "fold" then
+    error("why has nothing to tell in fold mode, which keeps every member", 2)
+  end
+  -- Marking is deterministic, so a second pass keeps just what the first did.
+  self.explained = self.explained
+    or self.pass.has_reasons and self.pass
+    or self.job:run(self.pass.mode, { has_reasons = true })
+  return require("pgolua.trim.why").report(self.explained, { ... })
+end
+
+---What flipping each feature switch would save, as `pgolua trim --what-if --format json` prints it.
+---@return table
+function Result:what_if()
+  measurable(self, "what_if")
+  return require("pgolua.trim.what_if").report(self.job, self.pass)
+end
+
+---Whether a type, a member or an assembly of `program` is in the output.
+---@param item pgolua.Item
+---@return boolean
+function Result:keeps(item)
+  local marking = self.pass.marking
+  return item.module.ships and (not marking or marking.marker:is_kept(item))
+end
+
+---The blocks that folding removed from each method that it changed, by their offsets.
+---@return table<pgolua.Method, table<integer, boolean>>
+function Result:dead_blocks()
+  local folding, gone = self.pass.folding, {}
+  for _, change in ipairs(folding.pass:changes()) do
+    local method, offsets = change.method, {}
+    local dead = folding.plan:dead_offsets(method)
+    for _, offset in ipairs(dead or {}) do
+      offsets[offset] = true
+    end
+    gone[method] = {}
+    for block in method:blocks() do
+      gone[method][block.offset] = offsets[block.offset] or not dead
+    end
+  end
+  return gone
+end
+
+---Frees the program. A summary that was read stays usable.
+function Result:close()
+  self.job.source:close()
+end
+
+Result.__close = Result.close
+
+return new

@@ -1,0 +1,130 @@
+-- What a rule can do in each phase of one pass. All that it does is credited to the rule.
+local define = require "pgolua.rules.define"
+
+---What a phase of a [kind of rule](#type-rulekind) is given. Each method names the phases in which it works.
+---@class pgolua.RuleContext
+---@field program pgolua.Program
+---@field state table for the rule to remember things in, during one pass
+---@field package rule pgolua.Rule
+---@field package run pgolua.RuleRun
+local RuleContext = {}
+RuleContext.__index = RuleContext
+
+local MARKING_PHASES = { roots = true, module = true, type = true, call = true }
+
+---@param rule pgolua.Rule
+---@param run pgolua.RuleRun
+---@return pgolua.RuleContext
+local function new(rule, run)
+  return setmetatable({ program = run.program, state = {}, rule = rule, run = run }, RuleContext)
+end
+
+---@param self pgolua.RuleContext
+---@param method string
+---@param phase string or "marking" for the four in which things are kept
+---@return pgolua.RuleRun
+local function during(self, method, phase)
+  local now = self.run.phase
+  if now ~= phase and not (phase == "marking" and MARKING_PHASES[now]) then
+    local allowed = phase == "marking" and "phases roots, module, type and call" or "phase " .. phase
+    error(("context:%s works only in the %s"):format(method, allowed), 0)
+  end
+  return self.run
+end
+
+---What the rule's selector matches. Matching nothing is an error, unless the rule is optional.
+---@param kind? pgolua.Kind by default the types that it names, or its members of every kind
+---@return any[]
+function RuleContext:find(kind)
+  local selector = define.selector_of(self.rule) or error("this kind of rule has no selector", 0)
+  local found, problem = selector:find(self.program, kind, self.rule.is_optional)
+  return problem and error(problem, 0) or found
+end
+
+---In `edit`: gives a method a new body, unless an earlier rule did.
+---@param method pgolua.Method
+---@param il string|fun(method: pgolua.Method): string?
+function RuleContext:set_body(method, il)
+  local run = during(self, "set_body", "edit")
+  run:editing():set_body(method, il, run:cause_of(self.rule))
+end
+
+---In `edit`: sends the calls of a method to another. This happens after all new bodies are in place.
+---@param method pgolua.Method
+---@param target string a selector; of its matches, the one that fits is used
+function RuleContext:redirect(method, target)
+  local run = during(self, "redirect", "edit")
+  run:editing():redirect(method, define.selector(self.rule, target, "members"), run:cause_of(self.rule))
+end
+
+---In `switches`: sets a feature switch, as --feature does.
+---@param name string
+---@param value boolean
+function RuleContext:set_switch(name, value)
+  local setting = { name = name, value = value, where = self.rule.where, is_optional = self.rule.is_optional }
+  table.insert(during(self, "set_switch", "switches").set_switches, setting)
+end
+
+---In `switches`: sets a feature switch, unless the application or anything else does.
+---@param name string
+---@param value boolean
+---@param cost? string what the program loses, for the summary
+function RuleContext:prefer_switch(name, value, cost)
+  local setting = { name = name, value = value, where = self.rule.where, cost = cost }
+  table.insert(during(self, "prefer_switch", "switches").preferred_switches, setting)
+end
+
+---In `substitute`: makes a method return a value, do nothing or throw, or makes a static field hold a value.
+---@param member pgolua.Method|pgolua.Field
+---@param how "value"|"noop"|"throw"
+---@param value? pgolua.Value|fun(call: pgolua.Call): pgolua.Value? a function decides each call of a method
+function RuleContext:substitute(member, how, value)
+  local run = during(self, "substitute", "substitute")
+  require("pgolua.trim.substitution").apply(run.folding, member, how, value, run:cause_of(self.rule))
+end
+
+---In `substitute`: removes an embedded resource.
+---@param module pgolua.Module
+---@param resource pgolua.Resource
+function RuleContext:remove_resource(module, resource)
+  local run = during(self, "remove_resource", "substitute")
+  run.folding:remove_resource(module, resource, run:cause_of(self.rule))
+end
+
+---In `roots`: removes every use of an attribute.
+---@param type pgolua.Type
+function RuleContext:remove_attribute(type)
+  local run = during(self, "remove_attribute", "roots")
+  if run.marking then
+    return run.marking.marker:remove_attribute(type.module, type.namespace, type.name, {})
+  end
+  for module in self.program:modules() do
+    for use in module:attribute_uses(type.namespace, type.name) do
+      if not module.obstacle then
+        run.folding.plan:remove_attribute(module, use.token)
+      end
+    end
+  end
+end
+
+---In `roots`, `module`, `type` and `call`: keeps a member, or a type with all that is in it.
+---@param item pgolua.Item
+---@param options? {members?: string[], once_kept?: pgolua.Type}
+function RuleContext:keep(item, options)
+  options = options or {}
+  local run = during(self, "keep", "marking")
+  if run.marking then
+    local members = item.kind == "type" and not options.members and "nested" or nil
+    run.marking:keep(item, members, options.once_kept, run:cause_of(self.rule, "root"))
+  end
+end
+
+---In `files`: leaves a native file out of a self-contained application, unless a kept P/Invoke or the runtimeconfig
+---names it.
+---@param name string with or without "lib" and its extension
+---@param cost? string what the program loses, for the summary
+function RuleContext:leave_out(name, cost)
+  table.insert(during(self, "leave_out", "files").left_out, { name = name, cost = cost })
+end
+
+return new
