@@ -40,7 +40,7 @@ install: $(RELEASED) $(RELEASED).so $(GENERATED:%=$(BUILD)/share/%)
 	$(call install_into,pgolua/examples,rules packaging/examples/.busted)
 	$(call install_into,pgolua/examples/scripts,$(wildcard scripts/*.lua) scripts/formats)
 	$(call install_into,pgolua/examples/spec,spec/rules)
-	$(call install_into,doc/pgolua,README.md docs)
+	$(call install_into,doc/pgolua,README.md CHANGELOG.md docs)
 
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/pgolua" "$(DESTDIR)$(LUA_CMODDIR)/pgolua.so"

@@ -1,14 +1,21 @@
 -- Shows, merges, compares and converts profiles: MIBC files, IBC data and traces.
 local Command = require "pgolua.command"
-local Sources = require "pgolua.profile.sources"
-local listing = require "pgolua.profile.listing"
-local pgo = require "pgolua"
 local policy = require "pgolua.policy"
-local record = require "pgolua.profile.record"
-local saving = require "pgolua.profile.saving"
+local profiles = require("pgolua").profile
+local stats = require "pgolua.stats"
 
 local command = Command.new("profile", "Record, show, merge, compare and convert profiles of .NET programs.")
 local parser, warn = command.parser:command_target "action", command:warner()
+
+---@param text string
+---@return {scenario: string, path: string}?, string?
+local function parse_scenario(text)
+  local name, path = text:match "^%s*([^=]-)%s*=(.+)$"
+  if not name or name == "" then
+    return nil, ("--scenario takes NAME=FILE, not '%s'"):format(text)
+  end
+  return { scenario = name, path = path }
+end
 
 ---@param name string
 ---@param description string
@@ -22,7 +29,7 @@ local function define(name, description, count)
       :option("--scenario", "A profile that becomes one bit of the mask; up to 32 names.")
       :argname("NAME=FILE")
       :count("*")
-      :convert(Sources.parse_scenario)
+      :convert(parse_scenario)
   end
   action:option("--assembly", "An assembly that was profiled; IBC data is written for it."):argname("FILE"):count "*"
   action:option("--reference", "A folder or assembly to resolve methods against."):argname("PATH"):count "*"
@@ -53,19 +60,60 @@ define_output(define("merge", "Add profiles up into one.", "*"))
 define("diff", "List the methods that were added, removed or changed from the first profile to the second.", 2)
 local convert = define_output(define("convert", "Write a profile in another format, and say what that loses.", "*"))
 convert:flag("--strip", "Write a copy of the assembly without its IBC data.")
-record.define(parser:command("record", "Run a program, and save the profile of every .NET process that it starts."))
+local record = parser:command("record", "Run a program, and save the profile of every .NET process that it starts.")
+record:argument("program", "The program and its arguments, after --."):argname("COMMAND"):args "+"
+record:option("--scenario", "What this run stands for, such as startup."):argname("NAME"):count(1)
+record:mutex(
+  record:flag("--counts", "Count every block exactly. The program runs unoptimized."),
+  record:flag("--samples", "Sample stacks, for weights and callees. The program runs as it normally does.")
+)
+record:option("-o --output", "Where to save the profile (default: NAME.mibc)."):argname "FILE"
+record:option("--keep-traces", "Keep the traces there, with what `pgolua symbolize` needs."):argname "DIR"
 local options = command:parse { ... }
 
+---@param recorded pgolua.Recorded
+---@return string[]
+local function recording_lines(recorded)
+  local facts = { recorded.methods .. " methods" }
+  if recorded.mode == "counts" then
+    facts[#facts + 1] = recorded.counted .. " with counts"
+  elseif recorded.mode == "samples" then
+    facts[#facts + 1] = recorded.samples .. " samples"
+  end
+  if recorded.processes > 1 then
+    facts[#facts + 1] = recorded.processes .. " processes"
+  end
+  return { ("%s: %s"):format(recorded.output, table.concat(facts, ", ")), table.unpack(recorded.traces) }
+end
+
 if options.action == "record" then
-  return record.run(command, options)
+  if options.output and profiles.format_of(options.output) ~= "mibc" then
+    local complaint = "the output's name must end in .mibc, and '%s' does not; convert it afterwards"
+    command:refuse(complaint:format(options.output))
+  end
+  local recorded, failure = profiles.record(options.program, {
+    scenario = options.scenario,
+    mode = options.counts and "counts" or options.samples and "samples" or "methods",
+    output = options.output,
+    keep_traces = options.keep_traces,
+    to_stderr = options.format ~= "text",
+    jobs = options.jobs,
+    warn = warn,
+  })
+  recorded.warnings = command.warnings ---@diagnostic disable-line: inject-field
+  command:finish(recorded, recording_lines)
+  if failure then
+    error(("%s %s; %s holds what ran until then"):format(options.program[1], failure, recorded.output), 0)
+  end
+  return
 end
 
 if #options.file + #(options.scenario or {}) == 0 then
   command:refuse "name a profile: FILE, or --scenario NAME=FILE"
-elseif options.output and not saving.format_of(options.output) then
+elseif options.output and not profiles.format_of(options.output) then
   command:refuse(("the output's name must end in .mibc, .ibc, .dll or .exe, and '%s' does not"):format(options.output))
 elseif
-  options.strip and (#options.file ~= 1 or #options.scenario > 0 or saving.format_of(options.output) ~= "assembly")
+  options.strip and (#options.file ~= 1 or #options.scenario > 0 or profiles.format_of(options.output) ~= "assembly")
 then
   command:refuse "--strip takes one assembly, and an output that ends in .dll or .exe"
 end
@@ -78,45 +126,57 @@ local policies, tallies = {}, {}
 for index, name in ipairs(options.policy) do
   policies[index] = policy.load(name)
 end
-local sources <close> = Sources.open(options, warn, options.action == "show")
-command:step "read"
+local sources <close> = profiles.open_all(options.file, {
+  scenarios = options.scenario,
+  assemblies = options.assembly,
+  references = options.reference,
+  as_stored = options.action == "show",
+  jobs = options.jobs,
+  warn = warn,
+})
+stats.phase "read"
 
 ---@param profile pgolua.Profile
 ---@return pgolua.Profile
 local function apply_policies(profile)
   for index, each in ipairs(policies) do
-    tallies[index] = listing.policy(options.policy[index], (each:apply(profile, sources.program)))
+    tallies[index] = each:apply(profile, sources.program)
+    tallies[index].name = options.policy[index]
   end
   return profile
 end
 
 if options.action == "diff" then
-  local difference = require "pgolua.profile.difference"
   local before, after = apply_policies(sources:profile(1)), apply_policies(sources:profile(2))
-  return command:finish(difference.between(before, after), difference.lines)
+  return command:finish(profiles.diff(before, after), profiles.diff_lines)
 end
 
-local profile = options.strip and pgo.profile.new() or sources:merged()
-command:step "merge"
+local profile = options.strip and profiles.new() or sources:merged()
+stats.phase "merge"
 if options.action == "show" then
   -- What never ran is a fact of the recording, whatever a policy then drops.
-  local coverage = sources.program and require("pgolua.profile.coverage").of(profile, sources.program)
-  local report = listing.describe(apply_policies(profile), options, sources.program)
-  report.coverage, report.policies = coverage, tallies[1] and tallies
-  return command:finish(report, listing.lines)
+  local coverage = sources.program and profiles.coverage(profile, sources.program)
+  local report = profiles.describe(apply_policies(profile), {
+    summary = options.summary,
+    counts = options.counts,
+    verbose = options.verbose,
+    program = sources.program,
+    coverage = coverage,
+    policies = tallies,
+  })
+  return command:finish(report, profiles.description_lines)
 end
 apply_policies(profile)
 
-if not sources.module and saving.format_of(options.output) == "assembly" then
+if not sources.module and profiles.format_of(options.output) == "assembly" then
   command:refuse "name the one assembly to copy, with --assembly"
 end
-local losses = options.strip and pgo.profile.strip(sources.module, options.output)
+local losses = options.strip and profiles.strip(sources.module, options.output)
   or profile:save(options.output, { module = sources.module, bare = options.bare, inputs = sources.paths })
-command:step "write"
+stats.phase "write"
 for _, loss in ipairs(losses) do
   warn(("%s loses %s"):format(options.output, loss))
 end
-local report = listing.describe(profile, { summary = true, verbose = options.verbose })
-report.format, report.output, report.losses = saving.format_of(options.output), options.output, losses
-report.policies = tallies[1] and tallies
-command:finish(report, listing.lines)
+local report = profiles.describe(profile, { summary = true, verbose = options.verbose, policies = tallies })
+report.format, report.output, report.losses = profiles.format_of(options.output), options.output, losses
+command:finish(report, profiles.description_lines)

@@ -1,7 +1,7 @@
 -- Says where the bytes of a build are, how they changed since another, and whether they keep within a budget.
 local Command = require "pgolua.command"
-local budget = require "pgolua.report.budget"
 local report = require "pgolua.report"
+local stats = require "pgolua.stats"
 
 local command = Command.new("report", "Show where the bytes are, by assembly, namespace, type and method.")
 local parser = command.parser
@@ -19,7 +19,7 @@ parser
   :option("--budget", "Fail past this size (8MB), or this growth since --against (+50kB, +2%).")
   :argname("LIMIT")
   :count("*")
-  :convert(budget.parse)
+  :convert(report.parse_budget)
 parser:option("-o --output", "Write to a file, whose extension also picks the format."):argname "FILE"
 local options = command:parse({ ... }, { report_file = "output" })
 for _, limit in ipairs(options.budget) do
@@ -35,17 +35,14 @@ local result, files_read = report.measure(options.input, {
   jobs = options.jobs,
   warn = command:warner(),
 })
-local excesses = budget.apply(options.budget, result)
-command:step "measure"
+local excesses = report.check_budgets(result, options.budget)
+stats.phase "measure"
 
 local function to_lines()
-  return require("pgolua.report.table").lines(result, options.top)
+  return report.size_lines(result, options.top)
 end
 if options.output then
-  files_read[#files_read + 1] = options.format:match ".*%.lua$"
-  require("pgolua.internal.files.staging").save(options.output, command:render(result, to_lines), files_read)
-  command:step "write"
-  command:print_stats()
+  command:save(options.output, result, to_lines, files_read)
 else
   command:finish(result, to_lines)
 end

@@ -1,11 +1,13 @@
--- The chapters of docs/api.md. A source is a file under scripts/pgolua; with `as`, the functions of the table that it
--- returns are listed under that name. A stub file that is not named here gets a chapter of its own.
+-- The chapters of docs/api.md. A source is a file under scripts/pgolua. With `as`, the functions of the table that it
+-- returns are listed under that name, and the file is a public module unless it is `part_of` one. Any other source only
+-- gives types, which are listed if something that is listed mentions them.
 return {
   {
     title = "Assemblies",
     text = '`local pgo = require "pgolua"` opens assemblies. Their types, members and blocks are handles.',
     { "init.lua", as = "pgo" },
     { "stubs/core.lua" },
+    { "stubs/scanner.lua" },
   },
   {
     title = "Rules",
@@ -29,12 +31,12 @@ return {
     text = '`local edit = require "pgolua.edit"` changes assemblies and makes new ones. See [Editing](editing.md).',
     { "edit/init.lua", as = "edit" },
     { "edit/definition.lua" },
-    { "stubs/edit.lua" },
   },
   {
     title = "Profiles",
     text = "`pgo.profile` reads, changes and writes MIBC and IBC data. See [Profiles](profiles.md).",
-    { "profile/init.lua", as = "pgo.profile" },
+    { "profile/init.lua", as = "pgo.profile", part_of = "pgolua" },
+    { "profile/sources.lua" },
     { "stubs/profile.lua" },
     { "stubs/profile_code.lua" },
   },
@@ -62,30 +64,26 @@ return {
       .. 'cannot answer gives nil and "unknown". See [MC maps](mcmaps.md).',
     { "native/init.lua", as = "native" },
     { "stubs/native.lua" },
+    { "native/symbolizer.lua" },
+    { "native/samples.lua" },
   },
   {
-    title = "Sizes",
-    text = '`local report = require "pgolua.report"` says where the bytes of a build are.',
+    title = "Reports",
+    text = '`local report = require "pgolua.report"` says where the bytes of a build are, and lists its methods.\n'
+      .. '`local escape = require "pgolua.report.escape"` makes names safe to print. See [Reports](reports.md).',
     { "report/init.lua", as = "report" },
+    { "report/escape.lua", as = "escape" },
     { "stubs/size.lua" },
   },
   {
-    title = "Marking and scanning",
-    text = "The passes under `trim`. See [Trimming](trimming.md) and [Reflection](reflection.md).",
-    { "stubs/marker.lua" },
-    { "stubs/scanner.lua" },
+    title = "Commands",
+    text = '`local Command = require "pgolua.command"` gives a script `--help`, `--format`, `--jobs` and `--stats`, and\n'
+      .. "the exit codes of [the stock commands](commands.md).",
+    { "command.lua", as = "Command" },
   },
   {
     title = "Counters",
     text = '`local stats = require "pgolua.stats"` gives the figures that `--stats` prints.',
     { "stats.lua", as = "stats" },
-  },
-  {
-    title = "Files and the terminal",
-    text = "What the stock commands use to leave nothing behind, and to talk to a person. `line_editor` is\n"
-      .. '`require "pgolua.line_editor"`, which only the program has.',
-    { "stubs/system.lua" },
-    { "stubs/text.lua" },
-    { "stubs/line_editor.lua", as = "line_editor" },
   },
 }

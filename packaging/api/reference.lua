@@ -1,19 +1,20 @@
--- Gathers the public API into chapters: what their sources declare, and the types from other files that it mentions.
+-- Gathers the public API into chapters: the functions of the public modules, and the types that those mention.
 local annotations = require "packaging.api.annotations"
 local lfs = require "lfs"
+local plumbing = require "packaging.api.plumbing"
 
 local LIBRARY = "scripts/pgolua/"
--- Whatever takes or gives one of these is plumbing between the library's files.
-local INTERNAL = { "pgolua.View", "pgolua.Workspace", "pgolua.Selector" }
 
 ---@class api.Chapter
 ---@field title string
 ---@field text? string
+---@field modules string[] as `require` names them
 ---@field functions api.Declaration[] and values, each with its whole name
 ---@field types api.Type[]
 
 ---@class api.Type: api.Declaration
 ---@field methods api.Declaration[]
+---@field is_listed? boolean
 
 ---@param folder string
 ---@param found string[]
@@ -48,7 +49,7 @@ end
 ---@param declaration api.Declaration|api.Part
 local function is_public(declaration)
   local mentioned = " " .. table.concat(mentions(declaration), " ") .. " "
-  for _, name in ipairs(INTERNAL) do
+  for _, name in ipairs(plumbing.types) do
     if mentioned:find(" " .. name .. " ", 1, true) then
       return false
     end
@@ -89,87 +90,115 @@ local function add_type(types, chapter, declaration)
   end
 end
 
----A value that only passes on a function of another module is described as that function.
+---A value that only passes on a function, or a table of them, from another module is described as that.
 ---@param value api.Declaration
 ---@param required table<string, string>
----@return api.Declaration
+---@return api.Declaration[]
 local function follow_source(value, required)
   local holder, name = (value.source or ""):match "^([%w_]+)%.([%w_]+)$"
-  if holder == "core" then
-    value.text = ("The same as `%s`."):format(value.source)
-  elseif required[holder] then
-    for _, found in ipairs((annotations(("scripts/%s.lua"):format(required[holder]:gsub("%.", "/"))))) do
-      if found.kind == "function" and found.name == name then
-        found.name = value.name
-        return found
-      end
+  if value.type or not required[holder] then
+    return { value }
+  end
+  local path = holder == "core" and LIBRARY .. "stubs/core.lua"
+    or ("scripts/%s.lua"):format(required[holder]:gsub("%.", "/"))
+  local described = { value }
+  for _, found in ipairs((annotations(path))) do
+    if found.kind == "function" and found.table == holder .. "." .. name then
+      found.name, described[#described + 1] = value.name .. "." .. found.name, found
+    elseif found.table and not found.class and found.name == name then
+      found.name, described[1] = value.name, found
     end
   end
-  return value
+  return described
+end
+
+local unmatched = {}
+for _, name in ipairs(plumbing.functions) do
+  unmatched[name] = true
+end
+
+---@param name string as the reference would show it
+---@return boolean
+local function is_plumbing(name)
+  if unmatched[name] then
+    unmatched[name] = false
+  end
+  return unmatched[name] ~= nil
 end
 
 ---@param types table<string, api.Type>
 ---@param chapter api.Chapter
----@param source {[1]: string, as?: string}
+---@param source {[1]: string, as?: string, part_of?: string}
 local function add_source(types, chapter, source)
   local declarations, returned, required = annotations(LIBRARY .. source[1])
-  local prefixes = { [returned or ""] = source.as, core = source[1]:find "^stubs/" and "core" }
+  if source.as then
+    local module = ("pgolua/" .. source[1]):gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", ".")
+    table.insert(chapter.modules, source.part_of or module)
+  end
   for _, declaration in ipairs(declarations) do
     local root, rest = (declaration.table or ""):match "^([^.]*)(.*)"
     if declaration.kind == "class" or declaration.kind == "alias" then
-      local _ = declaration.name ~= "pgolua.core" and add_type(types, chapter, declaration)
+      add_type(types, chapter, declaration)
     elseif is_public(declaration) and declaration.class then
-      table.insert(types[declaration.class].methods, declaration)
-    elseif is_public(declaration) and prefixes[root] then
-      declaration.name = ("%s%s.%s"):format(prefixes[root], rest, declaration.name)
-      table.insert(chapter.functions, follow_source(declaration, required))
+      if not is_plumbing(("%s:%s"):format(declaration.class:match "[^.]*$", declaration.name)) then
+        table.insert(types[declaration.class].methods, declaration)
+      end
+    elseif is_public(declaration) and source.as and root == returned then
+      declaration.name = ("%s%s.%s"):format(source.as, rest, declaration.name)
+      local described = is_plumbing(declaration.name) and {} or follow_source(declaration, required)
+      table.move(described, 1, #described, #chapter.functions + 1, chapter.functions)
     end
   end
 end
 
+---Lists the types that a declaration mentions, and theirs. One that no chapter declares goes to this chapter.
+---@param declaration api.Declaration
 ---@param types table<string, api.Type>
 ---@param chapter api.Chapter
 ---@param elsewhere table<string, api.Declaration>
-local function add_mentioned(types, chapter, elsewhere)
-  local function follow(declaration)
-    for _, name in ipairs(mentions(declaration)) do
-      local _ = types[name] or add_type(types, chapter, elsewhere[name] or error(name .. " is declared nowhere", 0))
+local function list_mentioned(declaration, types, chapter, elsewhere)
+  for _, name in ipairs(mentions(declaration)) do
+    if not types[name] then
+      add_type(types, chapter, elsewhere[name] or error(name .. " is declared nowhere", 0))
     end
-  end
-  for _, declaration in ipairs(chapter.functions) do
-    follow(declaration)
-  end
-  for _, type in ipairs(chapter.types) do -- the list grows meanwhile
-    follow(type)
-    for _, method in ipairs(type.methods) do
-      follow(method)
+    local type = types[name]
+    if not type.is_listed then
+      type.is_listed = true
+      for _, part in ipairs { type, table.unpack(type.methods) } do
+        list_mentioned(part, types, chapter, elsewhere)
+      end
     end
   end
 end
 
-local outline, listed, elsewhere = require "packaging.api.chapters", {}, {}
-for _, chapter in ipairs(outline) do
-  for _, source in ipairs(chapter) do
-    listed[source[1]] = true
-  end
-end
+local elsewhere, types = {}, {}
 for _, path in ipairs(lua_files("", {})) do
-  local stub = not listed[path] and path:match "^stubs/(.*)%.lua$"
-  outline[#outline + 1] = stub and { title = stub:gsub("_", " "):gsub("^%l", string.upper), { path } } or nil
   for _, declaration in ipairs((annotations(LIBRARY .. path))) do
     elsewhere[declaration.name] = elsewhere[declaration.name] or declaration
   end
 end
 
----@type {chapters: api.Chapter[], types: table<string, api.Type>}
-local reference = { chapters = {}, types = {} }
-for index, chapter in ipairs(outline) do
-  reference.chapters[index] = { title = chapter.title, text = chapter.text, functions = {}, types = {} }
-  for _, source in ipairs(chapter) do
-    add_source(reference.types, reference.chapters[index], source --[[@as table]])
+---@type api.Chapter[]
+local chapters = {}
+for index, outline in ipairs(require "packaging.api.chapters") do
+  chapters[index] = { title = outline.title, text = outline.text, modules = {}, functions = {}, types = {} }
+  for _, source in ipairs(outline) do
+    add_source(types, chapters[index], source --[[@as table]])
   end
 end
-for _, chapter in ipairs(reference.chapters) do
-  add_mentioned(reference.types, chapter, elsewhere)
+for _, name in ipairs(plumbing.functions) do
+  assert(not unmatched[name], name .. " is named in plumbing.lua, and no chapter has it")
 end
-return reference
+for _, chapter in ipairs(chapters) do
+  for _, declaration in ipairs(chapter.functions) do
+    list_mentioned(declaration, types, chapter, elsewhere)
+  end
+end
+for _, chapter in ipairs(chapters) do
+  for index = #chapter.types, 1, -1 do
+    if not chapter.types[index].is_listed then
+      table.remove(chapter.types, index)
+    end
+  end
+end
+return chapters

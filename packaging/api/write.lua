@@ -1,5 +1,5 @@
 -- Prints docs/api.md. `make api` runs it.
-local reference = require "packaging.api.reference"
+local chapters = require "packaging.api.reference"
 
 local INTRODUCTION = [[
 # The Lua API
@@ -7,7 +7,8 @@ local INTRODUCTION = [[
 <!-- Written by `make api` from the annotations in scripts/pgolua. Change those, not this file. -->
 
 Everything here works in a script that `pgolua` runs, at its [prompt](install.md#the-prompt), and in stock Lua 5.4.
-`core` is `require "pgolua.core"`: the engine itself, on which the other modules are built.
+The table lists every public module. Any other one is the library's own, and may change or go in any release. Scripts
+may also use `require "lfs"` (LuaFileSystem) and `require "lpeg"` (LPeg).
 
 - A `?` marks what may be left out, or be nil. `fun(): T?` as a result is an iterator, for use in `for`.
 - A handle's fields are read-only. A row has one handle, so handles compare with `==` and serve as table keys.
@@ -107,37 +108,26 @@ local function add_type(type)
   end
 end
 
----@param chapter api.Chapter
----@param of_core boolean
-local function add_functions(chapter, of_core)
-  local heading = of_core and ("### %s, in `core`"):format(chapter.title) or nil
-  for _, declaration in ipairs(chapter.functions) do
-    if (declaration.name:find "^core%." ~= nil) == of_core then
-      add(heading)
-      add_function(declaration.name, declaration)
-      heading = nil
-    end
-  end
-end
-
 local contents = {}
-for index, chapter in ipairs(reference.chapters) do
+for index, chapter in ipairs(chapters) do
   local classes = {}
   for _, type in ipairs(chapter.types) do
     classes[#classes + 1] = type.kind == "class" and (type.methods[1] or #type.fields > 7) and link(type.name) or nil
   end
   local title = ("[%s](#%s)"):format(chapter.title, chapter.title:lower():gsub(" ", "-"))
-  contents[index] = { title, table.concat(classes, ", ") }
+  local modules = ("`%s`"):format(table.concat(chapter.modules, "`, `"))
+  contents[index] = { title, modules, table.concat(classes, ", ") }
 end
-add_table({ "Chapter", "Main types" }, contents)
+add_table({ "Chapter", "Modules", "Main types" }, contents)
 
-for _, chapter in ipairs(reference.chapters) do
+for _, chapter in ipairs(chapters) do
   add("## " .. chapter.title)
   add(chapter.text)
-  add_functions(chapter, false)
+  for _, declaration in ipairs(chapter.functions) do
+    add_function(declaration.name, declaration)
+  end
   for _, type in ipairs(chapter.types) do
     add_type(type)
   end
-  add_functions(chapter, true)
 end
 print(table.concat(blocks, "\n\n"))

@@ -12,20 +12,20 @@ end
 ---@param report pgolua.SizeReport
 ---@return string
 local function render(report)
-  local nodes = require "pgolua.report.nodes"
-  local growths, heats = report.totals.growth and nodes.SIZES or {}, report.totals.heat and nodes.HEATS or {}
-  local titles = { "file", "namespace", "type", "name", "kind", table.unpack(nodes.SIZES) }
+  local reports = require "pgolua.report"
+  local growths, heats = report.totals.growth and reports.SIZES or {}, report.totals.heat and reports.HEATS or {}
+  local titles = { "file", "namespace", "type", "name", "kind", table.unpack(reports.SIZES) }
   for _, size in ipairs(growths) do
     titles[#titles + 1] = size .. "_growth"
   end
   titles[#titles + 1] = growths[1] and "status"
   local lines = { table.concat(table.move(heats, 1, #heats, #titles + 1, titles), ",") }
-  for _, row in ipairs(nodes.rows(report)) do
+  for _, row in ipairs(reports.leaves(report)) do
     local node = row.node
     local namespace, type = row.namespace and row.namespace.name, row.type and row.type.name
     ---@type (string|integer)[]
     local cells = { cell(row.file.path), cell(namespace), cell(type), cell(node.name), node.kind }
-    for _, size in ipairs(nodes.SIZES) do
+    for _, size in ipairs(reports.SIZES) do
       cells[#cells + 1] = node[size]
     end
     for _, size in ipairs(growths) do

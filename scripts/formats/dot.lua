@@ -43,10 +43,10 @@ end
 ---@param method table
 ---@return table<integer, string[]>
 local function texts_by_block(method)
-  local figures, texts, current = require "pgolua.internal.text.figures", {}, nil
+  local figure, texts, current = require("pgolua.report").figure, {}, nil
   for _, block in ipairs(method.blocks) do
-    local count = block.count and ", ran " .. figures.counted(block.count, "time") or ""
-    local size = figures.counted(block.size, "byte")
+    local count = block.count and ", ran " .. figure(block.count, "time") or ""
+    local size = figure(block.size, "byte")
     texts[block.offset] = { ("IL_%04x: %s%s%s"):format(block.offset, size, count, block.dead and ", dead" or "") }
   end
   for _, instruction in ipairs(method.instructions or {}) do
@@ -72,7 +72,7 @@ local function add_method(lines, method, number)
     local text, counts = label(texts[block.offset]), {}
     lines[#lines + 1] = ("    m%d_%d [%s%s];\n"):format(number, block.offset, text, style_of(block, hottest))
     for _, edge in ipairs(block.edges or {}) do
-      counts[edge.target] = label { " " .. require("pgolua.internal.text.figures").grouped(edge.count) }
+      counts[edge.target] = label { " " .. require("pgolua.report").figure(edge.count) }
     end
     for _, target in ipairs(block.successors) do
       local style = (block.dead or is_dead[target]) and 'style=dashed, color="#888888" ' or ""

@@ -1,5 +1,4 @@
 -- One JSON object.
-local json = require("pgolua.core").json
 
 ---@param result any
 ---@return string
@@ -18,7 +17,7 @@ return {
   extension = ".json",
   any = encode,
   report = function(report)
-    local in_order = getmetatable(json.object({}, NODE_KEYS))
+    local in_order = getmetatable(require("pgolua").json.object({}, NODE_KEYS))
     local function order(list)
       for _, node in ipairs(list) do
         order(setmetatable(node, in_order).children or {})

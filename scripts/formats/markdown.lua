@@ -16,8 +16,8 @@ end
 ---@param context pgolua.FormatContext
 ---@return string
 local function render(report, context)
-  local figures = require "pgolua.internal.text.figures"
-  local cells = require("pgolua.report.table").cells(report, context.options.top)
+  local reports = require "pgolua.report"
+  local cells = reports.size_table(report, context.options.top)
   local lines = {
     ("| %s | %s |"):format(cells.name_title, table.concat(cells.titles, " | ")),
     "|---|" .. ("--:|"):rep(#cells.titles),
@@ -27,7 +27,7 @@ local function render(report, context)
   end
   for _, budget in ipairs(report.budgets or {}) do
     local verdict = budget.exceeded and "**exceeded by %s**" or "kept, with %s to spare"
-    local margin = figures.counted(math.abs(budget.bytes - budget.allowed), "byte")
+    local margin = reports.figure(math.abs(budget.bytes - budget.allowed), "byte")
     lines[#lines + 1] = ("\nThe budget of %s is %s."):format(code(budget.limit), verdict:format(margin))
   end
   return table.concat(lines, "\n")

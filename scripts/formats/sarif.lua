@@ -1,7 +1,4 @@
 -- The warnings of `trim` as SARIF 2.1.0, which code scanning services and editors read.
-local core = require "pgolua.core"
-
-local object = core.json.object
 
 local SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 local UNRESOLVED = "unresolved-reference"
@@ -16,7 +13,7 @@ end
 ---Code scanning wants paths from the checkout's root, so one under the current folder is made relative.
 ---@param path string
 local function uri_of(path)
-  local here = (core.real_path "." or ""):gsub("/$", "") .. "/"
+  local here = (require("lfs").currentdir() or ""):gsub("/$", "") .. "/"
   local drive, rest = path:match "^(%a:)([\\/].*)"
   if drive then
     return "file:///" .. drive .. percent_encoded((rest:gsub("\\", "/")))
@@ -35,6 +32,7 @@ end
 ---Without symbols, the place is the assembly.
 ---@param warning pgolua.Diagnostic
 local function location_of(warning)
+  local object = require("pgolua").json.object
   local path = warning.file or warning.module and warning.module.path
   local line, column = warning.line or 0, warning.column or 0
   local region = line > 0 and object({ startLine = line, startColumn = column > 0 and column or nil }, { "startLine" })
@@ -48,6 +46,8 @@ end
 ---@param context pgolua.FormatContext
 ---@return string
 local function render(_, context)
+  local pgo = require "pgolua"
+  local object = pgo.json.object
   local findings, results, rules, places = assert(context.findings), {}, {}, {}
   local function add(id, is_error, text, location)
     if not places[id] then
@@ -68,9 +68,9 @@ local function render(_, context)
     local place = { code = 0, message = description, file = context.options.input[1] }
     add(UNRESOLVED, findings.unresolved_are_errors, description, location_of(place))
   end
-  local driver = object({ name = "pgolua", version = core.version, rules = rules }, { "name", "version" })
+  local driver = object({ name = "pgolua", version = pgo.version, rules = rules }, { "name", "version" })
   local run = object({ tool = { driver = driver }, columnKind = "utf16CodeUnits", results = results }, { "tool" })
-  return core.json.encode(object({ ["$schema"] = SCHEMA, version = "2.1.0", runs = { run } }, { "$schema", "version" }))
+  return pgo.json.encode(object({ ["$schema"] = SCHEMA, version = "2.1.0", runs = { run } }, { "$schema", "version" }))
 end
 
 ---@type pgolua.Format

@@ -7,17 +7,19 @@ local stats = require "pgolua.stats"
 
 local EXIT_USAGE = 2
 
+---One run of a command: its arguments, its warnings and how its result is printed.
 ---@class pgolua.Command
 ---@field parser any an argparse parser, to which the command adds its own arguments
 ---@field options table<string, any> set by `parse`
 ---@field format pgolua.Format set by `parse`
 ---@field context pgolua.FormatContext for the format, to which the command may add
----@field warnings string[]
+---@field warnings string[] those that `warner` printed
 local Command = {}
 Command.__index = Command
 
+---Starts a command. Add its arguments to `parser`, and then call `parse`.
 ---@param name string
----@param description string
+---@param description string for `--help`
 ---@return pgolua.Command
 function Command.new(name, description)
   local parser = argparse("pgolua " .. name, description):help_max_width(100):usage_max_width(100)
@@ -78,18 +80,12 @@ function Command:parse(arguments, traits)
   end
   self.options = result
   self:choose_format(traits)
-  self:step "options"
+  stats.phase "options"
   if result.stats then
     stats.start()
   end
   core.progress "working"
   return result
-end
-
----Ends a step, for --stats.
----@param name string
-function Command.step(_, name)
-  stats.phase(name)
 end
 
 ---A function that prints a warning and remembers it.
@@ -129,11 +125,27 @@ function Command:finish(result, to_lines)
     text = colour.headings((text:gsub("[^\t\n]+", require("pgolua.report.escape").printable)))
   end
   io.write(text)
-  self:step "print"
+  stats.phase "print"
   self:print_stats()
 end
 
----Prints the steps, if --stats asked for them. `finish` does so itself.
+---Like `finish`, but writes a file, whole or not at all.
+---@generic T
+---@param path string
+---@param result T
+---@param to_lines fun(result: T): string[]
+---@param inputs string[] files that must not be replaced
+function Command:save(path, result, to_lines, inputs)
+  local guarded = table.move(inputs, 1, #inputs, 1, {})
+  if self.options.format:find "%.lua$" then
+    guarded[#guarded + 1] = self.options.format
+  end
+  require("pgolua.internal.files.staging").save(path, self:render(result, to_lines), guarded)
+  stats.phase "write"
+  self:print_stats()
+end
+
+---Prints the phases, if `--stats` asked for them. `finish` and `save` do so themselves.
 function Command:print_stats()
   if self.options.stats then
     stats.print()

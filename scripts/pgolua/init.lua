@@ -1,7 +1,18 @@
 -- The API's front door. The classes come from C, and stubs/core.lua describes them; selectors are added here.
 local core = require "pgolua.core"
 
-local pgo = { version = core.version, null = core.null, json = core.json, program = core.program }
+local pgo = {}
+
+---@type string
+pgo.version = core.version
+
+---.NET's and JSON's null. Lua's nil means unknown or absent.
+---@type pgolua.Null
+pgo.null = core.null
+
+pgo.json = core.json
+
+pgo.program = core.program
 
 ---Reads and makes profiles.
 pgo.profile = require "pgolua.profile"

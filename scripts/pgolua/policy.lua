@@ -15,6 +15,7 @@ local nearest = require "pgolua.internal.text.nearest"
 ---@alias pgolua.Survey fun(profile: pgolua.Profile, bits: pgolua.ScenarioBits, size_of: pgolua.Sizer): pgolua.Decider
 
 ---@class pgolua.PolicyTally
+---@field name? string of the policy, if you set it for `pgo.profile.describe`
 ---@field hot integer
 ---@field cold integer
 ---@field dropped integer

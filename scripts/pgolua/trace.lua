@@ -25,9 +25,7 @@ end
 ---@param options pgolua.TraceOptions
 ---@return fun(format: string, ...: any)
 function traces.warner(path, options)
-  local warn = options.warn or function(message)
-    io.stderr:write("pgolua: warning: ", message, "\n")
-  end
+  local warn = options.warn or require "pgolua.internal.print_warning"
   return function(format, ...)
     warn(path .. ": " .. format:format(...))
   end

@@ -23,6 +23,7 @@ describe("make install #unsanitized", function()
       "share/pgolua/pgolua.targets",
       "share/pgolua/library/pgolua/stubs/core.lua",
       "share/pgolua/examples/scripts/inspect.lua",
+      "share/doc/pgolua/CHANGELOG.md",
       "share/doc/pgolua/docs/api.md",
       "share/man/man1/pgolua.1",
     } do

@@ -59,6 +59,75 @@ function native.open(path, options)
   return result
 end
 
+---Starts to look up addresses in some code, with their source lines.
+---@param code pgolua.Code
+---@param options? pgolua.SymbolizerOptions
+---@return pgolua.Symbolizer
+function native.symbolizer(code, options)
+  return require("pgolua.native.symbolizer").new(code, options)
+end
+
+---Reads an address in hex, with or without 0x.
+---@param text string
+---@return integer? address
+---@return string? problem
+function native.parse_address(text)
+  local address = require("pgolua.native.addresses").parse(text)
+  return address, not address and ("'%s' is not an address in hex"):format(text) or nil
+end
+
+---Waits for the first line of standard input, which has addresses in hex or the output of `perf script`.
+---@return pgolua.AddressStream
+function native.read_stdin()
+  return require("pgolua.native.stdin").open()
+end
+
+---What `Samples:report` gave, as lines of text.
+---@param report table
+---@return string[]
+function native.sample_lines(report)
+  return require("pgolua.native.summing").lines(report)
+end
+
+---What a perf map is made from.
+---@class pgolua.PerfMapSource
+---@field path string of an image, or of a perf map
+---@field code? pgolua.Code of an image
+
+---Opens images for `perf_maps`. A composite and its assemblies become one source; an `.r2rmap` is one as it is.
+---@param inputs string[]
+---@param options? pgolua.NativeOptions
+---@return pgolua.PerfMapSource[]
+function native.perf_map_sources(inputs, options)
+  return require("pgolua.native.perfmap_files").open(inputs, options)
+end
+
+---The perf map that crossgen2 would write for each source. With `output`, all of them are saved, or none.
+---@param sources pgolua.PerfMapSource[]
+---@param output? string a file, or a folder for NAME.ni.r2rmap
+---@return pgolua.PerfMap[]
+function native.perf_maps(sources, output)
+  return require("pgolua.native.perfmap_files").make(sources, output)
+end
+
+---A perf map as its file has it.
+---@param map pgolua.PerfMap
+---@return string
+function native.perf_map_text(map)
+  return require("pgolua.native.perfmap").format(map)
+end
+
+---Reads a perf map. It is an error, which says why, if the map does not belong to the image.
+---@param path string
+---@param code pgolua.Code
+---@return pgolua.PerfMap
+function native.verify_perf_map(path, code)
+  local perfmap = require "pgolua.native.perfmap"
+  local map = perfmap.read(path)
+  local belongs, problem = perfmap.verify(map, code)
+  return belongs and map or error(("%s: %s"):format(path, problem), 0)
+end
+
 ---@param code pgolua.Code
 function core.classes.code.bodies(code)
   local number = 0

@@ -12,6 +12,8 @@ local perfmap = {}
 ---@field architecture integer 2 arm64, 3 x64
 ---@field abi integer
 ---@field methods {rva: integer, size: integer, name: string}[]
+---@field image? string the path of its source
+---@field output? string where it was saved
 
 local VERSION, SIZE_LIMIT = 1, 512 << 20
 local NO_NAME = "%s: cannot name the code at 0x%X: its signature is damaged, or an assembly that it was compiled with "

@@ -11,6 +11,7 @@ local STACK_KEYS, BLOCK_KEYS = { "frames", "samples" }, { "method", "token", "il
 ---@field children pgolua.CallNode[]
 ---@field child table<pgolua.CompiledMethod|string, pgolua.CallNode>
 
+---Sampled stacks, added up.
 ---@class pgolua.Samples
 ---@field count integer
 ---@field inside integer those whose leaf is in the code
@@ -45,6 +46,7 @@ function Samples.new(symbolizer)
   return setmetatable({ symbolizer = symbolizer, count = 0, inside = 0, root = new_node(), leaves = {} }, Samples)
 end
 
+---Adds one sample.
 ---@param stack pgolua.Stack
 function Samples:add(stack)
   local node, symbol = self.root, nil
@@ -156,6 +158,13 @@ function Samples:profile()
     end
   end)
   return profile
+end
+
+---Sums the samples up. With no option, it gives the folded stacks.
+---@param options? {folded?: boolean, blocks?: boolean, output?: string} `output` names a MIBC file to save them in
+---@return table report what `pgolua symbolize` prints for them as JSON
+function Samples:report(options)
+  return require("pgolua.native.summing").report(self, self.symbolizer, options or {})
 end
 
 return Samples

@@ -7,19 +7,19 @@ local summing = {}
 local KEYS = { "samples", "samples_inside", "output", "methods", "stacks", "blocks" }
 
 ---@param samples pgolua.Samples
----@param code pgolua.Code
----@param options {pdb: string[], folded?: boolean, blocks?: boolean, output?: string}
----@param warn fun(message: string)
+---@param symbolizer pgolua.Symbolizer
+---@param options {folded?: boolean, blocks?: boolean, output?: string}
 ---@return table
-function summing.report(samples, code, options, warn)
+function summing.report(samples, symbolizer, options)
+  local code = symbolizer.code
   local report = object({ samples = samples.count, samples_inside = samples.inside, output = options.output }, KEYS)
   if samples.inside == 0 then
-    warn(("none of the %d samples was taken in the code of %s"):format(samples.count, code.path))
+    symbolizer.warn(("none of the %d samples was taken in the code of %s"):format(samples.count, code.path))
   end
   report.stacks = (options.folded or not (options.blocks or options.output)) and samples:stacks() or nil
   report.blocks = options.blocks and samples:blocks() or nil
   if options.output then
-    local profile <close>, inputs = samples:profile(), { code.path, table.unpack(options.pdb) }
+    local profile <close>, inputs = samples:profile(), { code.path, table.unpack(symbolizer.pdb) }
     for _, module in ipairs(code.image and code.image.modules or {}) do
       inputs[#inputs + 1] = module.path
     end

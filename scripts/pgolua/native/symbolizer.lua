@@ -1,6 +1,7 @@
 -- From an address to its method, IL offset, inline chain and source line.
 local core = require "pgolua.core"
 local paths = require "pgolua.internal.files.paths"
+local print_warning = require "pgolua.internal.print_warning"
 
 ---@class pgolua.Location
 ---@field method pgolua.CompiledMethod
@@ -20,9 +21,11 @@ local paths = require "pgolua.internal.files.paths"
 ---@field map? pgolua.McMap
 ---@field symbols table<integer, pgolua.Symbol> by node and IL offset
 
+---Finds what lies at addresses in some compiled code.
 ---@class pgolua.Symbolizer
 ---@field code pgolua.Code
----@field private options pgolua.SymbolizerOptions
+---@field pdb string[] private to this folder
+---@field warn fun(message: string) private to this folder
 ---@field private lines table<pgolua.Module, pgolua.Lines|false>
 ---@field private known table<integer, pgolua.KnownBody> by number
 ---@field private known_count integer
@@ -31,7 +34,7 @@ Symbolizer.__index = Symbolizer
 
 ---@class pgolua.SymbolizerOptions
 ---@field pdb? string[] PDB files, or folders of them, to try before the one beside an assembly
----@field warn? fun(message: string) told of a PDB that is damaged or from another build
+---@field warn? fun(message: string) by default, warnings go to stderr
 
 -- Past this many symbols, all are forgotten.
 local MOST_KNOWN = 1 << 12
@@ -41,7 +44,9 @@ local MARKER_KEYS = { none = 1, prolog = 2, epilog = 3, unknown = 4 }
 ---@param options? pgolua.SymbolizerOptions
 ---@return pgolua.Symbolizer
 function Symbolizer.new(code, options)
-  return setmetatable({ code = code, options = options or {}, lines = {}, known = {}, known_count = 0 }, Symbolizer)
+  options = options or {}
+  local pdb, warn = options.pdb or {}, options.warn or print_warning
+  return setmetatable({ code = code, pdb = pdb, warn = warn, lines = {}, known = {}, known_count = 0 }, Symbolizer)
 end
 
 ---@private
@@ -50,7 +55,7 @@ end
 function Symbolizer:open_lines(module)
   local beside, candidates, first_problem = paths.with_extension(module.path, ".pdb"), {}, nil
   local image = self.code.image
-  for _, path in ipairs(self.options.pdb or {}) do
+  for _, path in ipairs(self.pdb) do
     local is_for_it = paths.name(path) == paths.name(beside)
       or (image and not image.composite and image.modules[1] == module)
     candidates[#candidates + 1] = paths.is_folder(path) and paths.join(path, paths.name(beside))
@@ -65,8 +70,8 @@ function Symbolizer:open_lines(module)
     end
     first_problem = first_problem or problem
   end
-  if first_problem and self.options.warn then
-    self.options.warn(first_problem)
+  if first_problem then
+    self.warn(first_problem)
   end
   return false
 end
@@ -105,6 +110,7 @@ function Symbolizer:describe(known, offset, il_offset)
   return { body = known.body, chain = chain, knows_inlining = map ~= nil and map.records.inlining }
 end
 
+---The method, IL offset, inline chain and source line of an address.
 ---@param address integer a return address less one, or any other as it is
 ---@return pgolua.Symbol? symbol nil when no body holds the address
 ---@return integer offset in the body
@@ -128,6 +134,53 @@ function Symbolizer:find(address)
     known.symbols[key], self.known_count = self:describe(known, offset, il_offset), self.known_count + 1
   end
   return known.symbols[key], offset
+end
+
+---@class pgolua.AddressOptions
+---@field base? integer where the image was loaded; the addresses are then the process's
+---@field return_addresses? boolean look each up one byte back, in the call that it follows
+
+---@param addresses integer[]|pgolua.AddressStream
+---@param visit fun(address: integer)
+local function each_address(addresses, visit)
+  if addresses.is_perf_script ~= nil then
+    return require("pgolua.native.stdin").each_address(addresses, visit)
+  end
+  for _, address in ipairs(addresses) do
+    visit(address)
+  end
+end
+
+---Prints what lies at each address to stdout, as soon as it is read.
+---@param addresses integer[]|pgolua.AddressStream
+---@param format? "text"|"json" text by default
+---@param options? pgolua.AddressOptions
+function Symbolizer:print_frames(addresses, format, options)
+  options = options or {}
+  local base, back = options.base or 0, options.return_addresses and 1 or 0
+  local printer = require("pgolua.native.frames").new(self, format or "text", back)
+  each_address(addresses, function(address)
+    printer:print(address - base)
+  end)
+  printer:finish()
+end
+
+---Counts each address, or each stack that `perf script` printed, as one sample.
+---@param addresses integer[]|pgolua.AddressStream
+---@param options? pgolua.AddressOptions
+---@return pgolua.Samples
+function Symbolizer:sample(addresses, options)
+  options = options or {}
+  local samples = require("pgolua.native.samples").new(self)
+  if addresses.is_perf_script then
+    require("pgolua.native.stdin").read_perf_script(addresses, samples, self, options.base)
+    return samples
+  end
+  local shift = (options.base or 0) + (options.return_addresses and 1 or 0)
+  each_address(addresses, function(address)
+    samples:add { address - shift }
+  end)
+  return samples
 end
 
 return Symbolizer

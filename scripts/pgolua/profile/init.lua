@@ -2,7 +2,11 @@
 local core = require "pgolua.core"
 local traces = require "pgolua.trace"
 
-local profiles = { new = core.new_profile }
+local profiles = {}
+
+---An empty profile.
+---@type fun(): pgolua.Profile
+profiles.new = core.new_profile
 
 ---An entry's flags, as IBC data has them. Other bits pass through untouched.
 profiles.CODE_READ, profiles.RUN_ONCE, profiles.RUN_NEVER = 0x1, 0x4, 0x8
@@ -50,6 +54,103 @@ end
 ---@return string[] losses what else the copy lacks
 function profiles.strip(module, path)
   return require("pgolua.profile.saving").rewrite(module, nil, path, {})
+end
+
+---The format that `save` would write under a name.
+---@param path string
+---@return pgolua.ProfileFormat?
+function profiles.format_of(path)
+  return require("pgolua.profile.saving").format_of(path)
+end
+
+---@class pgolua.SourceOptions
+---@field scenarios? {scenario: string, path: string}[] more files, each for the scenario that it names
+---@field assemblies? string[] those that were profiled
+---@field references? string[] more folders or assemblies to resolve against
+---@field as_stored? boolean with neither of those, do not resolve against the assemblies among the files
+---@field jobs? integer
+---@field warn? fun(message: string) by default, warnings go to stderr
+
+---Reads several profiles, and opens the assemblies that they are resolved against.
+---@param files string[] of any format that `open` reads
+---@param options? pgolua.SourceOptions
+---@return pgolua.ProfileSources
+function profiles.open_all(files, options)
+  return require("pgolua.profile.sources").open(files, options or {})
+end
+
+---@class pgolua.RecordOptions
+---@field scenario string what the run stands for, such as "startup"
+---@field mode? pgolua.RecordingMode "methods" by default
+---@field output? string a `.mibc` file; by default it is named after the scenario
+---@field keep_traces? string a folder to keep the traces in
+---@field to_stderr? boolean send the program's standard output to stderr
+---@field jobs? integer
+---@field warn? fun(message: string) by default, warnings go to stderr
+
+---@class pgolua.Recorded
+---@field output string
+---@field scenario string
+---@field mode pgolua.RecordingMode
+---@field processes integer
+---@field methods integer
+---@field counted integer methods with block counts
+---@field samples integer
+---@field traces string[] those that were kept
+
+---Runs a program, and saves one profile of every .NET process that it starts. It is an error if it starts none.
+---@param program string[] and its arguments
+---@param options pgolua.RecordOptions
+---@return pgolua.Recorded
+---@return string? failure how the program failed, if it did; the profile then holds what ran until then
+function profiles.record(program, options)
+  return require("pgolua.profile.record").run(program, options)
+end
+
+---What of a program never ran, by a profile, and which entries no longer fit it.
+---@param profile pgolua.Profile
+---@param program pgolua.Program to which this attaches the profile
+---@return pgolua.Coverage
+function profiles.coverage(profile, program)
+  return require("pgolua.profile.coverage").of(profile, program)
+end
+
+---@class pgolua.DescribeOptions
+---@field summary? boolean leave out the methods
+---@field counts? boolean add callees, counts and histograms
+---@field verbose? boolean add what was odd about the inputs
+---@field program? pgolua.Program to which the profile is attached; `counts` then adds the solved flow
+---@field coverage? pgolua.Coverage to include
+---@field policies? pgolua.PolicyTally[] to include, each with its `name`
+
+---A profile as plain data.
+---@param profile pgolua.Profile
+---@param options? pgolua.DescribeOptions
+---@return table description what `pgolua profile show` prints as JSON
+function profiles.describe(profile, options)
+  return require("pgolua.profile.listing").describe(profile, options or {})
+end
+
+---What `describe` gave, as lines of text.
+---@param description table
+---@return string[]
+function profiles.description_lines(description)
+  return require("pgolua.profile.listing").lines(description)
+end
+
+---The methods that were added, removed or changed from one profile to another.
+---@param old pgolua.Profile
+---@param new pgolua.Profile
+---@return table difference what `pgolua profile diff` prints as JSON
+function profiles.diff(old, new)
+  return require("pgolua.profile.difference").between(old, new)
+end
+
+---What `diff` gave, as lines of text.
+---@param difference table
+---@return string[]
+function profiles.diff_lines(difference)
+  return require("pgolua.profile.difference").lines(difference)
 end
 
 return profiles

@@ -58,20 +58,11 @@ local function flow_of(method)
   return is_known and flow or nil
 end
 
----@param name string
----@param tally pgolua.PolicyTally
----@return table
-function listing.policy(name, tally)
-  local described = json.object(tally, POLICY_KEYS)
-  described.name = name
-  return described
-end
-
 ---@param profile pgolua.Profile
----@param options {summary?: boolean, counts?: boolean, verbose?: boolean}
----@param program? pgolua.Program to which the profile is attached; a method's first entry then has its flow
+---@param options pgolua.DescribeOptions
 ---@return table
-function listing.describe(profile, options, program)
+function listing.describe(profile, options)
+  local program = options.program
   local report = json.object({
     format = profile.format,
     partial = profile.partial,
@@ -80,7 +71,12 @@ function listing.describe(profile, options, program)
     config = json.object(profile.config),
     totals = profile.totals,
     notes = options.verbose and profile.notes or nil,
+    coverage = options.coverage,
   }, REPORT_KEYS)
+  for index, tally in ipairs(options.policies or {}) do
+    report.policies = report.policies or {}
+    report.policies[index] = json.object(tally, POLICY_KEYS)
+  end
   if not options.summary then
     report.methods = {}
     local methods, shown = program and options.counts and profile:locate(program) or {}, {}

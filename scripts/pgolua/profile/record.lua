@@ -1,27 +1,17 @@
--- `pgolua profile record`: runs a program, and saves one profile of all the .NET processes that it started.
+-- Runs a program, and saves one profile of all the .NET processes that it started.
 local Recording = require "pgolua.profile.recording"
 local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
 local lfs = require "lfs"
 local paths = require "pgolua.internal.files.paths"
+local print_warning = require "pgolua.internal.print_warning"
 local saving = require "pgolua.profile.saving"
+local stats = require "pgolua.stats"
 local trace_profile = require "pgolua.profile.trace"
 
 local record = {}
 
 local REPORT_KEYS = { "output", "scenario", "mode", "processes", "methods", "counted", "samples", "traces", "warnings" }
-
----@param parser any an argparse command
-function record.define(parser)
-  parser:argument("program", "The program and its arguments, after --."):argname("COMMAND"):args "+"
-  parser:option("--scenario", "What this run stands for, such as startup."):argname("NAME"):count(1)
-  parser:mutex(
-    parser:flag("--counts", "Count every block exactly. The program runs unoptimized."),
-    parser:flag("--samples", "Sample stacks, for weights and callees. The program runs as it normally does.")
-  )
-  parser:option("-o --output", "Where to save the profile (default: NAME.mibc)."):argname "FILE"
-  parser:option("--keep-traces", "Keep the traces there, with what `pgolua symbolize` needs."):argname "DIR"
-end
 
 ---The scenario's name, as the start of a file's.
 ---@param scenario string
@@ -80,22 +70,10 @@ local function merge_runs(merged, runs, scenario)
   return samples
 end
 
----@param report table
----@return string[]
-local function to_lines(report)
-  local facts = { report.methods .. " methods" }
-  facts[#facts + 1] = report.mode == "counts" and report.counted .. " with counts" or nil
-  facts[#facts + 1] = report.mode == "samples" and report.samples .. " samples" or nil
-  facts[#facts + 1] = report.processes > 1 and report.processes .. " processes" or nil
-  local lines = { ("%s: %s"):format(report.output, table.concat(facts, ", ")) }
-  return table.move(report.traces, 1, #report.traces, 2, lines)
-end
-
----@param command pgolua.Command
 ---@param output string
-local function check_output(command, output)
+local function check_output(output)
   if saving.format_of(output) ~= "mibc" then
-    command:refuse(("the output's name must end in .mibc, and '%s' does not; convert it afterwards"):format(output))
+    error(output .. ": a recording is saved as MIBC, so its name must end in .mibc", 0)
   elseif paths.is_folder(output) then
     error(output .. ": a folder is in the way of this output", 0)
   end
@@ -103,30 +81,30 @@ local function check_output(command, output)
   trial:path_for(paths.name(output))
 end
 
----@param command pgolua.Command
----@param options table<string, any>
-function record.run(command, options)
-  local scenario, kept_in, name = options.scenario, options.keep_traces, options.program[1]
-  local output = options.output or stem_of(scenario) .. ".mibc"
-  local mode = options.counts and "counts" or options.samples and "samples" or "methods"
+---@param program string[]
+---@param options pgolua.RecordOptions
+---@return pgolua.Recorded
+---@return string? failure
+function record.run(program, options)
+  local scenario, kept_in, name = options.scenario, options.keep_traces, program[1]
+  local output, mode = options.output or stem_of(scenario) .. ".mibc", options.mode or "methods"
   -- A bad name or output is refused now, and not after a long run.
   local merged <close> = core.new_profile()
   merged:scenario(scenario)
-  check_output(command, output)
+  check_output(output)
   if kept_in then
     lfs.mkdir(kept_in)
   end
   local recording <close> = Recording.new(kept_in)
 
-  local failure =
-    recording:run(options.program, { mode = mode, with_maps = kept_in ~= nil, to_stderr = options.format ~= "text" })
-  command:step "run"
+  local failure = recording:run(program, { mode = mode, with_maps = kept_in ~= nil, to_stderr = options.to_stderr })
+  stats.phase "run"
   core.progress "reading the traces"
   local traces = recording:traces()
   if kept_in then
     keep(traces, kept_in, scenario)
   end
-  local warn = command:warner()
+  local warn = options.warn or print_warning
   local runs = read_runs(traces, { warn = warn, jobs = options.jobs })
   if #runs == 0 then
     error(
@@ -135,19 +113,16 @@ function record.run(command, options)
     )
   end
   local samples = merge_runs(merged, runs, scenario)
-  command:step "read"
+  stats.phase "read"
   for _, loss in ipairs(merged:save(output)) do
     warn(("%s loses %s"):format(output, loss))
   end
-  command:step "save"
+  stats.phase "save"
 
   local report = { output = output, scenario = scenario, mode = mode, processes = #runs, samples = samples }
   report.methods, report.counted = #merged, merged.totals.instrumented
-  report.traces, report.warnings = kept_in and traces or {}, command.warnings
-  command:finish(core.json.object(report, REPORT_KEYS), to_lines)
-  if failure then
-    error(("%s %s; %s holds what ran until then"):format(name, failure, output), 0)
-  end
+  report.traces = kept_in and traces or {}
+  return core.json.object(report, REPORT_KEYS), failure
 end
 
 return record

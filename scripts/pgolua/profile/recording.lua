@@ -52,7 +52,7 @@ Recording.__index = Recording
 ---@param with_maps? boolean also what is needed to symbolize addresses
 ---@return string[]
 function Recording.variables(mode, folder, with_maps)
-  local chosen, providers = MODES[mode], {}
+  local chosen, providers = MODES[mode] or error(("there is no recording mode '%s'"):format(mode), 0), {}
   local function enable(provider, keywords)
     providers[#providers + 1] = provider and ("%s:0x%X:%d"):format(provider, keywords, VERBOSE) or nil
   end

@@ -1,4 +1,4 @@
--- The inputs of the `profile` command: its files, its scenarios, and the assemblies that they are resolved against.
+-- Several profiles read together: their files, their scenarios, and the assemblies that they are resolved against.
 local paths = require "pgolua.internal.files.paths"
 local pgo = require "pgolua"
 local references = require "pgolua.internal.dotnet.references"
@@ -10,38 +10,29 @@ local SCENARIO_LIMIT = 32
 ---@field scenario? string
 ---@field profile pgolua.Profile
 
+---Profile files that were read together. It can be `<close>`, which closes its program.
 ---@class pgolua.ProfileSources
----@field list pgolua.ProfileSource[]
----@field paths string[]
----@field program? pgolua.Program
+---@field list pgolua.ProfileSource[] private to this folder
+---@field paths string[] of the profiles and their assemblies
+---@field program? pgolua.Program that they are resolved against
 ---@field module? pgolua.Module the one assembly that IBC data would be written for
 local Sources = {}
 Sources.__index = Sources
 
----For argparse.
----@param text string
----@return {scenario: string, path: string}?, string?
-function Sources.parse_scenario(text)
-  local name, path = text:match "^%s*([^=]-)%s*=(.+)$"
-  if not name or name == "" then
-    return nil, ("--scenario takes NAME=FILE, not '%s'"):format(text)
-  end
-  return { scenario = name, path = path }
-end
-
----@param options table<string, any>
+---@param files string[]
+---@param scenarios {scenario: string, path: string}[]
 ---@return pgolua.ProfileSource[]
-local function list_files(options)
+local function list_files(files, scenarios)
   local list, seen, count = {}, {}, 0
-  for _, source in ipairs(options.scenario or {}) do
+  for _, source in ipairs(scenarios) do
     count, seen[source.scenario] = count + (seen[source.scenario] and 0 or 1), true
     if count > SCENARIO_LIMIT then
       local complaint = "a profile holds at most %d scenarios, one for each bit of a mask; '%s' would be the 33rd"
       error(complaint:format(SCENARIO_LIMIT, source.scenario), 0)
     end
-    list[#list + 1] = source
+    list[#list + 1] = { scenario = source.scenario, path = source.path }
   end
-  for _, path in ipairs(options.file) do
+  for _, path in ipairs(files) do
     list[#list + 1] = { path = path }
   end
   return list
@@ -54,9 +45,10 @@ local function is_assembly(source)
   return file ~= nil and file:read(2) == "MZ"
 end
 
+---@package
 ---@param assemblies string[] the first `chosen` of them were asked for
 ---@param chosen integer
----@param options table<string, any>
+---@param options pgolua.SourceOptions
 function Sources:open_program(assemblies, chosen, options)
   local program, modules = pgo.program(options.jobs), {}
   self.program = program
@@ -64,33 +56,32 @@ function Sources:open_program(assemblies, chosen, options)
     local module, problem = program:open(program:add(path, paths.stem(path), true))
     modules[index] = module or error(problem, 0)
   end
-  references.add_for_files(program, assemblies, options.reference)
+  references.add_for_files(program, assemblies, options.references)
   self.module = (chosen == 1 or #modules == 1) and modules[1] or nil
 end
 
----Reads the files.
----@param options table<string, any>
----@param warn fun(message: string)
----@param as_stored? boolean resolve only against assemblies that the options name, and not those among the files
+---@param files string[]
+---@param options pgolua.SourceOptions
 ---@return pgolua.ProfileSources
-function Sources.open(options, warn, as_stored)
-  local self = setmetatable({ list = list_files(options), paths = {} }, Sources)
-  local assemblies = { table.unpack(options.assembly) }
-  local locations = table.move(assemblies, 1, #assemblies, #options.reference + 1, { table.unpack(options.reference) })
+function Sources.open(files, options)
+  local self = setmetatable({ list = list_files(files, options.scenarios or {}), paths = {} }, Sources)
+  local assemblies, locations = { table.unpack(options.assemblies or {}) }, { table.unpack(options.references or {}) }
+  local chosen = #assemblies
+  table.move(assemblies, 1, chosen, #locations + 1, locations)
   for index, source in ipairs(self.list) do
     self.paths[index] = source.path
-    source.profile = pgo.profile.open(source.path, { references = locations, warn = warn, jobs = options.jobs })
+    source.profile = pgo.profile.open(source.path, { references = locations, warn = options.warn, jobs = options.jobs })
     assemblies[#assemblies + 1] = is_assembly(source) and source.path or nil
   end
-  if #locations > 0 or (#assemblies > 0 and not as_stored) then
-    self:open_program(assemblies, #options.assembly, options)
+  if #locations > 0 or (#assemblies > 0 and not options.as_stored) then
+    self:open_program(assemblies, chosen, options)
   end
   table.move(assemblies, 1, #assemblies, #self.paths + 1, self.paths)
   return self
 end
 
 ---One file's profile, resolved if there are assemblies.
----@param index integer
+---@param index integer among the scenarios' files, and then the others
 ---@return pgolua.Profile
 function Sources:profile(index)
   local profile = self.list[index].profile

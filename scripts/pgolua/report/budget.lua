@@ -35,6 +35,9 @@ function budget.apply(limits, report)
   local excesses = {}
   report.budgets = limits[1] and {} or nil
   for index, limit in ipairs(limits) do
+    if limit.is_growth and not report.totals.growth then
+      error(("the budget %s limits growth, and so needs a report made with `against`"):format(limit.text), 0)
+    end
     local bytes = limit.is_growth and report.totals.growth.bytes or report.total_bytes
     local exact = limit.is_share and (report.total_bytes - bytes) * limit.amount / 100 or limit.amount
     -- 4.35 * 1000 is a hair under 4350.

@@ -1,9 +1,22 @@
--- Size reports: where the bytes of a build are. stubs/size.lua describes the result.
-local Build = require "pgolua.report.build"
+-- Reports on a build: where its bytes are, and what its methods hold. stubs/size.lua describes a size report.
+-- Each function loads its own code, since a run needs few of them.
 local nodes = require "pgolua.report.nodes"
 local object = require("pgolua.core").json.object
+local print_warning = require "pgolua.internal.print_warning"
 
-local report = { DEPTHS = nodes.DEPTHS }
+local report = {}
+
+---How far a size report can be broken down, the coarsest first.
+---@type pgolua.SizeDepth[]
+report.DEPTHS = nodes.DEPTHS
+
+---The keys of a node's sizes, in the order of a table's columns.
+---@type string[]
+report.SIZES = nodes.SIZES
+
+---The same for its `heat`.
+---@type string[]
+report.HEATS = nodes.HEATS
 
 ---@class pgolua.SizeOptions
 ---@field by? pgolua.SizeDepth "assembly" by default, or "type" for a build of one file
@@ -12,18 +25,14 @@ local report = { DEPTHS = nodes.DEPTHS }
 ---@field jobs? integer
 ---@field warn? fun(message: string) by default, warnings go to stderr
 
----@param message string
-local function print_warning(message)
-  io.stderr:write("pgolua: warning: ", message, "\n")
-end
-
+---Gives every byte of a build to an assembly, a namespace, a type or a method, as `pgolua report` does.
 ---@param inputs string[] assemblies, folders, single-file applications and packages
 ---@param options? pgolua.SizeOptions
 ---@return pgolua.SizeReport
 ---@return string[] paths every file that was read
 function report.measure(inputs, options)
   options = options or {}
-  local warn = options.warn or print_warning
+  local Build, warn = require "pgolua.report.build", options.warn or print_warning
   local build <close> = Build.open(inputs, options.jobs, warn)
   local by, read = options.by or #build.files == 1 and "type" or "assembly", build.paths
   local root = build:measure(options.profile and "method" or by)
@@ -40,6 +49,91 @@ function report.measure(inputs, options)
   local result = { total_bytes = root.bytes, by = by, totals = root, assemblies = root.children }
   root.children = nil
   return object(result, { "total_bytes", "by", "totals", "budgets", "assemblies" }), read
+end
+
+---Reads a limit on a build's size (8MB) or on its growth (+50kB, +2%).
+---@param text string
+---@return pgolua.Budget? budget
+---@return string? problem
+function report.parse_budget(text)
+  return require("pgolua.report.budget").parse(text)
+end
+
+---Checks a report against limits, and sets its `budgets`. A limit on growth needs a report made with `against`.
+---@param sizes pgolua.SizeReport
+---@param budgets pgolua.Budget[]
+---@return string[] excesses a sentence for each limit that is exceeded
+function report.check_budgets(sizes, budgets)
+  return require("pgolua.report.budget").apply(budgets, sizes)
+end
+
+---The leaves of a report, in the order of its tree. They add up to its total.
+---@param sizes pgolua.SizeReport
+---@return pgolua.SizeRow[]
+function report.leaves(sizes)
+  return nodes.rows(sizes)
+end
+
+---The largest rows of a report, then the sum of the others and the total, with each cell as text.
+---@param sizes pgolua.SizeReport
+---@param top integer how many rows to show
+---@return pgolua.SizeCells
+function report.size_table(sizes, top)
+  return require("pgolua.report.table").cells(sizes, top)
+end
+
+---That table as lines of text, in columns.
+---@param sizes pgolua.SizeReport
+---@param top integer
+---@return string[]
+function report.size_lines(sizes, top)
+  return require("pgolua.report.table").lines(sizes, top)
+end
+
+---A report as one HTML page that needs no network, with a treemap, a search and a table.
+---@param sizes pgolua.SizeReport
+---@param title string names the build
+---@param other_title? string names the build that it was measured against
+---@return string
+function report.size_page(sizes, title, other_title)
+  return require("pgolua.report.html_page").render(sizes, title, other_title)
+end
+
+---@class pgolua.InspectOptions
+---@field methods? string[] selectors; all methods by default
+---@field il? boolean add locals, exception regions and instructions
+---@field blocks? boolean add basic blocks and their edges
+---@field native? boolean add the bytes of ReadyToRun code, and what was inlined
+---@field summary? boolean count. Methods are then listed only with `methods`, `il` or `blocks`
+---@field profile? string with `blocks`, the path of a profile whose counts to add
+---@field dead? boolean with `blocks`, mark those that folding removes
+---@field rules? string[] rule files to fold by; implies `dead`
+---@field jobs? integer
+---@field warn? fun(message: string) by default, warnings go to stderr
+
+---Lists or counts the methods of assemblies.
+---@param inputs string[] assemblies, and folders of them
+---@param options? pgolua.InspectOptions
+---@return table listing what `pgolua inspect` prints as JSON
+function report.inspect(inputs, options)
+  options = options or {}
+  return require("pgolua.report.inspection").run(inputs, options, options.warn or print_warning)
+end
+
+---What `inspect` gave, as lines of text.
+---@param listing table
+---@return string[]
+function report.listing_lines(listing)
+  return require("pgolua.report.listing").lines(listing)
+end
+
+---A number as the reports write it: "1,234", or with a noun "1 byte" and "1,234 bytes".
+---@param number integer
+---@param noun? string
+---@return string
+function report.figure(number, noun)
+  local figures = require "pgolua.internal.text.figures"
+  return noun and figures.counted(number, noun) or figures.grouped(number)
 end
 
 return report

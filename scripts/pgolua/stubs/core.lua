@@ -456,7 +456,7 @@ function FoldPass:close() end
 
 -- JSON
 
----Reads and writes JSON, in which `core.null` is null.
+---Reads and writes JSON, in which `pgo.null` is null.
 core.json = {}
 
 ---Objects remember the order of their keys. Comments are allowed.

@@ -1,0 +1,71 @@
+-- Perf maps for several images at once: which files stand for the same image, and where each map is saved.
+local core = require "pgolua.core"
+local native = require "pgolua.native"
+local paths = require "pgolua.internal.files.paths"
+local perfmap = require "pgolua.native.perfmap"
+
+local perfmap_files = {}
+
+---@param inputs string[]
+---@param options? pgolua.NativeOptions
+---@return pgolua.PerfMapSource[]
+function perfmap_files.open(inputs, options)
+  local sources, seen = {}, {}
+  for _, path in ipairs(inputs) do
+    local source = { path = path }
+    if not path:lower():find "%.r2rmap$" then
+      source.code = native.open(path, options)
+      source.path = source.code.path
+      if not source.code.image then
+        error(path .. ": a perf map describes a ReadyToRun image, and this is a trace", 0)
+      end
+    end
+    local identity = core.real_path(source.path) or path
+    if not seen[identity] then
+      sources[#sources + 1], seen[identity] = source, true
+    end
+  end
+  return sources
+end
+
+---@param maps pgolua.PerfMap[] whose outputs are all in one folder
+---@param sources pgolua.PerfMapSource[]
+local function save(maps, sources)
+  local inputs = {}
+  for _, source in ipairs(sources) do
+    inputs[#inputs + 1] = source.path
+    for _, module in ipairs(source.code and source.code.image.modules or {}) do
+      inputs[#inputs + 1] = module.path
+    end
+  end
+  local staging <close> = require("pgolua.internal.files.staging").guarding(paths.folder(maps[1].output), inputs)
+  for _, map in ipairs(maps) do
+    staging:check_target(map.output)
+    paths.write(staging:path_for(paths.name(map.output)), perfmap.format(map))
+  end
+  staging:commit { folders = {}, manifest = false }
+end
+
+---Every map is made before any is saved.
+---@param sources pgolua.PerfMapSource[]
+---@param output? string
+---@return pgolua.PerfMap[]
+function perfmap_files.make(sources, output)
+  local maps, taken = {}, {}
+  local into_folder = output and (#sources > 1 or paths.is_folder(output) or output:find "/$")
+  for index, source in ipairs(sources) do
+    local map = source.code and perfmap.of(source.code) or perfmap.read(source.path)
+    local name = source.code and perfmap.file_name(source.code) or paths.name(source.path)
+    map.image, map.output = source.path, output and into_folder and paths.join(output, name) or output
+    if map.output and taken[map.output] then
+      error(("%s: both %s and %s would be written there"):format(map.output, taken[map.output], source.path), 0)
+    end
+    maps[index], taken[map.output or index] = map, source.path
+  end
+  if output and maps[1] then
+    save(maps, sources)
+  end
+  return maps
+end
+
+return perfmap_files
