@@ -77,8 +77,8 @@ return {
   },
   {
     title = "Commands",
-    text = '`local Command = require "pgolua.command"` gives a script `--help`, `--format`, `--jobs` and `--stats`, and\n'
-      .. "the exit codes of [the stock commands](commands.md).",
+    text = '`local Command = require "pgolua.command"` gives a script `--help`, `--format`, `--jobs` and `--stats`,\n'
+      .. "and the exit codes of [the stock commands](commands.md).",
     { "command.lua", as = "Command" },
   },
   {
