@@ -122,6 +122,41 @@ static int keep(lua_State *L) {
   return 0;
 }
 
+// marker:keep_members(type, members, {derived, recursive}, cause)
+static int keep_members(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  Item type = item_check_in(L, 2, TABLE_TYPEDEF, handle->program);
+  uint32_t members = (uint32_t)luaL_checkinteger(L, 3);
+  uint32_t options =
+      (get_boolean(L, 4, "derived") ? DEMAND_DERIVED : 0) | (get_boolean(L, 4, "recursive") ? DEMAND_RECURSIVE : 0);
+  marker_keep_members(handle->marker, type, members, options, check_cause(L, 5));
+  return 0;
+}
+
+// marker:set_role(namespace, name, role)
+static int set_role(lua_State *L) {
+  static const char *const roles[] = {
+      [ROLE_ESSENTIAL] = "essential",
+      [ROLE_SECURITY] = "security",
+      [ROLE_DEPENDENCY] = "dependency",
+      [ROLE_TYPE_MAP] = "type_map",
+      [ROLE_SERIALIZATION_CALLBACK] = "serialization_callback",
+      [ROLE_DISPLAY_STRING] = "display_string",
+      [ROLE_TYPE_PROXY] = "type_proxy",
+      [ROLE_NAMES_METHOD] = "names_method",
+      [ROLE_NAMES_DATA_MEMBER] = "names_data_member",
+      [ROLE_NAMES_TYPE] = "names_type",
+      [ROLE_MADE_BY_RUNTIME] = "made_by_runtime",
+      [ROLE_EVENT_SOURCE] = "event_source",
+      [ROLE_EVENT_NAMES] = "event_names",
+      NULL,
+  };
+  MarkerHandle *handle = marker_check_running(L, 1);
+  TypeName name = {check_text(L, 2), check_text(L, 3)};
+  marker_set_role(handle->marker, name, luaL_checkoption(L, 4, NULL, roles));
+  return 0;
+}
+
 // marker:keep_forwarder(module, token, when, cause)
 static int keep_forwarder(lua_State *L) {
   MarkerHandle *handle = marker_check_running(L, 1);
@@ -142,8 +177,15 @@ static int mark(lua_State *L) {
 void bind_marker(lua_State *L) {
   static const luaL_Reg of_fold_pass[] = {{"marker", new_marker}, {NULL, NULL}};
   static const luaL_Reg methods[] = {
-      {"set_module", set_module},         {"action", action}, {"root", root}, {"keep", keep},
-      {"keep_forwarder", keep_forwarder}, {"mark", mark},     {NULL, NULL},
+      {"set_module", set_module},
+      {"action", action},
+      {"root", root},
+      {"keep", keep},
+      {"keep_forwarder", keep_forwarder},
+      {"mark", mark},
+      {"keep_members", keep_members},
+      {"set_role", set_role},
+      {NULL, NULL},
   };
   class_extend(L, FOLD_PASS_CLASS, NULL, of_fold_pass);
   owner_define(L, MARKER_CLASS);

@@ -64,6 +64,11 @@ static int warnings(lua_State *L) {
     lua_createtable(L, 0, 6);
     set_integer(L, "code", all[i].code);
     set_item(L, handle->program, "origin", all[i].origin);
+    ArenaMark mark = arena_mark(&handle->program->scratch);
+    Item user = reflection_user_method(marker_reflection(handle->marker), all[i].origin, &handle->program->scratch);
+    arena_release(&handle->program->scratch, mark);
+    item_push(L, handle->program, user);
+    set_field(L, "user");
     reflection_display_name(all[i].origin, program_text(handle->program));
     program_push_text(L, handle->program);
     set_field(L, "origin_name");

@@ -1,8 +1,10 @@
 // method:scan(). Sites and possibilities are plain tables, all made before the first is given.
 #include "bindings/core.h"
 
+#include "analysis/declared_type.h"
 #include "analysis/scanner.h"
 #include "bindings/body.h"
+#include "bindings/signature.h"
 #include "bindings/value.h"
 #include "metadata/resolve.h"
 
@@ -17,11 +19,13 @@ typedef struct {
   const IlFlowgraph *graph;
   Arena arena;
   Scanner scanner;
+  Buffer type;
 } ScanHandle;
 
 static void release(Owner *owner) {
   ScanHandle *handle = (ScanHandle *)owner;
   scanner_free(&handle->scanner);
+  buffer_free(&handle->type);
   arena_free(&handle->arena);
 }
 
@@ -70,6 +74,14 @@ static void set_constant(lua_State *L, ProgramHandle *program, const Possibility
   set_field(L, "value");
 }
 
+static void set_declared_type(lua_State *L, ScanHandle *handle, const Possibility *it) {
+  handle->type.size = 0;
+  declared_type_write(handle->graph->method, it, &handle->type);
+  if (!handle->type.size) return;
+  signature_push(L, (ItemHandle){handle->program, handle->graph->method}, buffer_view(&handle->type));
+  set_field(L, "type");
+}
+
 static void push_possibility(lua_State *L, ScanHandle *handle, const Possibility *it) {
   static const char *const kinds[] = {
       [POSSIBLY_UNKNOWN] = "unknown", [POSSIBLY_NULL] = "null",
@@ -78,7 +90,7 @@ static void push_possibility(lua_State *L, ScanHandle *handle, const Possibility
       [POSSIBLY_METHOD] = "method",   [POSSIBLY_GENERIC_PARAMETER] = "generic_parameter",
       [POSSIBLY_ARRAY] = "array",     [POSSIBLY_PARAMETER] = "parameter",
       [POSSIBLY_FIELD] = "field",     [POSSIBLY_RESULT] = "result",
-      [POSSIBLY_VARIABLE] = "local",
+      [POSSIBLY_VARIABLE] = "local",  [POSSIBLY_BOXED] = "unknown",
   };
   lua_newtable(L);
   set_text(L, "kind", it->kind == POSSIBLY_PARAMETER && !it->number ? "this" : kinds[it->kind]);
@@ -86,8 +98,10 @@ static void push_possibility(lua_State *L, ScanHandle *handle, const Possibility
   set_flag(L, "is_nullable", it->is_nullable);
   set_flag(L, "is_address", it->is_address);
   if (it->kind == POSSIBLY_PARAMETER && it->number) set_integer(L, "index", it->number);
+  set_declared_type(L, handle, it);
   switch (it->kind) {
-  case POSSIBLY_UNKNOWN: break;
+  case POSSIBLY_UNKNOWN:
+  case POSSIBLY_BOXED: break;
   case POSSIBLY_TYPE:
     item_push(L, handle->program, it->item);
     set_field(L, "item");
@@ -138,6 +152,7 @@ static void push_site(lua_State *L, ScanHandle *handle, const Site *site) {
 
 static int scan(lua_State *L) {
   ProgramHandle *program = item_check(L, 1, TABLE_METHOD)->program;
+  lua_Integer only = luaL_optinteger(L, 2, -1);
   lua_settop(L, 1);
   const BodyHandle *body = body_push(L, 1);
   if (!body) {
@@ -148,6 +163,7 @@ static int scan(lua_State *L) {
   handle->program = program;
   handle->graph = &body->graph;
   handle->scanner = scanner_new(&handle->arena);
+  handle->scanner.keeps_spellings = true;
   Scan found = scanner_run(&handle->scanner, handle->graph, &handle->arena);
   if (found.failure) {
     il_error(program_error(program), body->graph.method, &body->graph.body, found.failure_offset, found.failure);
@@ -155,6 +171,7 @@ static int scan(lua_State *L) {
   }
   lua_createtable(L, (int)found.count, 0);
   for (uint32_t i = 0; i < found.count; i++) {
+    if (only >= 0 && found.sites[i]->instruction->offset != only) continue;
     push_site(L, handle, found.sites[i]);
     list_append(L);
   }

@@ -152,6 +152,20 @@ static int get_arguments(lua_State *L) {
   return signature_push_list(L, type.context, &type.rest, count);
 }
 
+static int get_position(lua_State *L) {
+  Reading type = read_at(L, 1);
+  if (type.element != ELEMENT_VAR && type.element != ELEMENT_MVAR) return push_text(L, NULL);
+  return push_integer(L, (lua_Integer)cursor_compressed(&type.rest) + 1);
+}
+
+static int get_owner(lua_State *L) {
+  Reading type = read_at(L, 1);
+  Item user = type.context.item;
+  if (type.element == ELEMENT_VAR && token_table(user.token) != TABLE_TYPEDEF) user = item_owner(user);
+  return item_push(L, type.context.program,
+                   type.element == ELEMENT_VAR || type.element == ELEMENT_MVAR ? user : (Item){0});
+}
+
 static int get_modifiers(lua_State *L) {
   Reading type = read_at(L, 1);
   Cursor cursor = cursor_over(type.bytes);
@@ -177,16 +191,10 @@ static int equal(lua_State *L) {
 
 void bind_signature(lua_State *L) {
   static const luaL_Reg getters[] = {
-      {"kind", get_kind},
-      {"storage", get_storage},
-      {"name", get_name},
-      {"full_name", get_full_name},
-      {"definition", get_definition},
-      {"element", get_element},
-      {"rank", get_rank},
-      {"arguments", get_arguments},
-      {"modifiers", get_modifiers},
-      {NULL, NULL},
+      {"kind", get_kind},           {"storage", get_storage},       {"name", get_name},
+      {"full_name", get_full_name}, {"definition", get_definition}, {"element", get_element},
+      {"rank", get_rank},           {"arguments", get_arguments},   {"position", get_position},
+      {"owner", get_owner},         {"modifiers", get_modifiers},   {NULL, NULL},
   };
   static const luaL_Reg methods[] = {{"__tostring", get_name}, {"__eq", equal}, {NULL, NULL}};
   class_extend(L, SIGNATURE_CLASS, getters, methods);

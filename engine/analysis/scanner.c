@@ -36,6 +36,8 @@ static Value load_token(ScannerRun *run, Token token) {
   Item member = resolve_member(run->method.module, token);
   if (member.module && token_table(member.token) == TABLE_METHOD)
     handle = (Possibility){.kind = POSSIBLY_METHOD, .item = member};
+  else if (run->scanner->keeps_spellings && !member.module)
+    handle.spelling = token;
   handle.is_handle = true;
   return values_one(run->values, handle);
 }
@@ -119,6 +121,14 @@ static Value cast(ScannerRun *run, Opcode opcode, Value value) {
   return may_fail ? values_join(run->values, value, values_null(run->values)) : value;
 }
 
+static Value box(ScannerRun *run, Token type, Value value) {
+  if (!run->scanner->keeps_spellings) return run->scanner->is_coarse ? VALUE_UNKNOWN : value;
+  Value boxed = VALUE_NONE, unknown = values_one(run->values, (Possibility){.kind = POSSIBLY_BOXED, .spelling = type});
+  FOR_EACH_POSSIBILITY (it, run->values, value)
+    values_add(run->values, &boxed, it->kind == POSSIBLY_UNKNOWN ? unknown : it->alone);
+  return boxed;
+}
+
 // A compiler writes a small `long` as an `int` that it widens.
 static Value widen(ScannerRun *run, Opcode opcode, Value value) {
   FOR_EACH_POSSIBILITY (it, run->values, value)
@@ -170,7 +180,7 @@ static Value step(Dataflow *flow, const IlInstruction *instruction, const Value 
   case OP_ISINST: return cast(run, opcode, operands[0]);
   case OP_CONV_I8:
   case OP_CONV_U8: scanner_lose_addresses(run, operands[0]); return widen(run, opcode, operands[0]);
-  case OP_BOX: return run->scanner->is_coarse ? VALUE_UNKNOWN : operands[0];
+  case OP_BOX: return box(run, token, operands[0]);
   case OP_NEWARR: return scanner_new_array(run, operands[0]);
   case OP_CALL:
   case OP_CALLVIRT:

@@ -24,8 +24,8 @@ static uint64_t traits_of(const Possibility *it) {
 
 static bool possibilities_equal(const Possibility *left, const Possibility *right) {
   return traits_of(left) == traits_of(right) && item_equal(left->item, right->item) &&
-         left->context == right->context && left->number == right->number && left->length == right->length &&
-         left->rest == right->rest && bytes_equal(left->contents, right->contents);
+         left->context == right->context && left->spelling == right->spelling && left->number == right->number &&
+         left->length == right->length && left->rest == right->rest && bytes_equal(left->contents, right->contents);
 }
 
 Value values_one(Values *values, Possibility it) {

@@ -26,6 +26,7 @@ typedef enum {
   POSSIBLY_FIELD,
   POSSIBLY_RESULT,
   POSSIBLY_VARIABLE, // only as an address; `number` counts as the solver does
+  POSSIBLY_BOXED,    // unknown, but for its `spelling`
 } PossibilityKind;
 
 typedef struct {
@@ -37,7 +38,8 @@ typedef struct {
   bool has_members; // `members` takes the place of the result's own annotation
   uint32_t members;
   Item item;
-  Token context; // the method whose generic parameters `item` may use
+  Token context;  // the method whose generic parameters `item` may use
+  Token spelling; // with the scanner's `keeps_spellings`: the type token of a `typeof` or a boxed value
   int64_t number;
   Bytes contents;
   Value length, rest; // of an array: its length, and what the elements after `contents` hold

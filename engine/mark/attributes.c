@@ -2,14 +2,14 @@
 #include "mark/marker.h"
 
 typedef enum {
-  ROLE_UNKNOWN,
-  ROLE_PLAIN,
-  ROLE_ESSENTIAL,
-  ROLE_REMOVED,
-  ROLE_MAYBE_REMOVED,
-  ROLE_DEPENDENCY,
-  ROLE_TYPE_MAP
-} Role;
+  FATE_UNKNOWN,
+  FATE_PLAIN,
+  FATE_ESSENTIAL,
+  FATE_REMOVED,
+  FATE_MAYBE_REMOVED,
+  FATE_DEPENDENCY,
+  FATE_TYPE_MAP
+} Fate;
 
 static const char has_attribute[] = "has the attribute", names_in_blob[] = "names";
 
@@ -26,45 +26,21 @@ void marker_remove_attribute(Marker *marker, const Module *definer, const char *
                                  argument_count});
 }
 
-static bool is_one_of(TypeName type, const char *space, const char *const *names) {
-  for (; strcmp(type.space, space) == 0 && *names; names++)
-    if (strcmp(type.name, *names) == 0) return true;
-  return false;
-}
-
-#define IS_ONE_OF(type, space, ...) is_one_of(type, space, (const char *const[]){__VA_ARGS__, NULL})
-
 static bool removal_names(const AttributeRemoval *removal, TypeName name, Item type) {
   return strcmp(removal->name, name.name) == 0 && strcmp(removal->space, name.space) == 0 &&
          (!removal->definer || removal->definer == type.module);
 }
 
-static Role role_of(const Marker *marker, TypeName name, Item type) {
-  if (IS_ONE_OF(name, "System.Runtime.InteropServices", "TypeMapAttribute`1", "TypeMapAssociationAttribute`1",
-                "TypeMapAssemblyTargetAttribute`1"))
-    return ROLE_TYPE_MAP;
-  Role role = ROLE_UNKNOWN;
+static Fate fate_of(const Marker *marker, TypeName name, Item type) {
+  if (role_is(marker, name, ROLE_TYPE_MAP)) return FATE_TYPE_MAP;
+  Fate fate = FATE_UNKNOWN;
   FOR_EACH (removal, marker->removals)
-    if (role != ROLE_REMOVED && removal_names(removal, name, type))
-      role = removal->argument_count ? ROLE_MAYBE_REMOVED : ROLE_REMOVED;
-  if (role) return role;
-  if (marker->options.strip_security &&
-      IS_ONE_OF(name, "System.Security", "SecurityCriticalAttribute", "SecuritySafeCriticalAttribute",
-                "SecurityTransparentAttribute", "SecurityRulesAttribute", "UnverifiableCodeAttribute",
-                "SuppressUnmanagedCodeSecurityAttribute", "AllowPartiallyTrustedCallersAttribute"))
-    return ROLE_REMOVED;
-  if (IS_ONE_OF(name, "System.Diagnostics.CodeAnalysis", "DynamicDependencyAttribute") ||
-      IS_ONE_OF(name, "System.Runtime.CompilerServices", "PreserveDependencyAttribute"))
-    return ROLE_DEPENDENCY;
-  // The runtime reads these by name, with no code that mentions their types.
-  bool is_essential =
-      IS_ONE_OF(name, "System", "ThreadStaticAttribute", "ContextStaticAttribute") ||
-      IS_ONE_OF(name, "System.Runtime.InteropServices", "GuidAttribute", "InterfaceTypeAttribute",
-                "UnmanagedCallersOnlyAttribute") ||
-      IS_ONE_OF(name, "System.Runtime.CompilerServices", "FixedBufferAttribute", "IsByRefLikeAttribute",
-                "InternalsVisibleToAttribute", "InlineArrayAttribute", "UnsafeAccessorAttribute",
-                "UnsafeAccessorTypeAttribute", "IgnoresAccessChecksToAttribute", "DisableRuntimeMarshallingAttribute");
-  return is_essential ? ROLE_ESSENTIAL : ROLE_PLAIN;
+    if (fate != FATE_REMOVED && removal_names(removal, name, type))
+      fate = removal->argument_count ? FATE_MAYBE_REMOVED : FATE_REMOVED;
+  if (fate) return fate;
+  if (marker->options.strip_security && role_is(marker, name, ROLE_SECURITY)) return FATE_REMOVED;
+  if (role_is(marker, name, ROLE_DEPENDENCY)) return FATE_DEPENDENCY;
+  return role_is(marker, name, ROLE_ESSENTIAL) ? FATE_ESSENTIAL : FATE_PLAIN;
 }
 
 typedef struct {
@@ -123,7 +99,7 @@ void attributes_consider(Marker *marker, Item parent) {
 // A debugger attribute on the assembly is about the type that it targets.
 static Item target_of(Marker *marker, Item attribute, TypeName name) {
   AttributeArguments arguments;
-  if (!IS_ONE_OF(name, "System.Diagnostics", "DebuggerDisplayAttribute", "DebuggerTypeProxyAttribute") ||
+  if ((!role_is(marker, name, ROLE_DISPLAY_STRING) && !role_is(marker, name, ROLE_TYPE_PROXY)) ||
       !attribute_decode(attribute.module, attribute.token, &marker->scratch, &arguments))
     return (Item){0};
   return named_debugger_target(marker, attribute, &arguments);
@@ -136,23 +112,23 @@ bool attributes_decide(Marker *marker, Item attribute) {
   Item type = resolve_type(module, named);
   if (type.module && !fold_require(marker->fold_pass, type.module)) return false;
   TypeName name = module_type_name(module, named);
-  uint64_t *role = map_at(&marks->attribute_roles, (uint64_t)named + 1);
-  if (!*role) *role = role_of(marker, name, type);
+  uint64_t *fate = map_at(&marks->attribute_fates, (uint64_t)named + 1);
+  if (!*fate) *fate = fate_of(marker, name, type);
   ConditionalMark conditional = {.then = row_mark(attribute, KEPT), .reason = has_attribute};
   if (is_linked(marker, module)) {
-    if (*role == ROLE_REMOVED || (*role == ROLE_TYPE_MAP && !marks->is_library) ||
-        (*role == ROLE_MAYBE_REMOVED && arguments_remove(marker, attribute, name, type)) ||
-        (*role == ROLE_DEPENDENCY && !marks->is_library && !marker->options.keep_dependency_attributes))
+    if (*fate == FATE_REMOVED || (*fate == FATE_TYPE_MAP && !marks->is_library) ||
+        (*fate == FATE_MAYBE_REMOVED && arguments_remove(marker, attribute, name, type)) ||
+        (*fate == FATE_DEPENDENCY && !marks->is_library && !marker->options.keep_dependency_attributes))
       return true;
     uint32_t parent = token_table(module_token(module, ATTRIBUTE_PARENT, attribute.token));
     // An assembly's own attributes are no reason to ship another assembly.
     if ((parent == TABLE_ASSEMBLY || parent == TABLE_MODULE) && !marks->is_whole && !marks->is_library &&
-        *role != ROLE_ESSENTIAL) {
+        *fate != FATE_ESSENTIAL) {
       if (type.module && is_linked(marker, type.module))
         conditional.needs[1] = row_mark(item_in_module(type, token_make(TABLE_MODULE, 1)), KEPT);
       conditional.needs[2] = row_mark(target_of(marker, attribute, name), KEPT);
     }
-    if (marker->options.used_attributes_only && *role != ROLE_ESSENTIAL && type.module && type.module->ships)
+    if (marker->options.used_attributes_only && *fate != FATE_ESSENTIAL && type.module && type.module->ships)
       conditional.needs[1] = row_mark(type, KEPT);
   }
   mark_when(marker, conditional);

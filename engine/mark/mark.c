@@ -191,6 +191,20 @@ static void run_deferred(Marker *marker) {
   tasks->count = distinct;
 }
 
+// False when the script must hear of something first.
+static bool rest(Marker *marker) {
+  const MarkEvents *events = &marker->events;
+  demands_follow(marker);
+  if (has_work(marker)) return true;
+  watches_collect(marker);
+  marker->is_at_rest = marker->owes_events || events->uses.count || events->types.count || events->open_demands.count;
+  marker->owes_events = false;
+  if (!marker->is_at_rest && marker->defers) run_deferred(marker);
+  return !marker->is_at_rest;
+}
+
+const MarkEvents *marker_events(const Marker *marker) { return marker->is_at_rest ? &marker->events : NULL; }
+
 PassStatus mark_program(Marker *marker, Error *error) {
   if (marker->swept) return PASS_DONE;
   if (marker->plan->file_count > ROW_MARK_FILE_LIMIT) {
@@ -199,6 +213,9 @@ PassStatus mark_program(Marker *marker, Error *error) {
   }
   if (!marker->started) roots_start(marker);
   marker->started = true;
+  if (marker->is_at_rest)
+    marker->events.uses.count = marker->events.types.count = marker->events.open_demands.count = 0;
+  marker->is_at_rest = false;
   do {
     if (!marker->is_admitted) {
       PassStatus status = fold_settle(marker->fold_pass, error); // what following asked for
@@ -210,7 +227,7 @@ PassStatus mark_program(Marker *marker, Error *error) {
     if (status != PASS_DONE) return status;
     marker->is_admitted = false;
     run_wave(marker);
-    if (marker->defers && !has_work(marker)) run_deferred(marker);
+    if (!has_work(marker) && !rest(marker)) return PASS_WAITING;
   } while (has_work(marker));
   preresolve_stop(marker->program);
   marker_free_work(marker);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fold/fold.h"
+#include "metadata/lookup.h"
 #include "reflection/reflection.h"
 
 typedef struct Marker Marker;
@@ -33,6 +34,25 @@ Marker *marker_new(FoldPass *fold_pass, MarkOptions options);
 void marker_free(Marker *marker);
 // For link attributes.
 Reflection *marker_reflection(Marker *marker);
+
+// What marking makes of a type, which is an attribute's unless noted. Give the roles before the pass starts.
+typedef enum {
+  ROLE_ESSENTIAL,              // the runtime reads it by name, with no code that mentions its type
+  ROLE_SECURITY,               // it goes with `strip_security`
+  ROLE_DEPENDENCY,             // it goes once it has been obeyed
+  ROLE_TYPE_MAP,               // it stays only when its map is asked for
+  ROLE_SERIALIZATION_CALLBACK, // in a library, a method that has it stays with its type
+  ROLE_DISPLAY_STRING,         // its text names members in braces
+  ROLE_TYPE_PROXY,             // it names a type that stays whole
+  ROLE_NAMES_METHOD,           // it names a method of the type that it is on
+  ROLE_NAMES_DATA_MEMBER,      // on a method, it names a field or property of the method's type
+  ROLE_NAMES_TYPE,             // it names a type as text
+  ROLE_MADE_BY_RUNTIME,        // a type of the core library that has instances without a constructor's running
+  ROLE_EVENT_SOURCE,           // a base class, whose descendants in a library keep their ROLE_EVENT_NAMES classes
+  ROLE_EVENT_NAMES,            // such a nested class
+} Role;
+
+void marker_set_role(Marker *marker, TypeName name, Role role);
 
 // A file that does not ship is only resolved against, which is ILLink's `skip`.
 typedef enum {
@@ -67,10 +87,55 @@ enum {
 // use it. With `when`, a type or a Module row, it does so only once that is kept; a null module there means at once.
 void marker_keep(Marker *marker, Item item, uint32_t members, Item when, Cause cause);
 
+enum {
+  DEMAND_DERIVED = 0x1,   // of the kept types that derive from it or implement it, too
+  DEMAND_RECURSIVE = 0x2, // of the types in those members' signatures, too
+};
+
+// Keeps a type with the members that a [DynamicallyAccessedMembers] of those kinds would.
+void marker_keep_members(Marker *marker, Item type, uint32_t members, uint32_t options, Cause cause);
+
 // Uses of an attribute are left out of linked modules. `definer` is the module that defines it, or null for any.
 // With arguments, only those uses go whose own start with them: numbers compare by `integer`, the rest by `text`.
 void marker_remove_attribute(Marker *marker, const Module *definer, const char *space, const char *name,
                              const AttributeValue *arguments, uint32_t argument_count);
+
+// ---- Watching. Whenever marking comes to rest with news for the script, or after a new watch, the pass waits.
+
+// Each use of a method, or each instance of a generic type, in the kept bodies is told once. It need not ship.
+void marker_watch_uses(Marker *marker, Item item);
+void marker_watch_type(Marker *marker, Item type, bool is_instantiated);
+
+typedef struct {
+  Item caller, target;
+  uint32_t offset; // before folding, or NO_IL_OFFSET
+  Token reference; // the instruction's operand
+  Bytes instance;  // of a generic type; null where only its definition is named
+  bool is_call;    // and not a delegate or a handle
+} UseEvent;
+
+typedef struct {
+  Item type;
+  bool is_instantiated;
+} TypeEvent;
+
+// A demand for derived types met a place that may hold any type at all.
+typedef struct {
+  Item holder; // a member or a type; unknown when the script itself named `object`
+  uint32_t members;
+  Cause cause;
+} OpenDemand;
+
+typedef VECTOR(UseEvent) UseEvents;
+
+typedef struct {
+  UseEvents uses;
+  VECTOR(TypeEvent) types;
+  VECTOR(OpenDemand) open_demands;
+} MarkEvents;
+
+// Null unless the pass is waiting at rest. They last until it is called again.
+const MarkEvents *marker_events(const Marker *marker);
 
 // ---- Running. It waits as fold_program does, with the fold pass's requests; a module is requested before anything in
 // it is marked. When it is done the plan is swept: a linked module is `changed`, and the plan deletes an unused one.

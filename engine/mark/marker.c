@@ -27,6 +27,13 @@ void marker_free_work(Marker *marker) {
   VECTOR_FREE(marker->conditionals);
   marker->spent_conditional = 0;
   VECTOR_FREE(marker->implemented);
+  VECTOR_FREE(marker->kept_types);
+  map_free(&marker->watches.numbers);
+  VECTOR_FREE(marker->watches.types);
+  VECTOR_FREE(marker->demands.queue);
+  map_free(&marker->demands.indexes);
+  VECTOR_FREE(marker->demands.types);
+  VECTOR_FREE(marker->demands.children);
   for (uint32_t i = 0; i < marker->plan->file_count; i++) marks_free_work(&marker->modules[i]);
 }
 
@@ -42,6 +49,11 @@ void marker_free(Marker *marker) {
     arena_free(&output->findings.arena);
   }
   reflection_free(marker->reflection);
+  VECTOR_FREE(marker->roles);
+  map_free(&marker->role_indexes);
+  VECTOR_FREE(marker->events.uses);
+  VECTOR_FREE(marker->events.types);
+  VECTOR_FREE(marker->events.open_demands);
   VECTOR_FREE(marker->removals);
   VECTOR_FREE(marker->type_checks);
   VECTOR_FREE(marker->unresolved);

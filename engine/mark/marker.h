@@ -1,7 +1,7 @@
 // The marker's state, shared by the files that each mark for one kind of reason. Private to this folder.
 //
 // Every row has a few bits, which only ever get set. A newly set bit is queued, and then has its consequences. What
-// depends on several bits is a rule, which waits on the first of them that is still clear.
+// depends on several bits is a conditional mark, which waits on the first of them that is still clear.
 #pragma once
 
 #include "fold/pass.h"
@@ -67,12 +67,14 @@ typedef struct {
   bool is_whole, is_library;
   atomic_bool has_bits;
   _Atomic(uint16_t) *bits[TABLE_COUNT]; // by row. Only the marker's thread sets any
-  uint32_t *waiting[TABLE_COUNT];       // by row: the first rule's index + 1
+  uint32_t *waiting[TABLE_COUNT];       // by row: the first conditional mark's index + 1
   _Atomic(uint8_t) *stack_notes;        // by row_place
   uint64_t *marked_signatures;          // bits by blob offset
-  Map attribute_roles;                  // by type
+  Map attribute_fates;                  // by type
   Map plain_attributes;                 // by constructor and blob: those whose arguments name nothing
   U32Vector renamed_attributes;         // those that name a type through a facade
+  uint32_t *searched;                   // by method: how many watches its body has been searched for
+  UseEvents uses;                       // found by the last search
 } ModuleMarks;
 
 // One of the interfaces that a type has, directly or through others.
@@ -134,6 +136,48 @@ typedef struct {
   uint32_t results_left;
 } Wave;
 
+typedef struct {
+  TypeName name;
+  Role role;
+  uint32_t next; // index + 1 of another whose name has the same hash
+} NamedRole;
+
+typedef struct {
+  Map numbers;             // by item: its place in the order of watching, from 1
+  VECTOR(TypeEvent) types; // those still to happen
+  bool has_generic_types;
+} Watches;
+
+typedef struct {
+  uint32_t members, options;
+  Cause cause;
+  Item type;
+  uint64_t from; // as an Edge's; the type's own key when it inherits the demand
+} Demand;
+
+enum { DEMAND_OPTION_SETS = (DEMAND_DERIVED | DEMAND_RECURSIVE) + 1 };
+
+typedef struct {
+  uint32_t members[DEMAND_OPTION_SETS];
+  Cause causes[DEMAND_OPTION_SETS];
+  uint32_t first_child; // index + 1
+  bool is_indexed;
+} DemandedType;
+
+typedef struct {
+  Item type;
+  uint32_t next;
+} ChildLink;
+
+typedef struct {
+  VECTOR(Demand) queue;
+  Map indexes; // by type: index + 1
+  VECTOR(DemandedType) types;
+  VECTOR(ChildLink) children;
+  uint32_t indexed; // how many of the kept types are known to their parents
+  bool has_derived;
+} Demands;
+
 struct Marker {
   FoldPass *fold_pass;
   Plan *plan;
@@ -161,6 +205,13 @@ struct Marker {
   VECTOR(uint64_t) native_imports;
   VECTOR(Edge) edges;
   VECTOR(Link) chain;
+  VECTOR(NamedRole) roles;
+  Map role_indexes;    // by the hash of a name: index + 1
+  RowMarks kept_types; // in the order in which they were followed
+  Watches watches;
+  Demands demands;
+  MarkEvents events;
+  bool owes_events, is_at_rest;
   uint64_t current;    // whose consequences are being marked
   const char *wording; // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
@@ -171,7 +222,7 @@ struct Marker {
 // What only the loop needs goes as soon as it ends: writing can use the room.
 void marker_free_work(Marker *marker);
 
-// ---- marks.c
+// ---- row_marks.c
 
 void marks_init(ModuleMarks *marks, Module *module);
 
@@ -225,6 +276,17 @@ static inline bool is_linked(const Marker *marker, const Module *module) {
 static inline bool optimizes(const Marker *marker, const Module *module, uint32_t optimization) {
   return is_linked(marker, module) && marker->modules[module->index].optimizations & optimization;
 }
+
+// ---- roles.c
+
+bool role_is(const Marker *marker, TypeName name, Role role);
+// Whether a row has an attribute with that role.
+bool role_is_on(const Marker *marker, Item parent, Role role);
+
+// ---- What waits until marking is at rest.
+
+void demands_follow(Marker *marker);
+void watches_collect(Marker *marker);
 
 // ---- The consequences of newly set bits, one file for each kind of row or of reason.
 

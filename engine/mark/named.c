@@ -88,25 +88,23 @@ Item named_debugger_target(Marker *marker, Item attribute, const AttributeArgume
 
 void named_follow_attribute(Marker *marker, Item attribute, const AttributeArguments *arguments) {
   Module *module = attribute.module;
-  Token type = attribute_type(module, attribute.token);
+  TypeName type = module_type_name(module, attribute_type(module, attribute.token));
   Item parent = item_in_module(attribute, module_token(module, ATTRIBUTE_PARENT, attribute.token));
   Bytes first = arguments->fixed_count ? arguments->values[0].text : (Bytes){0};
   if (!first.data) return;
-  if (module_type_is(module, type, "System.Diagnostics", "DebuggerDisplayAttribute")) {
+  if (role_is(marker, type, ROLE_DISPLAY_STRING)) {
     Item shown =
         token_table(parent.token) == TABLE_TYPEDEF ? parent : named_debugger_target(marker, attribute, arguments);
     for (uint32_t i = 0; shown.module && i < arguments->count; i++)
       if (!i || bytes_are(arguments->values[i].name, "Name") || bytes_are(arguments->values[i].name, "Type"))
         mark_display_string(marker, shown, arguments->values[i].text);
-  } else if (module_type_is(module, type, "System.Diagnostics", "DebuggerTypeProxyAttribute")) {
+  } else if (role_is(marker, type, ROLE_TYPE_PROXY)) {
     mark(marker, type_named(marker, module, first), ALL_FIELDS | ALL_METHODS, "is shown through");
-  } else if (module_type_is(module, type, "System.Xml.Serialization", "XmlSchemaProviderAttribute") &&
-             token_table(parent.token) == TABLE_TYPEDEF) {
+  } else if (role_is(marker, type, ROLE_NAMES_METHOD) && token_table(parent.token) == TABLE_TYPEDEF) {
     mark_members(marker, parent, TABLE_METHOD, text_of(marker, first), 0, 0);
-  } else if (module_type_is(module, type, "System.Web.Services.Protocols", "SoapHeaderAttribute") &&
-             token_table(parent.token) == TABLE_METHOD) {
+  } else if (role_is(marker, type, ROLE_NAMES_DATA_MEMBER) && token_table(parent.token) == TABLE_METHOD) {
     mark_data_member(marker, item_owner(parent), text_of(marker, first));
-  } else if (module_type_is(module, type, "System.Runtime.CompilerServices", "UnsafeAccessorTypeAttribute")) {
+  } else if (role_is(marker, type, ROLE_NAMES_TYPE)) {
     references_mark_name(marker, module, first, false, VARIANT, names);
   }
 }

@@ -5,15 +5,13 @@ static const char is_root[] = "is a root";
 
 static Item module_row(Module *module) { return (Item){module, token_make(TABLE_MODULE, 1)}; }
 
-// The runtime makes objects of these without running a constructor, and calls finalizers.
+// The runtime makes objects of some types without running a constructor, and calls finalizers.
 void roots_start(Marker *marker) {
-  static const char *const made_by_runtime[] = {"Delegate", "MulticastDelegate", "ValueType", "Enum",
-                                                "Array",    "RuntimeType"};
   Module *core = program_core_library(marker->program);
   marker->current = 0;
   if (core) fold_require(marker->fold_pass, core);
-  for (size_t i = 0; core && i < COUNT_OF(made_by_runtime); i++) {
-    Item type = resolve_type_name(core, (TypeName){"System", made_by_runtime[i]});
+  FOR_EACH (named, marker->roles) {
+    Item type = core && named->role == ROLE_MADE_BY_RUNTIME ? resolve_type_name(core, named->name) : (Item){0};
     if (type.module)
       mark_when(marker, (ConditionalMark){
                             .needs = {row_mark(type, KEPT)}, .then = row_mark(type, INSTANTIATED), .reason = is_root});

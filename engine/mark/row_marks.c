@@ -1,4 +1,4 @@
-// The bits of each row, and the rules that wait on them.
+// The bits of each row, and the conditional marks that wait on them.
 #include "mark/marker.h"
 
 #include "base/bitset.h"
@@ -33,9 +33,11 @@ void marks_init(ModuleMarks *marks, Module *module) {
 void marks_free_work(ModuleMarks *marks) {
   for (uint32_t table = 0; table < TABLE_COUNT; table++) free(marks->waiting[table]);
   memset(marks->waiting, 0, sizeof marks->waiting);
+  free(marks->searched);
+  marks->searched = NULL;
   free(marks->stack_notes);
   marks->stack_notes = NULL;
-  map_free(&marks->attribute_roles);
+  map_free(&marks->attribute_fates);
   map_free(&marks->plain_attributes);
 }
 
@@ -82,7 +84,7 @@ static uint32_t *list_to_wait_on(Marker *marker, const ConditionalMark *conditio
   return NULL;
 }
 
-// For marker_why, a rule's reason is the need that was met last, which is the item being followed.
+// For marker_why, a conditional mark's reason is the need that was met last, which is the item being followed.
 static void fire(Marker *marker, const ConditionalMark *conditional) {
   uint64_t followed = marker->current;
   const char *wording = marker->wording;

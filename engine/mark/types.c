@@ -74,11 +74,8 @@ static void index_operators(Marker *marker, Item type) {
   }
 }
 
-static bool serializes(Item method) {
-  static const char *const callbacks[] = {"OnSerializingAttribute", "OnSerializedAttribute", "OnDeserializingAttribute",
-                                          "OnDeserializedAttribute"};
-  for (size_t i = 0; i < COUNT_OF(callbacks); i++)
-    if (attribute_find(method.module, method.token, "System.Runtime.Serialization", callbacks[i])) return true;
+static bool serializes(const Marker *marker, Item method) {
+  if (role_is_on(marker, method, ROLE_SERIALIZATION_CALLBACK)) return true;
   Cursor signature = cursor_over(signature_of(method.module, method.token));
   return strcmp(module_member_name(method.module, method.token), ".ctor") == 0 &&
          signature_method_header(&signature).parameter_count == 2 && signature_type(&signature).data &&
@@ -86,16 +83,15 @@ static bool serializes(Item method) {
                         "SerializationInfo");
 }
 
-// An event source's manifest is made by reflection over these nested classes.
+// An event source's manifest is made by reflection over some nested classes.
 static void mark_event_names(Marker *marker, Item type) {
-  static const char *const names[] = {"Keywords", "Tasks", "Opcodes"};
   Item base = type;
   for (uint32_t depth = 0;
-       base.module && !module_type_is(base.module, base.token, "System.Diagnostics.Tracing", "EventSource"); depth++)
+       base.module && !role_is(marker, module_type_name(base.module, base.token), ROLE_EVENT_SOURCE); depth++)
     base = depth < INHERITANCE_LIMIT ? resolve_base(base) : (Item){0};
-  for (size_t i = 0; base.module && i < COUNT_OF(names); i++)
-    mark(marker, item_in_module(type, module_find_type(type.module, type.token, (TypeName){"", names[i]})), ALL_FIELDS,
-         "names its events in");
+  for (Token nested = 0; base.module && (nested = module_next_nested(type.module, type.token, nested)) != 0;)
+    if (role_is(marker, module_type_name(type.module, nested), ROLE_EVENT_NAMES))
+      mark(marker, item_in_module(type, nested), ALL_FIELDS, "names its events in");
 }
 
 // A library's callers are unknown, and may serialize its types or ask for their annotated members.
@@ -104,7 +100,8 @@ static void follow_library_type(Marker *marker, Item type) {
   mark_event_names(marker, type);
   if (flags_of(type) & TYPE_SERIALIZABLE) mark(marker, types_default_constructor(type), KEPT, "is deserialized by");
   FOR_EACH_ROW (method, module_members(type.module, TYPEDEF_METHODS, type.token))
-    if (serializes(item_in_module(type, method))) mark(marker, item_in_module(type, method), KEPT, "is serialized by");
+    if (serializes(marker, item_in_module(type, method)))
+      mark(marker, item_in_module(type, method), KEPT, "is serialized by");
 }
 
 // A static constructor that a field rule added is in no table of the module, and lives as long as its type.
@@ -148,6 +145,7 @@ static void follow_kept(Marker *marker, Item type) {
     if (!optimizes(marker, module, OPTIMIZE_UNUSED_INTERFACES))
       mark(marker, item_in_module(type, row), KEPT, "implements");
   }
+  VECTOR_PUSH(marker->kept_types, item_key(type));
   dispatch_index_type(marker, type);
   add_task(marker, EXAMINE_MEMBER, type);
 }

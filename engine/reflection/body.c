@@ -6,7 +6,7 @@
 // Shared locals settle in two or three rounds. Each further one lengthens a chain of copies by one.
 enum { ROUND_LIMIT = 64 };
 
-static uint32_t original_offset(const IlBody *body, uint32_t offset) {
+uint32_t reflection_original_offset(const IlBody *body, uint32_t offset) {
   if (!body->offsets) return body->stored_size ? offset : NO_IL_OFFSET;
   uint32_t low = 0, high = body->offset_count;
   while (low < high) {
@@ -94,7 +94,7 @@ static Scan scan_body(ReflectionContext *context, Scanner *scanner, const IlFlow
   scanner->is_coarse = is_coarse;
   Scan scan = scanner_run(scanner, graph, context->scratch);
   for (uint32_t i = 0; i < scan.count; i++) {
-    context->offset = original_offset(&graph->body, scan.sites[i]->instruction->offset);
+    context->offset = reflection_original_offset(&graph->body, scan.sites[i]->instruction->offset);
     examine_site(context, &scanner->values, scan.sites[i]);
   }
   return scan;
@@ -226,7 +226,7 @@ void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, A
     const IlInstruction *instruction = &graph->instructions[graph->token_users[i]];
     uint32_t interest = interest_in(reflection, cache, (Token)instruction->operand);
     if (!interest || token_table((Token)instruction->operand) == TABLE_TYPEDEF) continue;
-    context.offset = original_offset(&graph->body, instruction->offset);
+    context.offset = reflection_original_offset(&graph->body, instruction->offset);
     uses |= examine_instruction(&context, instruction, interest);
   }
   context.offset = NO_IL_OFFSET;

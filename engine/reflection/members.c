@@ -219,3 +219,9 @@ void context_keep_members(const ReflectionContext *context, Item type, uint32_t 
   keep_whole(context, &nested);
   if (members & MEMBERS_INTERFACES) keep_interfaces(context, type, declared_only);
 }
+
+void reflection_find_members(Reflection *reflection, Item type, uint32_t members, Arena *scratch,
+                             ReflectionFindings *findings) {
+  ReflectionContext context = {reflection, findings, scratch, type, .offset = NO_IL_OFFSET, .is_silent = true};
+  context_keep_members(&context, type, members, false);
+}

@@ -65,11 +65,19 @@ void reflection_examine_attribute(Reflection *reflection, Item attribute, Arena 
 // on it, its bases and its interfaces now apply to it.
 void reflection_examine_hierarchy(Reflection *reflection, Item type, Arena *scratch, ReflectionFindings *findings);
 
+// What a [DynamicallyAccessedMembers] of those kinds needs of a type. It gives no warnings.
+void reflection_find_members(Reflection *reflection, Item type, uint32_t members, Arena *scratch,
+                             ReflectionFindings *findings);
+// Where an instruction of a planned body was before folding, or NO_IL_OFFSET.
+uint32_t reflection_original_offset(const IlBody *body, uint32_t offset);
+
 // Whether a type, or any of its bases and interfaces, has [DynamicallyAccessedMembers].
 bool reflection_annotates_hierarchy(Reflection *reflection, Item type);
 
 // Adds a warning found elsewhere, unless `origin` suppresses it.
 void reflection_warn(Reflection *reflection, ReflectionFindings *findings, uint16_t code, Item origin,
                      const char *format, ...) __attribute__((format(printf, 5, 6)));
+// The user's method that a lambda, a local function or a state machine was written in; unknown for any other member.
+Item reflection_user_method(Reflection *reflection, Item member, Arena *scratch);
 // A member as ILLink's warnings print it: `Ns.Type.Method(Int32)`.
 void reflection_display_name(Item member, Buffer *name);

@@ -18,6 +18,14 @@ static Item written_in(const ReflectionContext *context, Item member) {
   return method ? (Item){module, method} : (Item){0};
 }
 
+Item reflection_user_method(Reflection *reflection, Item member, Arena *scratch) {
+  ReflectionContext context = {reflection, .scratch = scratch};
+  Item user = {0};
+  for (uint32_t depth = 0; depth < TYPE_NESTING_LIMIT && (member = written_in(&context, member)).module; depth++)
+    user = member;
+  return user;
+}
+
 static bool names_code(Bytes check, uint16_t code) {
   enum { CODE_SIZE = 6 };
   char wanted[16];

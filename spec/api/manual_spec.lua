@@ -1,7 +1,10 @@
 -- The pages whose examples speak of the shop, and the links of all.
 local cli = require "support.cli"
+local csharp = require "support.csharp"
+local dotnet = require "support.dotnet"
 local files = require "support.files"
 local manual = require "support.manual"
+local programs = require "trim.programs"
 local shop = require "api.shop"
 
 describe("The examples run as written", function()
@@ -18,6 +21,18 @@ describe("The examples run as written", function()
       assert.is_true(manual.run(page, folder) > 0)
     end)
   end
+
+  it("in docs/reflection-rules.md, and leave a program that works", function()
+    local folder, page = files.temp_folder(), "docs/reflection-rules.md"
+    local application = csharp.compile { name = "orders", source = manual.example(page, "using System;") }
+    files.copy(files.dirname(application), folder .. "/app")
+    assert.equal(3, (manual.run(page, folder)))
+    for _, output in ipairs { "small", "trimmed" } do
+      assert.equal(manual.example(page, "{Number="), dotnet.run(("%s/%s/orders.dll"):format(folder, output)))
+      programs.expect(("%s/%s/orders.dll"):format(folder, output), { "Buyer::get_Name" }, { "Order::Cancel" })
+    end
+    programs.expect(folder .. "/jobs/orders.dll", { "Order::Cancel" })
+  end)
 
   it("in docs/trimming.md, and print what it shows", function()
     local folder = files.temp_folder()

@@ -12,6 +12,14 @@ local rules = { null = core.null }
 ---@field args pgolua.Value[] without `this`. Reading one that is not constant leaves the call alone
 ---@field known boolean[] which arguments are constant
 
+---@class pgolua.KeepRuleOptions: pgolua.Filter
+---@field members? pgolua.MemberKind|pgolua.MemberKind[] of a type, keep only these
+---@field derived? boolean and the same in the kept types that derive from it
+---@field recursive? boolean and in the types of those members, and so on
+
+---@class pgolua.TypeRuleOptions: pgolua.Filter
+---@field instantiated? boolean wait until the type may have instances
+
 ---Makes a kind of rule, and gives the function that makes its rules. The stock kinds are made in the same way.
 ---@param name string for messages, the summary and `--why`
 ---@param kind pgolua.RuleKind
@@ -85,9 +93,34 @@ end
 
 ---The members stay, as if reflection used them. A selector without a member keeps its types whole.
 ---@param selector string
+---@param options? pgolua.KeepRuleOptions
 ---@return pgolua.Rule
-function rules.keep(selector, ...)
-  return require("pgolua.rules.keep")(selector, ...)
+function rules.keep(selector, options, ...)
+  return require "pgolua.rules.keep"(selector, options, ...)
+end
+
+---Runs a function for each call of the methods in code that is kept. They need not ship.
+---@param selector string
+---@param action fun(site: pgolua.CallSite, context: pgolua.RuleContext)
+---@return pgolua.Rule
+function rules.on_call(selector, action, ...)
+  return require "pgolua.rules.on_call"(selector, action, ...)
+end
+
+---Runs a function for each of the types, once it is kept.
+---@param selector string
+---@param action fun(type: pgolua.Type, context: pgolua.RuleContext)
+---@param options? pgolua.TypeRuleOptions
+---@return pgolua.Rule
+function rules.on_type(selector, action, options, ...)
+  return require "pgolua.rules.on_type"(selector, action, options, ...)
+end
+
+---Promises that the reflection in some methods or types needs nothing kept. It then counts as proved.
+---@param selector string
+---@return pgolua.Rule
+function rules.harmless(selector, ...)
+  return require "pgolua.rules.harmless"(selector, ...)
 end
 
 ---Embedded resources go.

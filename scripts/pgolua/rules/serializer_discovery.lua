@@ -72,7 +72,7 @@ local function keep_reachable(context, owner, members)
   local types, seen = { owner }, {}
   local function keep_members(list)
     for _, member in ipairs(list) do
-      context:keep(member, { once_kept = owner })
+      context:keep(member)
       add_types((member.kind == "field" or member.kind == "property") and member.type or nil, types)
     end
   end
@@ -80,32 +80,33 @@ local function keep_reachable(context, owner, members)
   for _, type in ipairs(types) do
     if not seen[type] and type.module.ships then
       seen[type] = true
-      context:keep(type, { members = {}, once_kept = owner })
+      context:keep(type, { members = {} })
       add_types(type.base, types)
       keep_members(serialized_members(type))
     end
   end
 end
 
+---Watches the types that bear a serializer's attributes, or whose members do.
 ---@param serializer pgolua.Serializer
 ---@param context pgolua.RuleContext
 ---@param module pgolua.Module
 local function keep_in(serializer, context, module)
-  local owners, members_of = {}, {}
+  local members_of = context.state.members_of
   for _, name in ipairs(serializer.attributes) do
     for use in module:attribute_uses(serializer.namespace, name .. "Attribute") do
       local item = use.owner
       local owner = item and (item.kind == "type" and item or item.declaring_type)
       if owner and not members_of[owner] then
-        owners[#owners + 1], members_of[owner] = owner, {}
+        members_of[owner] = {}
+      end
+      if owner then
+        context:watch(owner)
       end
       if owner and item ~= owner then
         table.insert(members_of[owner], item)
       end
     end
-  end
-  for _, owner in ipairs(owners) do
-    keep_reachable(context, owner, members_of[owner])
   end
 end
 
@@ -113,7 +114,7 @@ return require("pgolua.rules.define").kind("serializer_discovery", {
   subject = "its reason",
   roots = function(_, context)
     local state = context.state
-    state.modules, state.active, state.by_type = {}, {}, {}
+    state.modules, state.active, state.by_type, state.members_of = {}, {}, {}, {}
     for _, serializer in ipairs(SERIALIZERS) do
       local home = context.program:find_module(serializer.assembly)
       if not home or not home.ships then
@@ -135,6 +136,9 @@ return require("pgolua.rules.define").kind("serializer_discovery", {
   end,
   type = function(_, context, type)
     local serializer = context.state.by_type[type]
+    if not serializer then
+      return keep_reachable(context, type, context.state.members_of[type])
+    end
     table.insert(context.state.active, serializer)
     for _, module in ipairs(context.state.modules) do
       keep_in(serializer, context, module)

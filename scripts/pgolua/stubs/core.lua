@@ -291,6 +291,8 @@ function Type:search(kind, name) end
 ---@field element? pgolua.Signature of an array, a pointer or a byref
 ---@field rank? integer of an array that is not a plain T[]
 ---@field arguments pgolua.Signature[] of an instance; of a function, its result and then its parameters
+---@field owner? pgolua.Method|pgolua.Type of a generic parameter
+---@field position? integer of a generic parameter among its owner's, from 1
 ---@field modifiers {required: boolean, full_name: string}[]
 
 -- Bodies

@@ -69,6 +69,60 @@ function Marker:root(module, mode, cause) end
 ---@param cause integer
 function Marker:keep(item, members, when, cause) end
 
+---Keeps a type with the members that a [DynamicallyAccessedMembers] of those kinds would.
+---@param type pgolua.Type
+---@param members integer
+---@param options {derived?: boolean, recursive?: boolean}
+---@param cause integer
+function Marker:keep_members(type, members, options, cause) end
+
+---@alias pgolua.Role
+---| "essential"
+---| "security"
+---| "dependency"
+---| "type_map"
+---| "serialization_callback"
+---| "display_string"
+---| "type_proxy"
+---| "names_method"
+---| "names_data_member"
+---| "names_type"
+---| "made_by_runtime"
+---| "event_source"
+---| "event_names"
+
+---Says what marking is to make of a type or an attribute.
+---@param namespace string
+---@param name string
+---@param role pgolua.Role
+function Marker:set_role(namespace, name, role) end
+
+---Has `events` tell each use of a method, or each instance of a generic type, in the bodies that are kept.
+---@param item pgolua.Method|pgolua.Type
+function Marker:watch_uses(item) end
+
+---Has `events` tell when a type is kept.
+---@param type pgolua.Type
+---@param is_instantiated boolean
+function Marker:watch_type(type, is_instantiated) end
+
+---@class pgolua.UseEvent
+---@field caller pgolua.Method
+---@field offset? integer
+---@field target pgolua.Method|pgolua.Type
+---@field is_call boolean and not a delegate or a handle
+---@field class_arguments pgolua.Signature[]
+---@field method_arguments pgolua.Signature[]
+
+---@class pgolua.MarkEvents
+---@field uses pgolua.UseEvent[]
+---@field types {type: pgolua.Type, is_instantiated: boolean}[]
+---@field open_demands {holder?: pgolua.Item, members: integer, cause: integer}[] places that may hold any type
+
+---What is new, if the pass is waiting because it has come to rest.
+---@return pgolua.MarkEvents?
+function Marker:events() end
+
 ---@param module pgolua.Module
 ---@param token integer from the module's `forwarders`
 ---@param when (pgolua.Type|pgolua.Module)?
@@ -107,6 +161,7 @@ function Marker:is_kept(item) end
 ---@field code integer 2026 for IL2026
 ---@field module pgolua.Module
 ---@field origin? pgolua.Item
+---@field user? pgolua.Method the one that a lambda or a state machine was written in
 ---@field origin_name string as ILLink prints it
 ---@field offset? integer in the method's body before folding
 ---@field message string

@@ -24,6 +24,8 @@
 ---@field kind pgolua.PossibilityKind
 ---@field value? integer|number|string|userdata of a constant; `pgolua.null` for null
 ---@field item? pgolua.Type|pgolua.Field|pgolua.Method the type, field or method; a parameter's method
+---@field type? pgolua.Signature what a `typeof` names; else what the value is declared as, where that is known
+---@field parameter_of? pgolua.Method at a watched call: the method whose callers give this parameter
 ---@field name? string of a generic parameter
 ---@field index? integer of a parameter, from 1
 ---@field slot? integer of an argument or a local, as IL counts
@@ -45,5 +47,6 @@
 local Method = {}
 
 ---Each call, store and return that can be reached, in the order of the code. IL that is not valid is an error.
+---@param offset? integer only those at this offset
 ---@return fun(): pgolua.Site?
-function Method:scan() end
+function Method:scan(offset) end

@@ -26,6 +26,8 @@ local ANALYSIS_CODES = {
   { 2106, 2107 }, { 2109, 2127 },
 }
 local COLLAPSED = 2104
+-- ILLink leaves the codes from 6001 up to other tools.
+local TYPE_UNKNOWN_TO_RULE = 6004
 
 ---Whether a code is in ILLink's category "Trim analysis".
 ---@param code integer
@@ -68,16 +70,36 @@ local function locate(warnings)
   end
 end
 
----The marker's warnings.
----@param marker pgolua.Marker
+---The marker's warnings that no rule speaks for, and one wherever a rule could not tell what to keep.
+---@param marking pgolua.Marking
 ---@return pgolua.Diagnostic[]
-function diagnostics.of_marker(marker)
-  local warnings = marker:warnings() --[[@as table[] ]]
-  for _, warning in ipairs(warnings) do
+function diagnostics.of_marking(marking)
+  local warnings, seen = {}, {}
+  for _, warning in
+    ipairs(marking.marker:warnings() --[[@as table[] ]])
+  do
     if warning.origin == warning.module then
       warning.file = warning.module.path
     else
       warning.member = warning.origin_name
+    end
+    if not marking.proofs:covers(warning) then
+      warnings[#warnings + 1] = warning
+    end
+  end
+  for _, doubt in ipairs(marking.proofs.doubts) do
+    local origin, key = doubt.origin, ("%p %s %s"):format(doubt.origin, doubt.offset, doubt.cause.where)
+    local message = "The rule at %s cannot tell which type is meant here, so members that it needs may be removed."
+    if not seen[key] then
+      seen[key] = true
+      warnings[#warnings + 1] = {
+        code = TYPE_UNKNOWN_TO_RULE,
+        message = message:format(doubt.cause.where),
+        origin = origin,
+        offset = doubt.offset,
+        module = origin and origin.module,
+        member = origin and tostring(origin),
+      }
     end
   end
   return warnings

@@ -7,6 +7,8 @@
 ---@field where? string
 ---@field edited? integer the methods that it changed before the pass
 ---@field ask? fun(question: pgolua.Question): pgolua.Value? for a function rule
+---@field origin? pgolua.Method the caller, for what a rule keeps at a call
+---@field offset? integer
 ---@field deciders? table<pgolua.Method, function> that rule's function for each method
 
 ---@class pgolua.Folding

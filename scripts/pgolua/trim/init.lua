@@ -38,7 +38,7 @@ local function run_passes(job)
   local may_fall_back = settings.mode == "auto" and not pass.findings.has_errors
   local obstacles = may_fall_back and require("pgolua.trim.auto").obstacles(pass, pass.findings, source.inputs) or {}
   if obstacles[1] then
-    local fallback = { obstacles = obstacles, bytes_after = source:measure(pass) }
+    local fallback = { obstacles = obstacles, bytes_after = source:measure(pass), findings = pass.findings }
     pass.folding.plan:close()
     pass = job:run "fold"
     pass.fallback = fallback

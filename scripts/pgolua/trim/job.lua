@@ -34,7 +34,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field problems pgolua.Diagnostic[] about the XML
 ---@field findings pgolua.Findings
 ---@field has_reasons? boolean it can say why it keeps something
----@field fallback? {obstacles: string[], bytes_after: integer} why `auto` gave up `full`, and what that would write
+---@field fallback? {obstacles: string[], bytes_after: integer, findings: pgolua.Findings} why `auto` gave up `full`
 
 ---@class pgolua.Job
 ---@field source pgolua.Source

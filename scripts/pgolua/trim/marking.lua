@@ -1,4 +1,6 @@
 -- Drives the engine's marker. It settles each module's action before anything else touches the module.
+local Proofs = require "pgolua.trim.proofs"
+local Watching = require "pgolua.trim.watching"
 
 ---What is to become of a module. Beside the engine's optimizations, `disabled` may hold `guards`, and the kinds of
 ---embedded XML that are to stay: `strip_descriptors`, `strip_substitutions` and `strip_link_attributes`.
@@ -13,6 +15,8 @@
 ---@field marker pgolua.Marker
 ---@field reached pgolua.Module[] the shipping modules that the pass asked about, in that order
 ---@field described table<string, true> the full names of the types that a descriptor file keeps
+---@field watching pgolua.Watching
+---@field proofs pgolua.Proofs
 ---@field private treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
 ---@field private treatments table<pgolua.Module, pgolua.Treatment>
 local Marking = {}
@@ -25,7 +29,14 @@ Marking.__index = Marking
 function Marking.new(folding, options, treat)
   local self = { folding = folding, marker = folding.pass:marker(options), reached = {}, treatments = {} }
   self.treat, self.described = treat, {}
+  self.watching, self.proofs = Watching.new(self.marker), Proofs.new()
   self = setmetatable(self, Marking)
+  -- The order of two roles makes no difference.
+  for role, names in pairs(require "pgolua.trim.roles") do
+    for _, name in ipairs(names) do
+      self.marker:set_role(name:match "^(.*)%." or "", name:match "[^.]*$", role)
+    end
+  end
   function folding.may_edit(module)
     local treatment = self:settle(module, true)
     return treatment ~= nil and treatment.action == "link"
@@ -69,6 +80,15 @@ function Marking:keep(item, members, when, cause)
   end
 end
 
+---@param type pgolua.Type
+---@param members integer as DynamicallyAccessedMemberTypes
+---@param options pgolua.KeepOptions
+---@param cause pgolua.Cause
+function Marking:keep_members(type, members, options, cause)
+  self:settle(type.module)
+  self.marker:keep_members(type, members, options, self.folding:number_of(cause))
+end
+
 ---@param module pgolua.Module
 ---@param token integer
 ---@param when pgolua.Module?
@@ -79,10 +99,26 @@ function Marking:keep_forwarder(module, token, when, cause)
   end
 end
 
+---@private
+---@param events pgolua.MarkEvents
+function Marking:serve(events)
+  self.watching:serve(events)
+  for _, open in ipairs(events.open_demands) do
+    local cause = self.folding.causes[open.cause]
+    local doubt = { origin = open.holder or cause.origin, members = open.members, cause = cause }
+    doubt.offset = not open.holder and cause.offset or nil
+    table.insert(self.proofs.doubts, doubt)
+  end
+end
+
 ---Marks and sweeps.
 ---@param on_module fun(module: pgolua.Module, treatment: pgolua.Treatment) gives the rules of a module just reached
 function Marking:run(on_module)
   self.folding:serve(function()
+    local events = self.marker:events()
+    if events then
+      self:serve(events)
+    end
     return self.marker:mark()
   end, function(module)
     self.reached[#self.reached + 1] = module

@@ -57,17 +57,18 @@ local function new(job, pass, notes)
     notes[#notes + 1] = note
   end
   local self = { job = job, pass = pass, notes = notes, program = job.source.program }
-  self.warnings, self.findings, self.has_errors = all, findings, findings.has_errors
+  self.warnings, self.findings, self.has_errors =
+    all, pass.fallback and pass.fallback.findings or findings, findings.has_errors
   return setmetatable(self, Result)
 end
 
 ---Prints the warnings and what does not resolve to stderr, as the command does.
 function Result:print_warnings()
   local source = self.job.source
-  for _, note in ipairs(source.inputs and warnings.notes(self.findings) or {}) do
+  for _, note in ipairs(source.inputs and warnings.notes(self.pass.findings) or {}) do
     io.stderr:write(require("pgolua.internal.text.colour").severity "pgolua: warning: ", note, "\n")
   end
-  for _, warning in ipairs(source.inputs and self.findings.trimming or self.warnings) do
+  for _, warning in ipairs(source.inputs and self.pass.findings.trimming or self.warnings) do
     warnings.print(warning, source.tool)
   end
 end

@@ -16,6 +16,7 @@ local MARKING_PHASES = { roots = true, module = true, type = true, call = true }
 ---@param run pgolua.RuleRun
 ---@return pgolua.RuleContext
 local function new(rule, run)
+  require "pgolua" -- which gives handles their selector methods
   return setmetatable({ program = run.program, state = {}, rule = rule, run = run }, RuleContext)
 end
 
@@ -107,15 +108,49 @@ function RuleContext:remove_attribute(type)
   end
 end
 
----In `roots`, `module`, `type` and `call`: keeps a member, or a type with all that is in it.
+---In `roots`, `module`, `type` and `call`: keeps a member or a type. A type stays whole, unless `members` picks some.
 ---@param item pgolua.Item
----@param options? {members?: string[], once_kept?: pgolua.Type}
+---@param options? {members?: pgolua.MemberKind|pgolua.MemberKind[], derived?: boolean, recursive?: boolean}
 function RuleContext:keep(item, options)
   options = options or {}
   local run = during(self, "keep", "marking")
-  if run.marking then
-    local members = item.kind == "type" and not options.members and "nested" or nil
-    run.marking:keep(item, members, options.once_kept, run:cause_of(self.rule, "root"))
+  local marking, cause = run.marking, run:cause_of(self.rule, "root")
+  local members, problem = require("pgolua.trim.member_kinds").parse(options.members or "all")
+  local picks = options.members or options.derived or options.recursive
+  if not members or (picks and item.kind ~= "type") then
+    error(problem or ("%s has no members to pick from"):format(item), 0)
+  elseif marking and picks then
+    marking:keep_members(item --[[@as pgolua.Type]], members, options, cause)
+  elseif marking then
+    marking:keep(item, item.kind == "type" and "nested" or nil, nil, cause)
+  end
+end
+
+---In the same phases: has the rule's `call` run for each call of a method, or its `type` run once a type is kept.
+---@param item pgolua.Method|pgolua.Type
+---@param state? "kept"|"instantiated" what a type is to become
+function RuleContext:watch(item, state)
+  local run, rule = during(self, "watch", "marking"), self.rule
+  if item.kind ~= "type" and item.kind ~= "method" then
+    error(("only a method or a type can be watched, and %s is neither"):format(item), 0)
+  elseif run.marking and item.kind == "type" then
+    run.marking.watching:on_type(item --[[@as pgolua.Type]], state == "instantiated", function()
+      run:call(rule, "type", item)
+    end)
+  elseif run.marking then
+    local function show(site)
+      run:call(rule, "call", site)
+    end
+    require "pgolua.trim.call_watch"(item --[[@as pgolua.Method]], { rule = rule, marking = run.marking, show = show })
+  end
+end
+
+---In the same phases: promises that the reflection in a member, a type or an assembly needs nothing kept.
+---@param item pgolua.Item
+function RuleContext:harmless(item)
+  local marking = during(self, "harmless", "marking").marking
+  if marking then
+    marking.proofs:add_harmless(item)
   end
 end
 

@@ -133,7 +133,8 @@ local function add_trim_warnings(report, warnings)
   report.trim_warnings = {}
   for index, warning in ipairs(warnings) do
     local entry = { code = "IL" .. warning.code, file = warning.file, line = warning.line, column = warning.column }
-    entry.assembly, entry.member, entry.message = assert(warning.module).name, warning.member, warning.message
+    entry.assembly, entry.member, entry.message =
+      warning.module and warning.module.name, warning.member, warning.message
     report.trim_warnings[index] = object(entry, WARNING_KEYS)
   end
 end

@@ -40,7 +40,7 @@ function warnings.of(pass, source)
     end
   end
   local all, is_problem = {}, {}
-  for _, list in ipairs { source.problems, pass.problems, marking and diagnostics.of_marker(marking.marker) } do
+  for _, list in ipairs { source.problems, pass.problems, marking and diagnostics.of_marking(marking) } do
     for _, warning in ipairs(list) do
       all[#all + 1], is_problem[warning] = warning, list == source.problems or list == pass.problems
     end

@@ -1,0 +1,111 @@
+-- The options with which rules.keep and rules.on_type narrow a selector: by base type, interface and attribute.
+local define = require "pgolua.rules.define"
+local values = require "pgolua.internal.values"
+
+local filter = {}
+
+---Each is a selector of types. For a member, the first two speak of its type.
+---@class pgolua.Filter
+---@field derives_from? string
+---@field implements? string
+---@field has_attribute? string
+
+local KEYS = { "derives_from", "implements", "has_attribute" }
+
+---@param rule pgolua.Rule which has the field `options`
+---@param others string[] the rule's own options
+---@return string? problem
+function filter.check(rule, others)
+  if rule.options ~= nil and type(rule.options) ~= "table" then
+    return ("takes a table of options, not %s; for several selectors, write a rule for each"):format(
+      values.show(rule.options)
+    )
+  end
+  local names, is_known = { table.unpack(KEYS) }, {}
+  for _, name in ipairs(table.move(others, 1, #others, #names + 1, names)) do
+    is_known[name] = true
+  end
+  for name in pairs(rule.options or {}) do
+    if not is_known[name] then
+      return ("has no option %s; it has %s"):format(values.show(name), table.concat(names, ", "))
+    end
+  end
+  for _, name in ipairs(KEYS) do
+    local _ = rule.options and rule.options[name] and define.selector(rule, rule.options[name], "types")
+  end
+end
+
+---@param rule pgolua.Rule
+---@param text string
+---@param program pgolua.Program
+---@return table<pgolua.Type|string, true> the types, and their full names
+local function types_named(rule, text, program)
+  local found, problem = define.selector(rule, text, "types"):find(program, "type", rule.is_optional)
+  local set = {}
+  for _, type in ipairs(problem and error(problem, 0) or found) do
+    set[type], set[type.full_name] = true, true
+  end
+  return set
+end
+
+---Makes a test of whether a type has one of some others among its bases and interfaces.
+---@param ancestors table<pgolua.Type|string, true>
+---@return fun(item: pgolua.Item): boolean
+local function descends_from(ancestors)
+  local known = {}
+  local function descends(type)
+    if known[type] == nil then
+      known[type] = false -- a damaged file may make a type its own base
+      local parents = type.interfaces
+      parents[#parents + 1] = type.base
+      for _, parent in ipairs(parents) do
+        local definition = parent.definition
+        known[type] = known[type] or definition ~= nil and (ancestors[definition] or descends(definition))
+      end
+    end
+    return known[type]
+  end
+  return function(item)
+    return descends(item.kind == "type" and item or item.declaring_type)
+  end
+end
+
+---@param names table<pgolua.Type|string, true>
+---@return fun(item: pgolua.Item): boolean
+local function bears(names)
+  return function(item)
+    for attribute in item:attributes() do
+      if names[attribute.full_name] then
+        return true
+      end
+    end
+    return false
+  end
+end
+
+---What a rule's selector and options match together.
+---@param rule pgolua.Rule
+---@param context pgolua.RuleContext
+---@return any[]
+function filter.find(rule, context)
+  local items = context:find()
+  for _, name in ipairs(KEYS) do
+    local text = rule.options and rule.options[name]
+    if text then
+      local test, passed =
+        (name == "has_attribute" and bears or descends_from)(types_named(rule, text, context.program)), {}
+      for _, item in ipairs(items) do
+        if test(item) then
+          passed[#passed + 1] = item
+        end
+      end
+      if not passed[1] and not rule.is_optional then
+        error(('nothing that "%s" matches also meets %s = "%s"'):format(rule.subject, name, text), 0)
+      end
+      items = passed
+    end
+  end
+  return items
+end
+
+return filter
