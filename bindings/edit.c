@@ -1,6 +1,7 @@
 #include "bindings/edit.h"
 
 #include "bindings/core.h"
+#include "il/apply.h"
 #include "plan/import.h"
 #include "profile_files/ibc.h"
 
@@ -76,6 +77,42 @@ static int emit(lua_State *L) {
   return 1;
 }
 
+// A method's handle remembers the body that it gave.
+static void forget_bodies(lua_State *L, const TablesHandle *handle) {
+  Module *module = handle->plan->module;
+  program_push_items(L, handle->program);
+  FOR_EACH_ROW (method, module_rows(module, TABLE_METHOD)) {
+    if (!plan_body(handle->plan, method)) continue;
+    if (lua_rawgeti(L, -1, (lua_Integer)item_key((Item){module, method})) == LUA_TUSERDATA) {
+      lua_pushnil(L);
+      lua_setiuservalue(L, -2, ITEM_BODY);
+    }
+    lua_pop(L, 1);
+  }
+}
+
+// Their added rows would now have the tokens of others.
+static void close_tables_of(lua_State *L, const ProgramHandle *program, const Module *module) {
+  for (Owner *child = program->owner.children, *next; child; child = next) {
+    next = child->sibling;
+    if (child->release == release && ((TablesHandle *)child)->plan->module == module) owner_close(L, child);
+  }
+}
+
+// A pass, and a binding that a finalizer has interrupted, hold arrays as long as the module's tables.
+static int apply(lua_State *L) {
+  TablesHandle *handle = tables_check(L, 1);
+  const Module *module = handle->plan->module;
+  const char *obstacle = handle->program->planned         ? "the program already has a plan"
+                         : lua_gc(L, LUA_GCISRUNNING) < 0 ? "a finalizer is running"
+                                                          : il_apply_obstacle(handle->plan);
+  if (obstacle) return luaL_error(L, "%s: the edits cannot be applied: %s", module->path, obstacle);
+  forget_bodies(L, handle);
+  if (handle->plan->changed) il_apply_plan(handle->plan);
+  close_tables_of(L, handle->program, module);
+  return 0;
+}
+
 static int set_entry_point(lua_State *L) {
   ModulePlan *plan = tables_check(L, 1)->plan;
   plan->entry_point = tables_check_token(L, 2, plan, TABLE_METHOD);
@@ -105,6 +142,7 @@ void bind_edit(lua_State *L) {
   static const luaL_Reg of_program[] = {{"tables", open_tables}, {NULL, NULL}};
   static const luaL_Reg getters[] = {{"changed", get_changed}, {"entry_point", get_entry_point}, {NULL, NULL}};
   static const luaL_Reg methods[] = {{"emit", emit},
+                                     {"apply", apply},
                                      {"import_assembly", import_assembly},
                                      {"set_entry_point", set_entry_point},
                                      {"__tostring", describe},

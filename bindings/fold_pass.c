@@ -58,6 +58,14 @@ static int substitute(lua_State *L) {
   return taken ? push_boolean(L, true) : push_text(L, NULL) + push_text(L, error->cause);
 }
 
+static int report_edit(lua_State *L) {
+  FoldPassHandle *handle = fold_pass_check(L, 1);
+  Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
+  luaL_argcheck(L, module_edited_body(method.module, method.token).body, 2, "no edit has been applied to the method");
+  fold_report_edit(handle->fold_pass, method, check_cause(L, 3));
+  return 0;
+}
+
 static void push_question(lua_State *L, ProgramHandle *program, const Question *question) {
   Module *module = question->method.module;
   lua_createtable(L, 0, 4);
@@ -163,8 +171,8 @@ static int notes(lua_State *L) {
 void bind_fold_pass(lua_State *L) {
   static const luaL_Reg of_plan[] = {{"fold_pass", new_fold_pass}, {NULL, NULL}};
   static const luaL_Reg methods[] = {
-      {"substitute", substitute}, {"fold", fold},   {"answer", answer},
-      {"changes", changes},       {"notes", notes}, {NULL, NULL},
+      {"substitute", substitute},   {"fold", fold}, {"answer", answer}, {"changes", changes}, {"notes", notes},
+      {"report_edit", report_edit}, {NULL, NULL},
   };
   class_extend(L, PLAN_CLASS, NULL, of_plan);
   owner_define(L, FOLD_PASS_CLASS);

@@ -27,8 +27,9 @@ static int new_plan(lua_State *L) {
 
 static int changes(lua_State *L) {
   PlanHandle *handle = plan_check(L, 1);
-  const ModulePlan *plan = handle->plan->modules[item_check_in(L, 2, TABLE_MODULE, handle->program).module->index];
-  return push_boolean(L, plan && plan->changed);
+  const Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
+  const ModulePlan *plan = handle->plan->modules[module->index];
+  return push_boolean(L, plan ? plan->changed : module->edits != NULL);
 }
 
 static int dead_offsets(lua_State *L) {
@@ -36,7 +37,7 @@ static int dead_offsets(lua_State *L) {
   Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
   const ModulePlan *plan = handle->plan->modules[method.module->index];
   const IlBody *body = plan ? plan_body(plan, method.token) : NULL;
-  if (body && !body->offsets) return push_text(L, NULL);
+  if ((body && !body->offsets) || module_edited_body(method.module, method.token).is_new) return push_text(L, NULL);
   lua_newtable(L);
   for (uint32_t i = 0; body && i + 1 < body->offset_count; i++)
     if (body->offsets[i].new_offset == IL_GONE) {

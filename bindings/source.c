@@ -56,7 +56,8 @@ static int locate(lua_State *L) {
   ArenaMark mark = arena_mark(&program->scratch);
   Pdb pdb = {0};
   if (pdb_open(module->item.module, path, &pdb, program_error(program)) && pdb.tables)
-    for (uint32_t i = 0; i < count; i++) locate_one(&pdb, program, &places[i]);
+    for (uint32_t i = 0; i < count; i++)
+      if (!module_edited_body(module->item.module, places[i].method).is_new) locate_one(&pdb, program, &places[i]);
   pdb_close(&pdb);
   lua_createtable(L, (int)count, 0);
   for (uint32_t i = 0; i < count; i++) {

@@ -1,6 +1,7 @@
 // Writes the debug directory. An entry that names a PDB is kept only while that PDB describes the new file.
 #include "emit/emitter.h"
 
+#include "il/body.h"
 #include "pe/debug.h"
 
 #include <libdeflate.h>
@@ -13,11 +14,14 @@ typedef struct {
   uint32_t count;
 } Directory;
 
-// Lines stay right as long as every method keeps its token and its code.
+// Lines stay right as long as every method keeps its token and its offsets.
 static bool old_symbols_hold(const Emitter *emitter) {
   const U32Vector *methods = &emitter->layout.old_rows[TABLE_METHOD];
-  for (uint32_t i = 0; i < methods->count; i++)
-    if (methods->items[i] != i + 1 || plan_body(emitter->plan, token_make(TABLE_METHOD, i + 1))) return false;
+  for (uint32_t i = 0; i < methods->count; i++) {
+    Token method = token_make(TABLE_METHOD, i + 1);
+    if (methods->items[i] != i + 1 || plan_body(emitter->plan, method) || il_is_written_anew(emitter->plan, method))
+      return false;
+  }
   return methods->count == emitter->module->row_counts[TABLE_METHOD];
 }
 

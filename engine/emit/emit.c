@@ -27,7 +27,7 @@ static size_t span_of_bodies(const Module *module, Arena *arena) {
   }
   IlBody body = {0};
   Error ignored = {0};
-  if (last) il_body_read(module, last, arena, &body, &ignored);
+  if (last) il_stored_body(module, last, arena, &body, &ignored);
   error_clear(&ignored);
   return last ? highest - lowest + body.stored_size : 0;
 }

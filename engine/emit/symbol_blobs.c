@@ -164,7 +164,8 @@ bool symbols_custom_information(SymbolWriter *writer, Token row) {
   Bytes kind = module_guid(writer->old, DEBUGINFO_KIND, row);
   Cursor cursor = cursor_over(module_blob(writer->old, DEBUGINFO_VALUE, row));
   bool is_slot_map = is_kind(kind, local_slot_map);
-  if (body && (!body->offsets || (is_slot_map && il_local_count(body) != body->slot_count))) return false;
+  if (token_table(parent) == TABLE_METHOD && il_is_written_anew(writer->emitter->plan, parent)) return false;
+  if (body && is_slot_map && il_local_count(body) != body->slot_count) return false;
   if (is_kind(kind, async_steps))
     move_async_steps(writer, &cursor, body);
   else if (body && is_kind(kind, hoisted_scopes))

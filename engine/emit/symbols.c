@@ -74,7 +74,7 @@ static void write_scope(SymbolWriter *writer, Token scope, uint32_t method_row, 
 static void write_method(SymbolWriter *writer, Token method, uint32_t row) {
   Emitter *emitter = writer->emitter;
   const IlBody *body = plan_body(emitter->plan, method);
-  bool has_source = !body || body->offsets;
+  bool has_source = !il_is_written_anew(emitter->plan, method);
   uint32_t document = has_source ? symbols_points(writer, method, emitter->method_locals[row - 1]) : 0;
   if (writer->old->row_counts[TABLE_METHODDEBUG])
     streams_add_row(&writer->streams, TABLE_METHODDEBUG, (uint32_t[]){document, take_blob(writer)});

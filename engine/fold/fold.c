@@ -159,16 +159,41 @@ static Findings *gather(FoldPass *pass) {
   return all;
 }
 
+void fold_report_edit(FoldPass *pass, Item method, Cause cause) {
+  bool is_new = module_edited_body(method.module, method.token).is_new;
+  VECTOR_PUSH(pass->findings[0].changes, (FoldChange){.method = method, .cause = cause, .replaced = is_new});
+}
+
+static bool is_edited(Item method) { return module_edited_body(method.module, method.token).body; }
+
+// From the body in the file to the one that is written. A rule may replace a body that cannot be read.
+static void measure_edited(FoldPass *pass, FoldChange *change) {
+  Item method = change->method;
+  IlBody old = {0}, now = {0};
+  Error ignored = {0};
+  ArenaMark mark = arena_mark(&pass->arena);
+  il_stored_body(method.module, method.token, &pass->arena, &old, &ignored);
+  il_planned_body(plan_of(pass->plan, method.module), method.token, &pass->arena, &now, &ignored);
+  arena_release(&pass->arena, mark);
+  error_clear(&ignored);
+  change->old_size = (uint32_t)old.code.size;
+  change->new_size = (uint32_t)now.code.size;
+}
+
 const FoldChange *fold_changes(FoldPass *pass, uint32_t *count) {
   Findings *all = gather(pass);
   uint32_t kept = 0;
   FOR_EACH (change, all->changes) {
-    const ModulePlan *plan = pass->modules[change->method.module->index].plan;
+    const ModulePlan *plan = plan_of(pass->plan, change->method.module);
+    if (is_edited(change->method)) change->old_size = change->new_size = 0;
     if (!plan_deletes(pass->plan, plan->module) && !plan_is_removed(plan, change->method.token))
       all->changes.items[kept++] = *change;
   }
   *count = all->changes.count = kept;
   VECTOR_SORT(all->changes, by_method_then_size);
+  FOR_EACH (change, all->changes)
+    if (is_edited(change->method) && (change == all->changes.items || !item_equal(change[-1].method, change->method)))
+      measure_edited(pass, change);
   return all->changes.items;
 }
 

@@ -88,5 +88,7 @@ typedef struct {
   const char *reason;
 } FoldNote;
 
+// Has the reports name a cause for a method whose body was edited before the pass.
+void fold_report_edit(FoldPass *pass, Item method, Cause cause);
 const FoldChange *fold_changes(FoldPass *pass, uint32_t *count);
 const FoldNote *fold_notes(FoldPass *pass, uint32_t *count);

@@ -80,7 +80,7 @@ static const char *read_fat(const Module *module, Cursor *cursor, uint32_t rva, 
   return NULL;
 }
 
-bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {
+bool il_stored_body(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {
   COUNT_CALL(module->counters, il_body_read);
   uint32_t rva = module_cell(module, METHOD_RVA, method);
   Cursor cursor = cursor_over(pe_bytes_from(&module->image, rva));
@@ -96,6 +96,18 @@ bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body
   if (cause) return il_error(error, (Item){(Module *)module, method}, body, 0, cause);
   body->stored_size = (size_t)(cursor.at - start);
   return true;
+}
+
+bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body, Error *error) {
+  const IlBody *edited = module_edited_body(module, method).body;
+  if (!edited) return il_stored_body(module, method, arena, body, error);
+  *body = *edited;
+  return true;
+}
+
+bool il_is_written_anew(const ModulePlan *plan, Token method) {
+  const IlBody *body = plan_body(plan, method);
+  return (body && !body->offsets) || module_edited_body(plan->module, method).is_new;
 }
 
 bool il_has_planned_body(const ModulePlan *plan, Token method) {

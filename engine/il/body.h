@@ -30,7 +30,7 @@ typedef struct IlBody {
   uint16_t max_stack;
   bool init_locals;
   Bytes locals;       // the local signature; null when there is none
-  size_t stored_size; // in the file, with header and regions; 0 for a body of the plan
+  size_t stored_size; // in the file, with header and regions; if edited, of the code; 0 for a body of the plan
 
   // How a body of the plan came from the method's own. All null when it was written anew.
   const IlOffset *offsets; // for each old instruction, and for the end
@@ -45,6 +45,10 @@ bool il_body_read(const Module *module, Token method, Arena *arena, IlBody *body
 // The same two, through a plan.
 bool il_has_planned_body(const ModulePlan *plan, Token method);
 bool il_planned_body(const ModulePlan *plan, Token method, Arena *arena, IlBody *body, Error *error);
+// The body in the file, even if an edit has replaced it.
+bool il_stored_body(const Module *module, Token method, Arena *arena, IlBody *body, Error *error);
+// Whether no instruction of the method's planned body comes from the one in the file.
+bool il_is_written_anew(const ModulePlan *plan, Token method);
 // Copies a body into the plan's memory, and makes it the method's.
 void il_body_install(ModulePlan *plan, Token method, const IlBody *body);
 

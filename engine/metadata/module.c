@@ -20,7 +20,7 @@ static bool read_metadata(Module *module, Error *error) {
   return streams_read(module, error) && cells_validate(module, error) && relations_build(module, error);
 }
 
-static void allocate_caches(Module *module) {
+void module_reset_caches(Module *module) {
   static const Table callable[] = {TABLE_METHOD, TABLE_MEMBERREF, TABLE_METHODSPEC, TABLE_STANDALONESIG};
   static const Table references[] = {TABLE_TYPEREF, TABLE_MEMBERREF, TABLE_ASSEMBLYREF, TABLE_TYPESPEC};
   for (size_t i = 0; i < COUNT_OF(references); i++)
@@ -48,7 +48,7 @@ static bool read_assembly(Module *module, Bytes file, bool *is_native, Error *er
     return error_at(error, path, pe_offset_of(&module->image, module->metadata.data),
                     "the metadata does not describe exactly one module");
   module->name = module_text(module, module->row_counts[TABLE_ASSEMBLY] ? ASSEMBLY_NAME : MODULE_NAME, 1);
-  allocate_caches(module);
+  module_reset_caches(module);
   return true;
 }
 
@@ -115,7 +115,8 @@ Bytes module_resource(const Module *module, Token resource) {
 
 size_t module_offset_of(const Module *module, Token token) {
   if (!module_has(module, token)) return NO_OFFSET;
-  const ColumnView *view = &module->columns[schema_columns(token_table(token)).first];
-  return view->first ? pe_offset_of(&module->image, view->first + (size_t)(token_row(token) - 1) * view->stride)
-                     : NO_OFFSET;
+  const ColumnView *view = module_stored_column(module, schema_columns(token_table(token)).first);
+  return view->first && token_row(token) <= view->rows
+             ? pe_offset_of(&module->image, view->first + (size_t)(token_row(token) - 1) * view->stride)
+             : NO_OFFSET;
 }

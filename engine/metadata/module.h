@@ -1,5 +1,6 @@
-// One file's metadata: an assembly, a netmodule or a portable PDB. Every cell is range-checked at open, and a module
-// never changes afterwards. It owns its mapping and indexes; all that it hands out lives until module_close.
+// One file's metadata: an assembly, a netmodule or a portable PDB. Every cell is range-checked at open. Only
+// il/apply.h changes a module, before any pass. It owns its mapping and indexes; all that it hands out lives until
+// module_close.
 #pragma once
 
 #include "base/arena.h"
@@ -19,11 +20,23 @@ typedef struct {
   uint16_t stride, width;
 } ColumnView;
 
+typedef struct {
+  const struct IlBody *body; // null for a method that has the file's
+  bool is_new;               // written anew, so the file's lines and a profile's counts do not describe it
+} EditedBody;
+
+// How a module differs from its file. Its columns and heaps already hold the added references.
+typedef struct {
+  EditedBody *bodies; // by row
+  ColumnView stored_columns[COLUMN_COUNT];
+} ModuleEdits;
+
 typedef struct Module {
   const char *path;
   const char *name; // the assembly's simple name, or a netmodule's file name
   PeImage image;
   bool owns_mapping;
+  ModuleEdits *edits; // null while it is as its file has it
   Bytes metadata, version, strings, blobs, guids, user_strings, pdb_stream;
   bool is_delta; // an edit-and-continue delta
   uint32_t row_counts[TABLE_COUNT];
@@ -75,6 +88,8 @@ Module *module_open_metadata(const char *path, Bytes metadata, Error *error);
 // No rows and no heaps: a plan on it builds a module from nothing.
 Module *module_empty(const char *path);
 void module_close(Module *module);
+// Forgets what references resolved to, and makes room for as many as there now are.
+void module_reset_caches(Module *module);
 
 static inline bool item_equal(Item left, Item right) {
   return left.module == right.module && left.token == right.token;
@@ -82,6 +97,17 @@ static inline bool item_equal(Item left, Item right) {
 
 static inline bool module_has(const Module *module, Token token) {
   return token_table(token) < TABLE_COUNT && token_row(token) - 1 < module->row_counts[token_table(token)];
+}
+
+static inline EditedBody module_edited_body(const Module *module, Token method) {
+  return module->edits && token_row(method) <= module->row_counts[TABLE_METHOD]
+             ? module->edits->bodies[token_row(method)]
+             : (EditedBody){0};
+}
+
+// A column as the file has it, without the rows that edits added.
+static inline const ColumnView *module_stored_column(const Module *module, Column column) {
+  return module->edits ? &module->edits->stored_columns[column] : &module->columns[column];
 }
 
 // `index` counts from 0, and must be in range.

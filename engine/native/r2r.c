@@ -19,7 +19,9 @@ Bytes r2r_read_section(const R2rImage *image, ReadyToRun header, uint32_t type, 
   return section;
 }
 
-static uint32_t reference_count(const Module *module) { return module ? module->row_counts[TABLE_ASSEMBLYREF] : 0; }
+static uint32_t reference_count(const Module *module) {
+  return module ? module_stored_column(module, ASSEMBLYREF_NAME)->rows : 0;
+}
 
 static Bytes reference_name(const Module *module, uint32_t row) {
   return bytes_of_text(module_text(module, ASSEMBLYREF_NAME, row));

@@ -16,6 +16,7 @@ Plan *plan_new(Program *program) {
 ModulePlan *module_plan_new(Module *module) {
   ModulePlan *plan = NEW(ModulePlan, 1);
   plan->module = module;
+  plan->changed = module->edits != NULL;
   plan->bodies = NEW(const struct IlBody *, module->row_counts[TABLE_METHOD] + 1);
   pthread_mutex_init(&plan->lock, NULL);
   plan->entry_point = module->image.cli.entry_point;

@@ -17,9 +17,9 @@ typedef struct {
 
 typedef struct {
   Module *module;
-  atomic_bool changed;
-  bool is_copied; // its bytes ship as they are, so nothing may edit it
-  bool is_used;   // see plan_deletes
+  atomic_bool changed; // from the file, be it by the edits that the module already had
+  bool is_copied;      // its bytes ship as they are, so nothing may edit it
+  bool is_used;        // see plan_deletes
   bool drops_unused_assembly_refs;
   Token entry_point;
   uint64_t *removed[TABLE_COUNT]; // bits by row; null until a row is removed

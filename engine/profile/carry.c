@@ -70,8 +70,10 @@ static void follow_body(Carrier *carrier, ProfileEntry *entry) {
   Item method = locate_method(&carrier->locator, entry->method);
   const ModulePlan *plan = plan_for(carrier, method.module);
   const IlBody *body = plan ? plan_body(plan, method.token) : NULL;
+  EditedBody edited = method.module ? module_edited_body(method.module, method.token) : (EditedBody){0};
+  if (!body && edited.is_new) body = edited.body;
   if (!body || !(entry->probes.count || entry->il_size)) return;
-  if (entry->probes.count && move_counts(carrier, entry, method, body)) {
+  if (entry->probes.count && !edited.is_new && move_counts(carrier, entry, method, body)) {
     carrier->tally.moved++;
   } else {
     carrier->tally.counts_lost += entry->probes.count != 0;

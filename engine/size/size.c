@@ -65,7 +65,9 @@ static void measure_file(void *context, uint32_t index, Worker *worker) {
   Module *module = program_module(survey->program, file->file);
   const ProgramFile *source = survey->program->files.items[file->file];
   size_tree_start(&file->tree);
-  if (module)
+  if (module && module->edits)
+    error_set(&file->error, module->path, NO_OFFSET, "cannot be measured, since it has been edited in memory");
+  else if (module)
     measure_image(survey->program, module, &module->image, file, &worker->scratch);
   else
     measure_unmanaged(survey->program, source, file, &worker->scratch);

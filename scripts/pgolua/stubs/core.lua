@@ -344,7 +344,7 @@ function Type:search(kind, name) end
 
 -- Rewriting
 
----Edits that lie over a program's modules, which themselves never change. It can be `<close>`.
+---Edits that lie over a program's modules, which it never changes. It can be `<close>`.
 ---@class pgolua.Plan
 local Plan = {}
 
@@ -447,6 +447,11 @@ function FoldPass:answer(number, value) end
 ---@field calls integer
 ---@field old_size integer
 ---@field new_size integer
+
+---Has `changes` list a method that `Tables:apply` edited before the pass.
+---@param method pgolua.Method
+---@param cause integer
+function FoldPass:report_edit(method, cause) end
 
 ---@return pgolua.Change[]
 function FoldPass:changes() end

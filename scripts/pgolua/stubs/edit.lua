@@ -110,4 +110,8 @@ function Tables:replace_use(method, replacement) end
 ---@return pgolua.Emitted
 function Tables:emit(pdb_path) end
 
+---Makes the edits part of the module in memory, so that every later plan has them. They may only replace bodies and
+---add references, and the program must have no plan yet. It closes all of the module's tables, these too.
+function Tables:apply() end
+
 function Tables:close() end
