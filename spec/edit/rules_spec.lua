@@ -1,7 +1,9 @@
 local cli = require "support.cli"
+local crossgen = require "support.crossgen"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local holds_literal = require("support.expectations").holds_literal
+local programs = require "trim.programs"
 local rules = require "pgolua.rules"
 local shop = require "api.shop"
 local testing = require "pgolua.testing"
@@ -21,18 +23,88 @@ describe("rules.body and rules.redirect", function()
   for _, mode in ipairs { "fold", "partial", "full" } do
     local tag = mode == "full" and "" or " #unsanitized"
     it("change what the program does, and then what is folded and kept, in " .. mode .. " mode" .. tag, function()
-      local folder, scratch = files.temp_folder(), files.temp_folder()
+      local folder = files.temp_folder()
       local arguments = { "trim", till.application(), "-o", folder, "--mode", mode, shop.rules(RULES) }
-      local summary = cli.json(arguments, { env = { TMPDIR = scratch } })
+      -- No folder can be made under a file, even by root.
+      local summary = cli.json(arguments, { env = { TMPDIR = files.temp_file("plain", "") .. "/tmp" } })
       tools.verify(folder)
       local expected = "spare\nfake fake line 38\nmade\nwrapped shelf 4 x 6\nTill.Proxy\nRow3\n"
       assert.equal(expected, dotnet.run(folder .. "/till.dll"))
       assert.is_false(holds_literal(folder .. "/till.dll", "open for business"))
       assert.equal(mode ~= "full", holds_literal(folder .. "/store.dll", "real time "))
       assert.same({ "redirect Store.Clock::Now()", 2 }, { summary.causes[3].name, summary.causes[3].methods_changed })
-      assert.same({}, files.list(scratch))
     end)
   end
+
+  local function trim(application, text, flags)
+    local folder = files.temp_folder()
+    return folder, cli.json { "trim", application, "-o", folder, shop.rules(text), flags }
+  end
+
+  it("count each method that they change once, from its size in the input", function()
+    local _, summary = trim(
+      till.application(),
+      [[
+      rules.body("Till.Program::Extra", "call Store.Clock::Now(); pop; ldc.i4.0; brfalse end; nop; nop; end: ret"),
+      rules.redirect("Store.Clock::Now()", "Till.Fakes::Now"),
+    ]],
+      { "--mode", "fold", "--no-infer", "--verbose" }
+    )
+    local by_name = {}
+    for _, method in ipairs(summary.methods) do
+      by_name[method.name] = method
+    end
+    local extra, stamp = by_name["Till.Program::Extra()"], by_name["Store.Clock::Stamp()"]
+    assert.same({ 2, 7 }, { extra.il_bytes_before, extra.il_bytes_after })
+    assert.same({ "redirect Store.Clock::Now()" }, stamp.causes)
+    assert.same({ 1, 3 }, { summary.causes[1].methods_changed, summary.causes[2].methods_changed })
+    assert.equal(#summary.methods, summary.methods_changed)
+  end)
+
+  it("make every block of a replaced body dead for inspect", function()
+    local flags = shop.rules 'rules.body("Till.Program::IsOpen()", "ldc.i4.0; ret")'
+    local listing = cli.json { "inspect", till.application(), "--method", "Till.Program::*", "--blocks", flags }
+    local dead = {}
+    for _, method in ipairs(listing.methods) do
+      dead[method.name] = method.blocks[1].dead
+    end
+    assert.same({ true, false }, { dead["Till.Program::IsOpen()"], dead["Till.Program::Extra()"] })
+  end)
+
+  it("give a new body no lines, even once it is folded", function()
+    local folder = trim(
+      till.application(),
+      [[rules.body("Till.Program::Extra", [=[
+      ldc.i4.0; brfalse end; nop
+      end: call Till.Program::Line(); call System.Console::WriteLine(int); ret
+    ]=])]],
+      { "--mode", "fold" }
+    )
+    assert.equal("0\n" .. till.OUTPUT, dotnet.run(folder .. "/till.dll"))
+  end)
+
+  it("show a new body to reflection analysis, whose warnings cite no line of the old one", function()
+    local rule = [[rules.body("Till.Program::Extra", [=[
+      ldstr "Till.Receipt"; call System.Type::GetType(string); call System.Console::WriteLine(object)
+      call System.Console::ReadLine(); dup; brfalse end; call System.Type::GetType(string)
+      end: pop; ret
+    ]=])]]
+    local folder = files.temp_folder()
+    local result = cli.run { "trim", till.application(), "-o", folder, "--mode", "full", shop.rules(rule) }
+    assert.matches("IL2057", result.stderr)
+    assert.falsy(result.stderr:find("Till.cs", 1, true))
+    assert.equal("Till.Receipt\n" .. till.OUTPUT, dotnet.run(folder .. "/till.dll"))
+  end)
+
+  it("drop the native code of an image that was compiled with an edited one #unsanitized", function()
+    local application = programs.with_tools "Tools.Hose.Coil();"
+    local rule = [[rules.body("Tools.Hose::Coil", 'ldstr "flood"; call System.Console::WriteLine(string); ret')]]
+    local folder, summary =
+      trim(crossgen.compile(application, { bubble = true }), rule, { "--mode", "fold", "--no-infer" })
+    assert.same({ "app.dll", "tools" }, { summary.files[1].path, summary.files[1].follows })
+    assert.same({ "tools.dll", true }, { summary.files[3].path, summary.files[3].native_bytes_dropped > 0 })
+    assert.equal("flood\n", dotnet.run(folder .. "/app.dll"))
+  end)
 
   for rule, complaint in pairs {
     ['rules.body("Till.Program::Extra", "nop\\npop")'] = "Till.Program::Extra(), IL line 2 (pop): the stack holds",

@@ -33,6 +33,7 @@ end
 
 it("Each of the api target's examples is a valid call", function()
   local examples, core, lfs = require "fuzz.api.examples", require "pgolua.core", require "lfs"
+  local Pool, Choices = require "fuzz.api.pool", require "fuzz.api.choices"
   local folder = files.temp_folder()
   examples.save_files(folder)
   assert(lfs.chdir(folder))
@@ -40,7 +41,7 @@ it("Each of the api target's examples is a valid call", function()
     assert(lfs.chdir(files.root))
   end)
   for key, example in pairs(examples.calls) do
-    local pool <close> = require("fuzz.api.pool").new(require("fuzz.api.choices").new "")
+    local pool <close> = Pool.new(Choices.new "")
     local class, name = key:match "(.*)%.(.*)"
     local result = (core.classes[class] or core)[name](table.unpack(example(pool)))
     assert(result ~= false and type(result) ~= "table", key .. " refused its example")

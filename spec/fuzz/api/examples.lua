@@ -60,7 +60,7 @@ examples.calls = {
     program:add("Stock.dll", "Stock", false)
     return { program, "composite.r2r.dll" }
   end,
-  ["folder.answer"] = function(pool)
+  ["fold_pass.answer"] = function(pool)
     local program, module = open(pool, "shop.dll")
     local folder = program:plan():fold_pass { infer = true }
     pool:add(folder)
@@ -68,6 +68,14 @@ examples.calls = {
     repeat
     until folder:fold().questions[1]
     return { folder, 1, true }
+  end,
+  ["fold_pass.report_edit"] = function(pool)
+    local tables, method = open_method(pool, "Sign")
+    tables:set_body(method.token, { instructions = { instruction "ldnull", instruction "throw" }, regions = {} })
+    tables:apply()
+    local pass = method.module.program:plan():fold_pass {}
+    pool:add(pass)
+    return { pass, method, 1 }
   end,
   ["marker.keep_forwarder"] = function(pool)
     local program, module = open(pool, "shapes.dll")
