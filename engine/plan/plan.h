@@ -1,5 +1,5 @@
-// An overlay on a program's modules: added, changed and removed rows, heap entries and bodies. Modules never change;
-// passes write here, later ones read through it, and tokens keep their meaning until emit/ renumbers them.
+// An overlay on a program's modules: added, changed and removed rows, heap entries and bodies. No pass changes a
+// module: each writes here, later ones read through it, and tokens keep their meaning until emit/ renumbers them.
 // The plan owns all that it holds. One thread at a time edits a module's plan, except where a function says otherwise.
 #pragma once
 
