@@ -61,6 +61,14 @@ describe("rules.body and rules.redirect", function()
     assert.equal(#summary.methods, summary.methods_changed)
   end)
 
+  it("are seen by each pass of a job", function()
+    local edit = rules.body("Till.Program::Extra", "call Till.Fakes::Spare(); ret")
+    local result <close> =
+      require("pgolua.trim").run { inputs = { till.application() }, rules = { edit }, mode = "full" }
+    local why = table.concat(require("pgolua.trim").why_lines(result:why "Till.Fakes::Spare"), "\n")
+    assert.matches("Till.Program::Extra", why, 1, true)
+  end)
+
   it("make every block of a replaced body dead for inspect", function()
     local flags = shop.rules 'rules.body("Till.Program::IsOpen()", "ldc.i4.0; ret")'
     local listing = cli.json { "inspect", till.application(), "--method", "Till.Program::*", "--blocks", flags }

@@ -40,6 +40,23 @@ local function with_tools(statement, options)
   return { "-a", application, "EntryPoint", "-reference", folder .. "/tools.dll" }, folder
 end
 
+describe("Rules that edit bodies", function()
+  for _, action in ipairs { "link", "copy" } do
+    it("apply to an assembly whose action is " .. action, function()
+      local arguments, home = with_tools 'Tools.Hose.Coil(); System.Console.WriteLine("c");'
+      local rules = programs.rules [[
+        rules.body("Tools.Hose::Coil", [=[
+          ldstr "a/b"; call System.IO.Path::GetFileName(string); call System.Console::Write(string); ret
+        ]=]),
+        rules.redirect("System.Console::WriteLine(string)", "System.Console::Write(string)"),
+      ]]
+      local folder = linked { arguments, "--action", action, "tools", rules }
+      files.copy(home .. "/app.runtimeconfig.json", folder .. "/app.runtimeconfig.json")
+      assert.equal("bc", dotnet.run(folder .. "/app.dll"))
+    end)
+  end
+end)
+
 describe("A response file", function()
   it("is split as a Windows command line is", function()
     local split = require("pgolua.illink.response_file").split

@@ -39,17 +39,17 @@ function blocks.add_counts(entries, methods, modules, path, warn)
   end
 end
 
----The same in two programs. A body that a rule wrote anew has another size, and so matches nothing.
+---The same in two programs.
 ---@param method pgolua.Method
 local function key_of(method)
-  return table.concat({ method.module.name, method.body and method.body.size or 0, nodes.method_name(method) }, " ")
+  return table.concat({ method.module.name, method.token, nodes.method_name(method) }, " ")
 end
 
 ---Folds as `trim --mode fold` would, in a program of its own, and writes nothing.
 ---@param modules pgolua.Module[]
 ---@param rule_files string[]
 ---@param warn fun(message: string)
----@return table<string, table<integer, boolean>> by `key_of`, the offsets that go
+---@return table<string, table<integer, boolean>|true> by `key_of`, the offsets that go
 local function fold(modules, rule_files, warn)
   local settings = { inputs = paths_of(modules), rules = rule_files, mode = "fold", output = "trimmed", warn = warn }
   settings.jobs = modules[1].program.jobs
@@ -71,7 +71,7 @@ function blocks.add_deaths(entries, methods, modules, rule_files, warn)
   for index, method in ipairs(methods) do
     local offsets = gone[key_of(method)] or {}
     for _, block in ipairs(entries[index].blocks or {}) do
-      block.dead = offsets[block.offset] == true
+      block.dead = offsets == true or offsets[block.offset] == true
     end
   end
 end

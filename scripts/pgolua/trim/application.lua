@@ -23,15 +23,14 @@ function Application.open(settings, warn)
   return setmetatable(self, Application)
 end
 
----@param edits? pgolua.Editing
-function Application:prepare(edits)
+function Application:prepare()
   local settings = self.settings
   if settings.target then
     local target = require "pgolua.trim.target"
     target.check(assert(target.parse(settings.target)), self.inputs)
   end
   if settings.profile or settings.keep_profiles[1] then
-    self.profiles = require("pgolua.trim.profiles").new(self.inputs, settings, edits, self.warn)
+    self.profiles = require("pgolua.trim.profiles").new(self.inputs, settings, self.warn)
   end
 end
 

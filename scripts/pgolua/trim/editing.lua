@@ -1,13 +1,12 @@
--- New bodies and redirected calls. The passes read a module's own bodies, so the edited modules are written to a
--- temporary folder, and the inputs are opened again with those in their place.
+-- New bodies and redirected calls. They become part of their modules in memory before any pass, so each pass's plan
+-- starts from them.
 local View = require "pgolua.edit.view"
 local assemble = require "pgolua.edit.assembler"
-local paths = require "pgolua.internal.files.paths"
 local redirection = require "pgolua.edit.redirection"
 
 ---@class pgolua.Editing
----@field causes pgolua.Cause[] of the rules that edit, each with the number of methods that it changed
----@field replaced {assembly: string, token: integer}[] the methods that have a new body
+---@field private causes pgolua.Cause[] of the rules that edit
+---@field private changed table<pgolua.Cause, pgolua.Method[]>
 ---@field private workspace pgolua.Workspace
 ---@field private taken table<any, true> the methods and calls that an earlier rule has changed
 ---@field private redirections {method: pgolua.Method, target: pgolua.Selector, cause: pgolua.Cause}[]
@@ -20,18 +19,20 @@ local CORE_LIBRARY = "System.Private.CoreLib"
 ---@param program pgolua.Program
 ---@return pgolua.Editing
 function Editing.new(program)
-  local self = { workspace = View.new_workspace(program), causes = {}, replaced = {}, taken = {}, redirections = {} }
+  local self = { workspace = View.new_workspace(program), causes = {}, changed = {}, taken = {}, redirections = {} }
   return setmetatable(self, Editing)
 end
 
 ---@private
 ---@param cause pgolua.Cause
----@param methods integer how many more it has changed
-function Editing:credit(cause, methods)
-  if not cause.edited then
-    self.causes[#self.causes + 1] = cause
+---@param method? pgolua.Method one that it has changed
+function Editing:credit(cause, method)
+  if not self.changed[cause] then
+    self.causes[#self.causes + 1], self.changed[cause] = cause, {}
   end
-  cause.edited = (cause.edited or 0) + methods
+  if method then
+    table.insert(self.changed[cause], method)
+  end
 end
 
 ---@param method pgolua.Method
@@ -53,9 +54,9 @@ function Editing:set_body(method, il, cause)
     error("the rule's function must give IL text or nil, not a " .. type(il), 0)
   elseif il then
     assemble(View.of(self.workspace, module), method.token, il)
-    self.taken[method], self.replaced[#self.replaced + 1] = true, { assembly = module.name, token = method.token }
+    self.taken[method] = true
   end
-  self:credit(cause, il and 1 or 0)
+  self:credit(cause, il and method or nil)
 end
 
 ---@param method pgolua.Method
@@ -110,17 +111,17 @@ function Editing:apply_redirections()
   for _, wanted in ipairs(self.redirections) do
     local cause = wanted.cause
     callers[cause] = callers[cause] or {}
-    self:credit(cause, 0)
+    self:credit(cause)
     local is_planned, problem = pcall(
       plan_redirection,
       self.workspace,
       wanted.method,
       wanted.target,
       function(user, use)
-        local caller = ("%s %d"):format(user.module.path, use.user)
-        local site = ("%s %d"):format(caller, use.offset)
+        local site = ("%s %d %d"):format(user.module.path, use.user, use.offset)
         if not self.taken[site] then
-          self:credit(cause, callers[cause][caller] and 0 or 1)
+          local caller = user.module:resolve(use.user) --[[@as pgolua.Method]]
+          self:credit(cause, not callers[cause][caller] and caller or nil)
           callers[cause][caller], self.taken[site] = true, true
           replacements[#replacements + 1], use.view = use, user
         end
@@ -135,39 +136,30 @@ function Editing:apply_redirections()
   end
 end
 
----Native code that may hold inlined copies of an edited method goes too.
----@param inputs pgolua.Inputs
----@param workspace pgolua.Workspace
-local function write_edited(inputs, workspace)
-  local changed = {}
-  for module in inputs.program:modules() do
-    changed[#changed + 1] = View.of(workspace, module).tables.changed and module or nil
-  end
-  local followers = inputs.program:plan():spread_native_loss(changed)
-  for index, file in ipairs(inputs.files) do
-    local module = file.module
-    if module and (followers[module] or View.of(workspace, module).tables.changed) then
-      local pdb, folder = inputs:pdb_of(file), inputs:scratch_folder(tostring(index))
-      local emitted = View.of(workspace, module).tables:emit(pdb and pdb.source)
-      file.edited = { path = paths.join(folder, paths.name(file.source)), native_size = emitted.native_size }
-      file.edited.was_signed, file.edited.warning = module.is_signed, emitted.warning
-      paths.write(file.edited.path, emitted.image)
-      if emitted.pdb then
-        file.edited.pdb = paths.with_extension(file.edited.path, ".pdb")
-        paths.write(file.edited.pdb, emitted.pdb)
-      end
+---Bodies came first, so their calls are redirected too.
+function Editing:finish()
+  self:apply_redirections()
+  local is_edited = {}
+  for _, methods in pairs(self.changed) do
+    for _, method in ipairs(methods) do
+      is_edited[method.module] = true
     end
+  end
+  for module in pairs(is_edited) do
+    View.of(self.workspace, module).tables:apply()
   end
 end
 
----Bodies came first, so their calls are redirected too.
----@param source pgolua.Source whose program is replaced
-function Editing:finish(source)
-  self:apply_redirections()
-  local inputs = source.inputs or error("this command cannot edit bodies", 0)
-  write_edited(inputs, self.workspace)
-  inputs:open_program()
-  source.program = inputs.program
+---Tells a pass which rule changed each method, before it settles what becomes of their modules.
+---@param folding pgolua.Folding
+function Editing:report(folding)
+  for _, cause in ipairs(self.causes) do
+    local number = folding:number_of(cause)
+    for _, method in ipairs(self.changed[cause]) do
+      folding.may_edit(method.module)
+      folding.pass:report_edit(method, number)
+    end
+  end
 end
 
 return Editing

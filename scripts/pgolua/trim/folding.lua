@@ -5,7 +5,6 @@
 ---@field kind "rule"|"xml"|"switch"|"target"|"inference"|"root"
 ---@field name string
 ---@field where? string
----@field edited? integer the methods that it changed before the pass
 ---@field ask? fun(question: pgolua.Question): pgolua.Value? for a function rule
 ---@field origin? pgolua.Method the caller, for what a rule keeps at a call
 ---@field offset? integer

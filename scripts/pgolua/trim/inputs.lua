@@ -15,8 +15,6 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field is_named? boolean it was given as an input, so it must be an assembly
 ---@field is_code? boolean it is where the runtime would look for an assembly
 ---@field module? pgolua.Module
----@field edited? {path: string, pdb?: string, native_size: integer, was_signed?: boolean, warning?: string} the
----temporary copy that rules have changed, from which `module` was read
 ---@field composite? pgolua.File the image that holds the module's native code
 ---@field satellite_of? pgolua.File the assembly whose resources it translates
 ---@field config? pgolua.RuntimeConfig for an application's runtimeconfig
@@ -28,26 +26,12 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field folders string[] the subfolders of applications, relative to the output folder, parents first
 ---@field configs pgolua.RuntimeConfig[] one for each application
 ---@field private skipped table<string, true> folders by identity: the output, and those being walked
----@field private locations string[] where references are looked for
----@field private jobs? integer
----@field private scratch? pgolua.Scratch
 ---@field private warn fun(message: string)
 local Inputs = {}
 Inputs.__index = Inputs
 
 function Inputs:__close()
   self.program:close()
-  if self.scratch then
-    self.scratch:close()
-  end
-end
-
----A new temporary folder, which lasts until the inputs are closed.
----@param name string
----@return string
-function Inputs:scratch_folder(name)
-  self.scratch = self.scratch or require("pgolua.internal.files.scratch").new()
-  return self.scratch:folder(name)
 end
 
 ---@private
@@ -129,8 +113,7 @@ function Inputs:list_assemblies()
     if name and has_versions[name:lower()] and counts[name:lower()] > 1 and not self.program:has(name) then
       self.program:add(file.source, name, false)
     end
-    numbers[file] = file.is_code and self.program:add(file.edited and file.edited.path or file.source, name, true)
-      or nil
+    numbers[file] = file.is_code and self.program:add(file.source, name, true) or nil
   end
   return numbers
 end
@@ -160,17 +143,6 @@ function Inputs:open_assemblies()
     local owner = name and (self.by_target[name .. ".dll"] or self.by_target[name .. ".exe"])
     file.satellite_of = owner and owner.module and owner or nil
   end
-end
-
----Opens the files as a program. A second call, once some are `edited`, closes the first program.
----@return pgolua.FrameworkRequest[] missing
-function Inputs:open_program()
-  if self.program then
-    self.program:close()
-  end
-  self.program = core.program(self.jobs)
-  self:open_assemblies()
-  return references.add(self.program, self.locations, self.configs)
 end
 
 ---Whether an application brings its own framework.
@@ -236,9 +208,10 @@ function Inputs.open(inputs, options, warn)
       libraries[#libraries + 1], locations[#locations + 1] = file, paths.folder(path)
     end
   end
-  self.locations = table.move(options.references or {}, 1, #(options.references or {}), #locations + 1, locations)
-  self.jobs = options.jobs
-  local missing_frameworks = self:open_program()
+  table.move(options.references or {}, 1, #(options.references or {}), #locations + 1, locations)
+  self.program = core.program(options.jobs)
+  self:open_assemblies()
+  local missing_frameworks = references.add(self.program, locations, self.configs)
   for _, library in ipairs(libraries) do
     self:add_pdb(library)
   end

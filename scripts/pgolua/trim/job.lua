@@ -13,7 +13,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field tool string the name on a warning that has no place
 ---@field inputs? pgolua.Inputs
 ---@field has_library? boolean some output is still to be compiled against
----@field prepare? fun(self, edits?: pgolua.Editing) called once, when the rules have edited the program
+---@field prepare? fun(self) called once, when the rules have edited the program
 ---@field link_policy fun(self, mode: pgolua.PassMode, switches: pgolua.Switches): pgolua.LinkPolicy
 ---@field warning_policy fun(self): pgolua.WarningPolicy
 ---@field judge_unresolved fun(self, missing: pgolua.Unresolved): boolean whether it is worth a warning
@@ -52,10 +52,10 @@ function Job.new(source, rules, settings)
   local editors = RuleRun.new(rules, source.program)
   editors:call_all "edit"
   if editors.edits then
-    editors.edits:finish(source)
+    editors.edits:finish()
   end
   if source.prepare then
-    source:prepare(editors.edits)
+    source:prepare()
   end
   return setmetatable({ source = source, rules = rules, settings = settings, edits = editors.edits }, Job)
 end
@@ -66,13 +66,8 @@ end
 function Job:substitute(pass)
   local folding = pass.folding
   folding.has_library = self.source.has_library
-  for _, cause in ipairs(self.edits and self.edits.causes or {}) do
-    folding:number_of(cause)
-  end
-  for _, file in ipairs(self.edits and self.source.inputs.files or {}) do
-    if file.edited then
-      folding.may_edit(file.module)
-    end
+  if self.edits then
+    self.edits:report(folding)
   end
   pass.rules.folding, pass.rules.marking = folding, pass.marking
   pass.rules:call_all "substitute"

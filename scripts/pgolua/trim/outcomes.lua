@@ -56,7 +56,7 @@ local function choose_rewritten(app, pass, all, warn)
       changing[#changing + 1] = module
     elseif module and module.obstacle then
       warn(("%s: copied unchanged, since %s"):format(file.source, module.obstacle))
-    elseif module and (is_wanted or file.edited or plan:changes(module)) then
+    elseif module and (is_wanted or plan:changes(module)) then
       outcome.action, changing[#changing + 1] = "rewritten", module
     end
   end

@@ -22,9 +22,6 @@ local function module_outputs(inputs, all, place)
       if pdb and all[pdb].action == "copied" then
         all[pdb].action = "rewritten"
         job.pdb, job.pdb_source, job.pdb_target = pdb, pdb.source, place(pdb.target)
-        if file.edited then
-          job.pdb_source = file.edited.pdb
-        end
       end
       jobs[#jobs + 1] = job
     end
@@ -39,14 +36,13 @@ end
 local function run(plan, jobs, all, warn)
   for index, result in ipairs(plan:write(jobs)) do
     local job = jobs[index]
-    local first = job.module and job.file.edited or result -- the first writing is the one that drops things
-    all[job.file].size, all[job.file].native_size = result.size, first.native_size
+    all[job.file].size, all[job.file].native_size = result.size, result.native_size
     if job.pdb then
       all[job.pdb].size = result.pdb_size
       all[job.pdb].action = result.pdb_size > 0 and "rewritten" or "left out"
     end
-    if first.warning then
-      warn(first.warning)
+    if result.warning then
+      warn(result.warning)
     end
   end
 end

@@ -48,32 +48,17 @@ function TrimProfiles:add_roots(path)
   self.roots[#self.roots + 1] = { items = items, cause = { kind = "root", name = "it ran in the profile " .. path } }
 end
 
----The program is the one that `rules.body` has edited, so no plan shows those bodies to be new.
----@private
----@param replaced {assembly: string, token: integer}[]
-function TrimProfiles:forget_replaced_bodies(replaced)
-  local program = self.inputs.program
-  local entries = replaced[1] and self.carried:resolve(program).entries or {}
-  for _, method in ipairs(replaced) do
-    for _, entry in ipairs(entries[assert(program:find_module(method.assembly)):resolve(method.token)] or {}) do
-      entry:clear_counts()
-    end
-  end
-end
-
 ---@param inputs pgolua.Inputs
 ---@param settings pgolua.TrimSettings
----@param edits? pgolua.Editing
 ---@param warn fun(message: string)
 ---@return pgolua.TrimProfiles
-function TrimProfiles.new(inputs, settings, edits, warn)
+function TrimProfiles.new(inputs, settings, warn)
   local self = setmetatable({ inputs = inputs, settings = settings, warn = warn, roots = {} }, TrimProfiles)
   for _, path in ipairs(settings.keep_profiles) do
     self:add_roots(path)
   end
   if settings.profile then
     self.carried = self:open(settings.profile)
-    self:forget_replaced_bodies(edits and edits.replaced or {})
   end
   return self
 end

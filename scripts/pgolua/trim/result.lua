@@ -119,8 +119,9 @@ function Result:keeps(item)
   return item.module.ships and (not marking or marking.marker:is_kept(item))
 end
 
----The blocks that folding removed from each method that it changed, by their offsets.
----@return table<pgolua.Method, table<integer, boolean>>
+---The blocks that folding removed from each method that it changed, by their offsets; `true` for a method whose
+---whole body was replaced.
+---@return table<pgolua.Method, table<integer, boolean>|true>
 function Result:dead_blocks()
   local folding, gone = self.pass.folding, {}
   for _, change in ipairs(folding.pass:changes()) do
@@ -129,10 +130,11 @@ function Result:dead_blocks()
     for _, offset in ipairs(dead or {}) do
       offsets[offset] = true
     end
-    gone[method] = {}
+    local blocks = {}
     for block in method:blocks() do
-      gone[method][block.offset] = offsets[block.offset] or not dead
+      blocks[block.offset] = offsets[block.offset] == true
     end
+    gone[method] = dead and blocks or true
   end
   return gone
 end

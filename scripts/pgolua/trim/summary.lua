@@ -35,11 +35,7 @@ local function add_files(report, outcomes)
       entry.cost = outcome.cost
       table.insert(report.files, object(entry, FILE_KEYS))
     end
-    if
-      outcome.action == "rewritten"
-      and file.module
-      and (file.module.is_signed or file.edited and file.edited.was_signed)
-    then
+    if outcome.action == "rewritten" and file.module and file.module.is_signed then
       table.insert(report.signatures_lost, file.target)
     elseif outcome.action == "left out" and file.module then
       report.assemblies_removed = report.assemblies_removed + 1
@@ -54,7 +50,7 @@ local function add_causes(report, folding, changes)
   local entries, previous = {}, nil
   for number = 0, #folding.causes do
     local cause = folding.causes[number]
-    local counts = { methods_changed = cause.edited or 0, blocks_removed = 0, branches_folded = 0, calls_folded = 0 }
+    local counts = { methods_changed = 0, blocks_removed = 0, branches_folded = 0, calls_folded = 0 }
     counts.kind, counts.name, counts.where = cause.kind, cause.name, cause.where
     entries[number] = object(counts, CAUSE_KEYS)
   end
