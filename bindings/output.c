@@ -8,14 +8,14 @@
 static Output check_output(lua_State *L, const ProgramHandle *program) {
   Output output = {
       .source = get_text(L, -1, "source"),
-      .target = get_text(L, -1, "target"),
+      .file = {.target = get_text(L, -1, "target"), .replaces = get_text(L, -1, "replaces")},
       .pdb_source = get_text(L, -1, "pdb_source"),
-      .pdb_target = get_text(L, -1, "pdb_target"),
+      .pdb = {.target = get_text(L, -1, "pdb_target"), .replaces = get_text(L, -1, "pdb_replaces")},
       .drop_symbols = get_boolean(L, -1, "drop_symbols"),
   };
   if (get_field(L, -1, "module") != LUA_TNIL) output.module = item_check_in(L, -1, TABLE_MODULE, program).module;
   lua_pop(L, 1);
-  if (!output.module && !(output.source && output.target))
+  if (!output.module && !(output.source && output.file.target))
     luaL_error(L, "an output needs a module, or a source and a target");
   const char *obstacle = output.module ? plan_obstacle(output.module) : NULL;
   if (obstacle) luaL_error(L, "%s cannot be rewritten: %s", output.module->path, obstacle);
@@ -23,9 +23,13 @@ static Output check_output(lua_State *L, const ProgramHandle *program) {
 }
 
 static void push_result(lua_State *L, Output output) {
-  lua_createtable(L, 0, 4);
-  set_integer(L, "size", (lua_Integer)output.size);
-  set_integer(L, "pdb_size", (lua_Integer)output.pdb_size);
+  lua_createtable(L, 0, 8);
+  set_integer(L, "size", (lua_Integer)output.file.digest.size);
+  set_integer(L, "pdb_size", (lua_Integer)output.pdb.digest.size);
+  set_text(L, "hash", output.file.digest.hash[0] ? output.file.digest.hash : NULL);
+  set_text(L, "pdb_hash", output.pdb.digest.hash[0] ? output.pdb.digest.hash : NULL);
+  set_boolean(L, "is_unchanged", output.file.is_unchanged);
+  set_boolean(L, "pdb_is_unchanged", output.pdb.is_unchanged);
   set_integer(L, "native_size", (lua_Integer)output.native_size);
   set_text(L, "warning", output.warning.message);
 }

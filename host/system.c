@@ -4,11 +4,13 @@
 #include "bindings/class.h"
 #include "host/temporary.h"
 #include "host/terminal.h"
+#include "os/digest.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 static int real_path(lua_State *L) {
@@ -20,6 +22,24 @@ static int real_path(lua_State *L) {
 static int exchange(lua_State *L) {
   const char *first = check_text(L, 1), *second = check_text(L, 2);
   return luaL_fileresult(L, renameat2(AT_FDCWD, first, AT_FDCWD, second, RENAME_EXCHANGE) == 0, NULL);
+}
+
+static int hash_file(lua_State *L) {
+  Digest digest;
+  Error error = {0};
+  bool is_read = digest_of_file(check_text(L, 1), &digest, &error);
+  error_clear(&error);
+  return push_text(L, is_read ? digest.hash : NULL);
+}
+
+// A folder's set-group-ID and sticky bits stay.
+static int set_mode(lua_State *L) {
+  const char *path = check_text(L, 1);
+  lua_Integer mode = luaL_checkinteger(L, 2);
+  luaL_argcheck(L, mode >= 0 && mode <= ACCESSPERMS, 2, "not permission bits");
+  struct stat status;
+  bool is_set = stat(path, &status) == 0 && chmod(path, (status.st_mode & (S_ISGID | S_ISVTX)) | (mode_t)mode) == 0;
+  return luaL_fileresult(L, is_set, NULL);
 }
 
 static int seconds(lua_State *L) {
@@ -37,7 +57,7 @@ static int peak_memory(lua_State *L) {
 
 void bind_system(lua_State *L) {
   static const luaL_Reg functions[] = {{"real_path", real_path},
-                                       {"exchange", exchange},
+                                       {"exchange", exchange}, {"hash_file", hash_file}, {"set_mode", set_mode},
                                        {"seconds", seconds},
                                        {"peak_memory", peak_memory},
                                        {NULL, NULL}};

@@ -3,8 +3,6 @@
 #include "os/file.h"
 #include "pe/readytorun.h"
 
-#include <sys/stat.h>
-
 typedef struct {
   Output *output;
   size_t weight;
@@ -18,6 +16,24 @@ typedef struct {
   atomic_uint next;
 } Batch;
 
+static bool is_needed(OutputFile *file) {
+  file->is_unchanged = file->replaces && digest_matches_file(&file->digest, file->replaces);
+  return !file->is_unchanged;
+}
+
+static bool write_bytes(OutputFile *file, Bytes contents, const char *source, Error *error) {
+  file->digest.size = contents.size;
+  if (!file->target) return true;
+  mode_t mode;
+  if (!file_mode(source, &mode, error)) return false;
+  file->digest = digest_of_bytes(contents, mode);
+  return !is_needed(file) || file_write(file->target, contents, mode, error);
+}
+
+static bool copy(OutputFile *file, const char *source, Error *error) {
+  return digest_of_file(source, &file->digest, error) && (!is_needed(file) || file_copy(source, file->target, error));
+}
+
 static bool write_module(const Batch *batch, Output *output, Arena *scratch, Error *error) {
   Pdb pdb = {0};
   if (!output->drop_symbols) pdb_open(output->module, output->pdb_source, &pdb, &output->warning);
@@ -26,13 +42,11 @@ static bool write_module(const Batch *batch, Output *output, Arena *scratch, Err
                              scratch, &emitted, error);
   pdb_close(&pdb);
   if (!written) return false;
-  output->size = emitted.image.size;
-  output->pdb_size = output->pdb_target || !output->target ? emitted.pdb.size : 0;
   output->native_size = emitted.native_size;
   error_move(&output->warning, &emitted.warning);
-  written =
-      (!output->target || file_write(output->target, buffer_view(&emitted.image), error)) &&
-      (!output->pdb_size || !output->pdb_target || file_write(output->pdb_target, buffer_view(&emitted.pdb), error));
+  written = write_bytes(&output->file, buffer_view(&emitted.image), output->module->path, error);
+  if (written && emitted.pdb.size && (output->pdb.target || !output->file.target))
+    written = write_bytes(&output->pdb, buffer_view(&emitted.pdb), output->pdb_source, error);
   emitted_free(&emitted);
   return written;
 }
@@ -43,11 +57,10 @@ static void run_job(void *context, uint32_t index, Worker *worker) {
   Batch *batch = context;
   Job *job = batch->jobs[batch->next++];
   Output *output = job->output;
-  struct stat status;
   if (output->module)
     write_module(batch, output, &worker->scratch, &job->error);
-  else if (file_copy(output->source, output->target, &job->error) && stat(output->target, &status) == 0)
-    output->size = (size_t)status.st_size;
+  else
+    copy(&output->file, output->source, &job->error);
 }
 
 static int heaviest_first(const void *left, const void *right) {

@@ -2,18 +2,26 @@
 #pragma once
 
 #include "emit/emit.h"
+#include "os/digest.h"
+
+// A file gets the permission bits of the one that it was made from.
+typedef struct {
+  const char *target;   // its folder must exist, and the file must not. Null only measures
+  const char *replaces; // the file that it is to replace later, if any
+
+  Digest digest;     // only the size, when there is no target
+  bool is_unchanged; // `replaces` has these bytes and this mode already, so nothing was written
+} OutputFile;
 
 typedef struct {
-  Module *module;     // written from the plan; when null, `source` is copied
-  const char *source; // for a copy
-  const char *target; // its folder must exist, and the file must not. Null only measures a module
-  // For a module: the PDB file beside it, and where the new one goes. Either may be null.
-  const char *pdb_source, *pdb_target;
-  bool drop_symbols; // write no PDB, embedded or not, and no debug directory
+  Module *module;         // written from the plan; when null, `source` is copied
+  const char *source;     // for a copy
+  const char *pdb_source; // the PDB file beside a module, if any
+  bool drop_symbols;      // write no PDB, embedded or not, and no debug directory
+  OutputFile file, pdb;   // the PDB's size is 0 when no such file was written, or would be
 
-  size_t size, pdb_size; // as written; `pdb_size` is 0 when no PDB file was, or would be
-  size_t native_size;    // the ReadyToRun code and data of the source, which the new file lacks
-  Error warning;         // as in Emitted. The caller clears it
+  size_t native_size; // the ReadyToRun code and data of the source, which the new file lacks
+  Error warning;      // as in Emitted. The caller clears it
 } Output;
 
 // The error is that of the first output that failed.

@@ -65,8 +65,21 @@ static bool finish(int file, bool written, const char *path, Error *error) {
   return written;
 }
 
-bool file_write(const char *path, Bytes contents, Error *error) {
-  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+bool file_mode(const char *path, mode_t *mode, Error *error) {
+  struct stat status;
+  if (stat(path, &status) != 0) return file_refused(error, path, "open");
+  *mode = status.st_mode & ACCESSPERMS;
+  return true;
+}
+
+static int create(const char *path, mode_t mode) {
+  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (file >= 0) fchmod(file, mode); // gives back what the umask took; fails only where files have no modes
+  return file;
+}
+
+bool file_write(const char *path, Bytes contents, mode_t mode, Error *error) {
+  int file = create(path, mode);
   if (file < 0) return file_refused(error, path, "create");
   while (contents.size) {
     ssize_t size = write(file, contents.data, contents.size);
@@ -77,7 +90,7 @@ bool file_write(const char *path, Bytes contents, Error *error) {
 }
 
 static bool copy_open_file(int source, const struct stat *status, const char *from, const char *to, Error *error) {
-  int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (status->st_mode & 0777) | S_IWUSR);
+  int target = create(to, status->st_mode & ACCESSPERMS);
   if (target < 0) return file_refused(error, to, "create");
   ssize_t size = 1;
   off_t copied = 0;

@@ -19,7 +19,9 @@ void file_unmap(Bytes *contents);
 // Reading a page that a mapped file has lost raises SIGBUS, but the rest of its last page reads as zeros. So whoever
 // saves what it made from a mapping asks this first.
 bool file_is_whole(const char *path, Bytes contents, Error *error);
-// Both refuse to replace a file: callers write into a staging folder and rename.
-bool file_write(const char *path, Bytes contents, Error *error);
-// Keeps the permission bits, and adds the owner's right to write.
+// The permission bits.
+bool file_mode(const char *path, mode_t *mode, Error *error);
+// Both refuse to replace a file: callers write into a staging folder and rename. The umask does not apply.
+bool file_write(const char *path, Bytes contents, mode_t mode, Error *error);
+// Keeps the permission bits.
 bool file_copy(const char *from, const char *to, Error *error);

@@ -71,10 +71,10 @@ function saving.write(folder, files)
     local module = file.view.module
     local pdb = pdb_beside(module)
     local emitted = saving.emit(file.view, pdb)
-    paths.write(staging:path_for(file.name), emitted.image)
+    staging:put(file.name, emitted.image, module and module.path)
     if module and pdb and emitted.pdb then
       local name = file.name == paths.name(module.path) and paths.name(pdb) or paths.with_extension(file.name, ".pdb")
-      paths.write(staging:path_for(name), emitted.pdb)
+      staging:put(name, emitted.pdb, pdb)
     end
     warnings[#warnings + 1] = emitted.warning
   end

@@ -377,10 +377,22 @@ function Plan:spread_native_loss(rewritten) end
 ---@field pdb_source? string
 ---@field pdb_target? string
 ---@field drop_symbols? boolean
+---@field replaces? string if this file has the same bytes and mode already, the target is not written
+---@field pdb_replaces? string
 
----Writes on all cores. An error leaves some of the files written.
+---@class pgolua.OutputResult
+---@field size integer
+---@field hash? string of the bytes, if there is a target
+---@field is_unchanged boolean the same as the file that it replaces
+---@field pdb_size integer
+---@field pdb_hash? string
+---@field pdb_is_unchanged boolean
+---@field native_size integer
+---@field warning? string
+
+---Writes on all cores. A file gets the mode of its source. An error leaves some of the files written.
 ---@param outputs pgolua.Output[]
----@return {size: integer, pdb_size: integer, native_size: integer, warning?: string}[]
+---@return pgolua.OutputResult[]
 function Plan:write(outputs) end
 
 ---@class pgolua.FoldOptions

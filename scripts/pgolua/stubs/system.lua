@@ -27,6 +27,17 @@ function core.provisional_folder(parent, name) end
 ---@return string? problem
 function core.exchange(first, second) end
 
+---XXH3's 128 bits in hexadecimal, as `Plan:write` gives them; nil if the file cannot be read.
+---@param path string
+---@return string?
+function core.hash_file(path) end
+
+---@param path string
+---@param mode integer permission bits
+---@return boolean? is_set
+---@return string? problem
+function core.set_mode(path, mode) end
+
 ---Calls a function, and makes Ctrl-C and other signals wait until it is done.
 ---@param action function
 ---@param ... any

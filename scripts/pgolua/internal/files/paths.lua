@@ -93,4 +93,12 @@ function paths.identity(status)
   return status.dev .. ":" .. status.ino
 end
 
+---The permission bits of a file or a folder.
+---@param path string
+---@return integer
+function paths.mode(path)
+  local letters, problem = lfs.attributes(path, "permissions")
+  return tonumber((letters or error(problem, 0)):gsub("%a", "1"):gsub("-", "0"), 2)
+end
+
 return paths

@@ -2,13 +2,26 @@
 -- place; a failure undoes every step that was taken, and a signal waits for the last. SIGKILL leaves the hidden folder,
 -- which the next run removes.
 local core = require "pgolua.core"
+local file_list = require "pgolua.internal.files.file_list"
 local lfs = require "lfs"
 local paths = require "pgolua.internal.files.paths"
+
+---@class pgolua.StagedFile: pgolua.ListedFile
+---@field path string in the hidden folder
+---@field is_unchanged? boolean the output folder has it already, with the same bytes and mode
+
+---What became of the files that the last run listed and this one did not write, relative to the output folder.
+---@class pgolua.StaleFiles
+---@field deleted string[]
+---@field left string[] edited since, or listed without a hash
 
 ---@class pgolua.Staging
 ---@field folder string the output folder
 ---@field private hidden? string
----@field private staged {path: string, target: string}[]
+---@field private staged pgolua.StagedFile[]
+---@field private by_path table<string, pgolua.StagedFile>
+---@field private folder_modes table<string, integer> by path
+---@field private narrowed table<string, integer> the modes that folders had
 ---@field private moves {from: string, to: string, is_exchange?: boolean}[]
 ---@field private created pgolua.Temporary[] the folders that it made, parents first
 ---@field private handle? pgolua.Temporary of the hidden folder
@@ -18,9 +31,9 @@ local paths = require "pgolua.internal.files.paths"
 local Staging = {}
 Staging.__index = Staging
 
----Lists an application's files, so that the next run can remove those that it no longer writes, and only those.
-Staging.MANIFEST = ".pgolua-files"
-local HIDDEN_PREFIX = ".pgolua-staging-"
+Staging.MANIFEST = file_list.NAME
+local HIDDEN_PREFIX, RESCUED_PREFIX = ".pgolua-staging-", "pgolua-rescued-"
+local OWNER_ALL = tonumber("700", 8)
 
 ---Whether a folder is pgolua's output, and so no part of an application around it.
 ---@param folder string
@@ -32,29 +45,51 @@ end
 ---@param inputs {source: string, identity: string}[] files that must not be replaced or removed
 ---@return pgolua.Staging
 function Staging.new(folder, inputs)
-  local self = setmetatable(
-    { folder = folder, staged = {}, moves = {}, created = {}, made = {}, inputs = {}, displaced = 0 },
-    Staging
-  )
+  local self = setmetatable({ folder = folder, staged = {}, by_path = {}, moves = {}, displaced = 0 }, Staging)
+  self.folder_modes, self.created, self.made, self.inputs, self.narrowed = {}, {}, {}, {}, {}
   for _, file in ipairs(inputs) do
     self.inputs[file.identity] = file
   end
   return self
 end
 
+---Gives a folder of the output, if it comes to be made, the mode of the one that it stands for; of several, what they
+---all allow. Its owner can always fill it. Call this before any file is staged.
+---@param target string relative to the output folder, which is "."
+---@param source string
+function Staging:copy_folder_mode(target, source)
+  local path = target == "." and self.folder or paths.join(self.folder, target)
+  self.folder_modes[path] = (self.folder_modes[path] or ~0) & paths.mode(source) | OWNER_ALL
+end
+
 ---@private
 ---@param folder string
 function Staging:ensure_folder(folder)
   if not self.made[folder] and not paths.is_folder(folder) then
-    self:ensure_folder(paths.folder(folder))
-    local made, reason = core.provisional_folder(paths.folder(folder), paths.name(folder))
+    local path, mode = folder:match "^(.-[^/])/*$" or folder, self.folder_modes[folder]
+    self:ensure_folder(paths.folder(path))
+    local made, reason = core.provisional_folder(paths.folder(path), paths.name(path))
     if made then
       table.insert(self.created, made)
     elseif not paths.is_folder(folder) then
       error(("%s: cannot create the folder: %s"):format(folder, reason), 0)
     end
+    if made and mode then
+      core.set_mode(folder, mode) -- while it is empty. This fails only where folders have no modes
+    end
   end
   self.made[folder] = true
+end
+
+---A subfolder that was there already loses the rights that its source does not give.
+---@private
+function Staging:narrow_folders()
+  for path, mode in pairs(self.folder_modes) do
+    local present = path ~= self.folder and lfs.symlinkattributes(path, "mode") == "directory" and paths.mode(path)
+    if present and present & mode ~= present and core.set_mode(path, present & mode) then
+      self.narrowed[path] = present
+    end
+  end
 end
 
 ---@private
@@ -74,8 +109,59 @@ end
 ---@return string
 function Staging:path_for(target)
   local path = ("%s/%d-%s"):format(self:hidden_folder(), #self.staged, paths.name(target):sub(-100))
-  self.staged[#self.staged + 1] = { path = path, target = target }
+  self.by_path[path] = { path = path, target = target }
+  self.staged[#self.staged + 1] = self.by_path[path]
   return path
+end
+
+---@private
+---@param file pgolua.StagedFile
+function Staging:examine(file)
+  local path = paths.join(self.folder, file.target)
+  local new, old = lfs.attributes(file.path), lfs.symlinkattributes(path)
+  file.hash = core.hash_file(file.path)
+  local looks_same = old and new and old.mode == "file" and old.size == new.size and old.permissions == new.permissions
+  file.is_unchanged = looks_same and file.hash and core.hash_file(path) == file.hash
+end
+
+---Stages a file. If the output folder has the same one already, that stays untouched.
+---@param target string relative to the output folder
+---@param contents string
+---@param source? string the file that it was made from, whose mode it gets
+function Staging:put(target, contents, source)
+  local path = self:path_for(target)
+  paths.write(path, contents)
+  if source then
+    core.set_mode(path, paths.mode(source)) -- until then, the hidden folder's own mode keeps it private
+  end
+  self:examine(self.by_path[path])
+end
+
+---Has the engine write files at paths from `path_for`. One that the output folder has already is not written again, and
+---its output's `target` or `pdb_target` then names the file that is there.
+---@param plan pgolua.Plan
+---@param outputs pgolua.Output[]
+---@return pgolua.OutputResult[]
+function Staging:write(plan, outputs)
+  local function destination(path)
+    return path and paths.join(self.folder, self.by_path[path].target)
+  end
+  local function record(path, hash, is_unchanged)
+    if path then
+      self.by_path[path].hash, self.by_path[path].is_unchanged = hash, is_unchanged
+    end
+    return is_unchanged and destination(path) or path
+  end
+  for _, output in ipairs(outputs) do
+    output.replaces, output.pdb_replaces = destination(output.target), destination(output.pdb_target)
+  end
+  local results = plan:write(outputs)
+  for index, output in ipairs(outputs) do
+    local result = results[index]
+    output.target = record(output.target, result.hash, result.is_unchanged)
+    output.pdb_target = record(output.pdb_target, result.pdb_hash, result.pdb_is_unchanged)
+  end
+  return results
 end
 
 ---@private
@@ -112,23 +198,23 @@ function Staging:displace(path)
   self:move(path, ("%s/old-%d"):format(self:hidden_folder(), self.displaced))
 end
 
----Removes the files of the last run that this one does not write, unless they were changed since.
+---Removes the files of the last run that this one does not write, if their bytes are still the ones written.
 ---@private
 ---@param written table<string, true>
+---@return pgolua.StaleFiles
 function Staging:remove_stale(written)
-  local manifest = paths.join(self.folder, Staging.MANIFEST)
-  local listed_at = lfs.attributes(manifest, "modification")
-  for size, target in (listed_at and paths.read(manifest) or ""):gmatch "(%d+) ([^\n]+)" do
-    local path = paths.join(self.folder, target)
-    local status = not written[target] and not ("/" .. target):find "/%.%./" and lfs.symlinkattributes(path)
-    local is_ours = status
-      and status.mode == "file"
-      and status.size == tonumber(size)
-      and status.modification <= listed_at
-    if is_ours and not self:is_input(path) then
-      self:displace(path)
+  local stale = { deleted = {}, left = {} }
+  for _, file in ipairs(file_list.read(self.folder)) do
+    local path = paths.join(self.folder, file.target)
+    if not written[file.target] and lfs.symlinkattributes(path, "mode") == "file" and not self:is_input(path) then
+      local is_ours = file.hash and core.hash_file(path) == file.hash
+      if is_ours then
+        self:displace(path)
+      end
+      table.insert(is_ours and stale.deleted or stale.left, file.target)
     end
   end
+  return stale
 end
 
 ---Refuses to put a file in the place of a folder, a device, a pipe, or a link to a stream such as /dev/stdout.
@@ -166,44 +252,90 @@ end
 
 ---@private
 ---@param options {folders: string[], manifest: boolean}
+---@return pgolua.StaleFiles
 function Staging:place_all(options)
-  local files, written, lines = {}, {}, {}
+  local files, written, stale = {}, {}, { deleted = {}, left = {} }
   for _, file in ipairs(self.staged) do
-    local size = lfs.attributes(file.path, "size")
-    if size then
+    if file.hash or paths.is_file(file.path) then
       files[#files + 1], written[file.target] = file, true
-      lines[#lines + 1] = not file.target:find "\n" and ("%d %s\n"):format(size, file.target) or nil
+      if options.manifest and not file.hash then
+        self:examine(file)
+      end
     end
   end
   if options.manifest then
-    paths.write(self:path_for(Staging.MANIFEST), table.concat(lines))
+    self:put(file_list.NAME, file_list.format(files))
     files[#files + 1] = self.staged[#self.staged]
-    self:remove_stale(written)
+    stale = self:remove_stale(written)
   end
+  self:narrow_folders()
   for _, folder in ipairs(options.folders) do
     self:ensure_folder(paths.join(self.folder, folder))
   end
   for _, file in ipairs(files) do
-    self:place(file.path, paths.join(self.folder, file.target))
+    local path = paths.join(self.folder, file.target)
+    if not (file.is_unchanged and self:check_target(path)) then
+      self:place(file.path, path)
+    end
   end
+  return stale
+end
+
+---Takes the hidden folder out of the next run's reach, since it holds files that belong in the output folder.
+---@private
+---@return string path
+function Staging:rescue()
+  self.handle:keep()
+  local rescued = paths.join(self.folder, RESCUED_PREFIX .. self.handle.name:sub(#HIDDEN_PREFIX + 1))
+  return os.rename(self.hidden, rescued) and rescued or assert(self.hidden)
+end
+
+---Takes back every step that it can.
+---@private
+---@return string problems a line for each one that it could not
+function Staging:undo()
+  local failed, problems, kept_in = {}, {}, nil
+  for index = #self.moves, 1, -1 do
+    local move = self.moves[index]
+    local is_undone, reason = (move.is_exchange and core.exchange or os.rename)(move.to, move.from)
+    if not is_undone then
+      failed[#failed + 1] = { move = move, reason = reason }
+    end
+  end
+  for path, mode in pairs(self.narrowed) do
+    core.set_mode(path, mode)
+  end
+  for index, failure in ipairs(failed) do
+    local move = failure.move
+    local is_new = self.by_path[move.from] ~= nil
+    local path, earlier = is_new and move.to or move.from, is_new and move.from or move.to
+    if is_new and not move.is_exchange then
+      problems[index] = ("\n%s: is new, and cannot be taken away again: %s"):format(path, failure.reason)
+    else
+      kept_in = kept_in or self:rescue()
+      earlier = paths.join(kept_in, paths.name(earlier))
+      problems[index] = ("\n%s: cannot be put back: %s; the earlier file is now %s"):format(path, failure.reason, earlier)
+    end
+  end
+  if kept_in and kept_in == self.hidden then
+    problems[#problems + 1] = ("\n%s: move these files before the next run, which removes the folder"):format(kept_in)
+  end
+  return table.concat(problems)
 end
 
 ---Puts the staged files in place.
----@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to keep a manifest
+---@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to keep a list of the files
+---@return pgolua.StaleFiles
 function Staging:commit(options)
-  core.uninterrupted(function()
-    local succeeded, problem = pcall(self.place_all, self, options)
+  return core.uninterrupted(function()
+    local succeeded, result = pcall(self.place_all, self, options)
     if not succeeded then
-      for index = #self.moves, 1, -1 do
-        local move = self.moves[index]
-        local undo = move.is_exchange and core.exchange or os.rename
-        undo(move.to, move.from)
-      end
-      error(problem, 0)
+      error(tostring(result) .. self:undo(), 0)
     end
     for _, folder in ipairs(self.created) do
       folder:keep()
     end
+    return result
   end)
 end
 

@@ -1,0 +1,42 @@
+-- `.pgolua-files` lists what a run wrote in a folder, so that the next run can remove what it no longer writes.
+-- After a heading, each line is a hash, a tab and a path. A list without the heading has a size and a space before each
+-- path; a size does not show that a file is unedited, so such a list only says which files were written.
+local paths = require "pgolua.internal.files.paths"
+
+local file_list = { NAME = ".pgolua-files" }
+
+local HEADING = "pgolua-files\txxh128\n"
+
+---@class pgolua.ListedFile
+---@field target string relative to the folder
+---@field hash? string
+
+---@param folder string
+---@return pgolua.ListedFile[] files none if the folder has no list
+function file_list.read(folder)
+  local path, files = paths.join(folder, file_list.NAME), {}
+  local text = paths.is_file(path) and paths.read(path) or ""
+  local has_hashes = text:sub(1, #HEADING) == HEADING
+  for line in text:gmatch "[^\n]+" do
+    local first, target = line:match(has_hashes and "^(%x+)\t([^\0]+)$" or "^(%d+) ([^\0]+)$")
+    if target and not ("/" .. target):find "/%.?%.?/" then
+      files[#files + 1] = { target = target, hash = has_hashes and first or nil }
+    end
+  end
+  return files
+end
+
+---A path with a line break in it is left off, so that file is never removed.
+---@param files pgolua.ListedFile[]
+---@return string
+function file_list.format(files)
+  local lines = { HEADING }
+  for _, file in ipairs(files) do
+    if not file.target:find "\n" then
+      lines[#lines + 1] = ("%s\t%s\n"):format(file.hash, file.target)
+    end
+  end
+  return table.concat(lines)
+end
+
+return file_list
