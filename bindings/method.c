@@ -52,6 +52,19 @@ static int get_body(lua_State *L) {
   return 1;
 }
 
+static int get_invalid_il(lua_State *L) {
+  ItemHandle *handle = item_check(L, 1, TABLE_METHOD);
+  if (!il_has_body(handle->item.module, handle->item.token)) return push_text(L, NULL);
+  Arena *scratch = &handle->program->scratch;
+  ArenaMark mark = arena_mark(scratch);
+  IlFlowgraph graph;
+  Error *error = program_error(handle->program);
+  bool is_valid = il_flowgraph_read(handle->item, scratch, &graph, error);
+  bool is_damaged = !is_valid && !il_body_decodes(handle->item, scratch);
+  arena_release(scratch, mark);
+  return is_damaged ? program_raise(L, handle->program) : push_text(L, is_valid ? NULL : error->cause);
+}
+
 // A method without a body has no blocks and no instructions.
 static int iterate_body(lua_State *L, lua_CFunction iterate) {
   if (!body_push(L, 1)) {
@@ -85,6 +98,7 @@ void bind_method(lua_State *L) {
       {"association", get_association},
       {"has_body", get_has_body},
       {"body", get_body},
+      {"invalid_il", get_invalid_il},
       {NULL, NULL},
   };
   static const luaL_Reg methods[] = {

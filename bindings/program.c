@@ -136,6 +136,7 @@ static void push_census(lua_State *L, const IlCensus *census) {
   set_integer(L, "instructions", (lua_Integer)census->instructions);
   set_integer(L, "regions", (lua_Integer)census->regions);
   set_integer(L, "blocks", (lua_Integer)census->blocks);
+  if (census->invalid_bodies) set_integer(L, "invalid_bodies", (lua_Integer)census->invalid_bodies);
 }
 
 static int census(lua_State *L) {

@@ -34,9 +34,9 @@ static void push_node(lua_State *L, const SizeTree *tree, const SizeNode *node) 
   lua_createtable(L, 0, 3 + SIZE_CONTENT_COUNT + (node->child_count || node->lacks_body));
   set_bytes(L, "name", node->name);
   set_text(L, "kind", kinds[node->kind]);
-  set_integer(L, "bytes", node->total);
+  set_integer(L, "bytes", (lua_Integer)node->total);
   for (SizeContent content = 0; content < SIZE_CONTENT_COUNT; content++)
-    set_integer(L, contents[content], node->bytes[content]);
+    set_integer(L, contents[content], (lua_Integer)node->bytes[content]);
   if (node->lacks_body) {
     set_boolean(L, "lacks_body", true);
   }

@@ -19,13 +19,19 @@ static void count_share(void *context, uint32_t index, Worker *worker) {
     if (!il_has_body(module, row)) continue;
     ArenaMark mark = arena_mark(&worker->scratch);
     IlFlowgraph graph;
-    if (!il_flowgraph_read((Item){module, token_make(TABLE_METHOD, row)}, &worker->scratch, &graph, &share->error))
-      return;
+    Item method = {module, token_make(TABLE_METHOD, row)};
     counts.bodies++;
-    counts.il_bytes += graph.body.code.size;
-    counts.instructions += graph.instruction_count;
-    counts.regions += graph.body.region_count;
-    counts.blocks += graph.block_count;
+    if (il_flowgraph_read(method, &worker->scratch, &graph, &share->error)) {
+      counts.il_bytes += graph.body.code.size;
+      counts.instructions += graph.instruction_count;
+      counts.regions += graph.body.region_count;
+      counts.blocks += graph.block_count;
+    } else if (il_body_decodes(method, &worker->scratch)) {
+      counts.invalid_bodies++;
+      error_clear(&share->error);
+    } else {
+      return;
+    }
     arena_release(&worker->scratch, mark);
   }
   share->counts = counts;
@@ -43,6 +49,7 @@ bool il_census(Pool *pool, Module *const *modules, uint32_t count, IlCensus *cen
   FOR_EACH (share, shares) {
     IlCensus *total = &censuses[share->module_index];
     total->bodies += share->counts.bodies;
+    total->invalid_bodies += share->counts.invalid_bodies;
     total->il_bytes += share->counts.il_bytes;
     total->instructions += share->counts.instructions;
     total->regions += share->counts.regions;

@@ -5,7 +5,8 @@
 
 typedef struct {
   uint64_t types, methods, bodies, il_bytes, instructions, regions, blocks;
+  uint64_t invalid_bodies; // their control flow is invalid, and they count only in `bodies`
 } IlCensus;
 
-// Fills one census for each module. The error is that of the first bad body, in the order given.
+// Fills one census for each module. The error is that of the first damaged body, in the order given.
 bool il_census(Pool *pool, Module *const *modules, uint32_t count, IlCensus *censuses, Error *error);

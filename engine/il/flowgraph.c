@@ -180,6 +180,16 @@ bool il_flowgraph_read(Item method, Arena *arena, IlFlowgraph *graph, Error *err
          il_flowgraph_build(method, &body, arena, graph, error);
 }
 
+bool il_body_decodes(Item method, Arena *arena) {
+  IlBody body;
+  IlFlowgraph sketch;
+  Error ignored = {0};
+  bool decodes = il_body_read(method.module, method.token, arena, &body, &ignored) &&
+                 il_flowgraph_sketch(method, &body, arena, &sketch, &ignored);
+  error_clear(&ignored);
+  return decodes;
+}
+
 uint32_t il_flowgraph_block_at(const IlFlowgraph *graph, uint32_t offset) {
   if (offset >= graph->body.code.size) return graph->block_count;
   uint32_t first = 0;

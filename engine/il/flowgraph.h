@@ -29,6 +29,9 @@ bool il_flowgraph_build(Item method, const IlBody *body, Arena *arena, IlFlowgra
 bool il_flowgraph_read(Item method, Arena *arena, IlFlowgraph *graph, Error *error);
 // A sketch has no blocks, and of the instructions only those whose operand is a token. It costs a fifth as much.
 bool il_flowgraph_sketch(Item method, const IlBody *body, Arena *arena, IlFlowgraph *sketch, Error *error);
+// Whether a method's own body holds only known instructions and valid tokens. If it does and still has no graph, its
+// control flow is invalid, which some tools emit; if it does not, the file is damaged.
+bool il_body_decodes(Item method, Arena *arena);
 // The index of the block that holds an offset, or block_count.
 uint32_t il_flowgraph_block_at(const IlFlowgraph *graph, uint32_t offset);
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "metadata/streams.h"
 #include "os/file.h"
+#include "pe/apphost.h"
 
 Module *module_empty(const char *path) {
   static const uint8_t empty_heap[1] = {0};
@@ -33,12 +34,22 @@ void module_reset_caches(Module *module) {
       ARENA_NEW(&module->arena, _Atomic(const struct NameTable *), module->row_counts[TABLE_TYPEDEF] + 1);
 }
 
+// The first error is the one that is kept. A library is no launcher, and searching each would take time.
+static bool refuse_native(const char *path, Bytes file, Error *cause, Error *error) {
+  const char *extension = strrchr(path, '.');
+  if (!extension || strcmp(extension, ".dll") != 0) apphost_explain(path, file, error);
+  error_move(error, cause);
+  return error_at(error, path, NO_OFFSET, "not a .NET assembly: a native PE file, with no CLI header");
+}
+
 static bool read_assembly(Module *module, Bytes file, bool *is_native, Error *error) {
   const char *path = module->path;
-  *is_native = file.size < 2 || load_u16(file.data) != PE_DOS_MAGIC;
-  if (!pe_read(&module->image, path, file, error)) return false;
-  *is_native = !pe_is_managed(&module->image);
-  if (*is_native) return error_at(error, path, NO_OFFSET, "not a .NET assembly: a native PE file, with no CLI header");
+  Error not_pe = {0};
+  bool is_pe = pe_read(&module->image, path, file, &not_pe);
+  *is_native = is_pe ? !pe_is_managed(&module->image) : file.size < 2 || load_u16(file.data) != PE_DOS_MAGIC;
+  if (*is_native) return refuse_native(path, file, &not_pe, error);
+  error_move(error, &not_pe);
+  if (!is_pe) return false;
   module->metadata = pe_bytes(&module->image, module->image.cli.metadata);
   if (!module->metadata.data)
     return error_at(error, path, NO_OFFSET, "the metadata (RVA 0x%X) lies in no section",
@@ -47,6 +58,7 @@ static bool read_assembly(Module *module, Bytes file, bool *is_native, Error *er
   if (module->pdb_stream.data || module->row_counts[TABLE_MODULE] != 1 || module->row_counts[TABLE_ASSEMBLY] > 1)
     return error_at(error, path, pe_offset_of(&module->image, module->metadata.data),
                     "the metadata does not describe exactly one module");
+  if (!entry_point_validate(module, error) || !cycles_validate(module, error)) return false;
   module->name = module_text(module, module->row_counts[TABLE_ASSEMBLY] ? ASSEMBLY_NAME : MODULE_NAME, 1);
   module_reset_caches(module);
   return true;

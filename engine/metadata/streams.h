@@ -10,5 +10,9 @@ enum { METADATA_MAGIC = 0x424A5342 /* "BSJB" */, PDB_ID_SIZE = 20 };
 bool streams_read(Module *module, Error *error);
 // Checks that each cell points inside its heap or table.
 bool cells_validate(const Module *module, Error *error);
+// Checks that the entry point, if there is one, is a method or another file of the assembly.
+bool entry_point_validate(const Module *module, Error *error);
+// Checks that no type, reference or TypeSpec is defined by way of itself.
+bool cycles_validate(const Module *module, Error *error);
 // Builds the orders, owners and nesting.
 bool relations_build(Module *module, Error *error);

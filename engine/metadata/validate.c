@@ -54,3 +54,14 @@ bool cells_validate(const Module *module, Error *error) {
   }
   return true;
 }
+
+// ECMA-335 II.25.3.3.2
+bool entry_point_validate(const Module *module, Error *error) {
+  const CliHeader *cli = &module->image.cli;
+  if (!cli->entry_point || cli->flags & CLI_NATIVE_ENTRY_POINT) return true;
+  uint32_t table = token_table(cli->entry_point);
+  if ((table == TABLE_METHOD || table == TABLE_FILE) && module_has(module, cli->entry_point)) return true;
+  Bytes header = pe_bytes_from(&module->image, module->image.directories[PE_CLI].rva);
+  return error_at(error, module->path, pe_offset_of(&module->image, header.data),
+                  "the CLI header is corrupt: its entry point (0x%08X) names no method", cli->entry_point);
+}

@@ -2,6 +2,7 @@
 
 #include "native/r2r_names.h"
 #include "os/file.h"
+#include "pe/apphost.h"
 
 enum { MAJOR_OF_NET_8 = 9, MAJOR_OF_NET_9 = 10, MAJOR_OF_NET_10 = 16 };
 enum { COMPONENT_SIZE = 16, FIRST_MANIFEST_REFERENCE = 2 };
@@ -148,7 +149,11 @@ R2rImage *r2r_open_composite(Program *program, const char *path, Bytes file, Err
   R2rImage *image = NEW(R2rImage, 1);
   image->program = program;
   image->path = memory_copy_text(path);
-  return finish_opening(image, pe_read(&image->pe, image->path, file, error), error);
+  Error not_pe = {0};
+  bool is_pe = pe_read(&image->pe, image->path, file, &not_pe);
+  if (!is_pe || !r2r_header(&image->pe).present) apphost_explain(path, file, error);
+  error_move(error, &not_pe);
+  return finish_opening(image, !error_failed(error), error);
 }
 
 void r2r_close(R2rImage *image) {

@@ -29,7 +29,6 @@ int file_open_regular(const char *path, struct stat *status, Error *error) {
 #define PAGE_REST(size) (align_up(size, (size_t)getpagesize()) - (size))
 
 static bool map_open_file(int file, size_t size, const char *path, Bytes *contents, Error *error) {
-  if (size > FILE_SIZE_LIMIT) return error_at(error, path, NO_OFFSET, "the file is larger than the limit of 2 GiB");
   const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : "";
   if (data == MAP_FAILED) return file_refused(error, path, "read");
   *contents = (Bytes){data, size};
@@ -37,13 +36,21 @@ static bool map_open_file(int file, size_t size, const char *path, Bytes *conten
   return true;
 }
 
-bool file_map(const char *path, Bytes *contents, Error *error) {
+static bool map_file(const char *path, bool is_limited, Bytes *contents, Error *error) {
   struct stat status;
   int file = file_open_regular(path, &status, error);
   if (file < 0) return false;
-  bool mapped = map_open_file(file, (size_t)status.st_size, path, contents, error);
+  bool mapped = is_limited && (size_t)status.st_size > FILE_SIZE_LIMIT
+                    ? error_at(error, path, NO_OFFSET, "the file is larger than the limit of 2 GiB")
+                    : map_open_file(file, (size_t)status.st_size, path, contents, error);
   close(file);
   return mapped;
+}
+
+bool file_map(const char *path, Bytes *contents, Error *error) { return map_file(path, true, contents, error); }
+
+bool file_map_any_size(const char *path, Bytes *contents, Error *error) {
+  return map_file(path, false, contents, error);
 }
 
 void file_unmap(Bytes *contents) {

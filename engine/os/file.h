@@ -15,6 +15,8 @@ int file_open_regular(const char *path, struct stat *status, Error *error);
 bool file_refused(Error *error, const char *path, const char *action);
 
 bool file_map(const char *path, Bytes *contents, Error *error);
+// Without the limit, which the parsers rely on.
+bool file_map_any_size(const char *path, Bytes *contents, Error *error);
 void file_unmap(Bytes *contents);
 // Reading a page that a mapped file has lost raises SIGBUS, but the rest of its last page reads as zeros. So whoever
 // saves what it made from a mapping asks this first.

@@ -1,30 +1,11 @@
 #include "size/archive.h"
 
 #include "base/cursor.h"
-#include "pe/image.h"
+#include "pe/apphost.h"
 
 enum { FIRST_WITH_FLAGS = 2, FIRST_WITH_COMPRESSION = 6, NEWEST_BUNDLE = 6, LOCATIONS_AND_FLAGS_SIZE = 40 };
 
-bool executable_is(Bytes file) {
-  Bytes magic = bytes_slice(file, 0, 4);
-  Cursor pointer = cursor_over(bytes_from(file, PE_DOS_HEADER_POINTER));
-  Cursor header = cursor_over(bytes_from(file, cursor_u32(&pointer)));
-  bool is_mach_o = bytes_are(magic, "\xCF\xFA\xED\xFE") || bytes_are(magic, "\xCA\xFE\xBA\xBE"); // 64-bit, universal
-  bool is_pe = magic.data && load_u16(magic.data) == PE_DOS_MAGIC && cursor_u32(&header) == PE_SIGNATURE;
-  return bytes_are(magic, "\177ELF") || is_mach_o || is_pe;
-}
-
-// The host holds the directory's offset just before a signature. It is zero in a host that has nothing bundled.
-static uint64_t directory_offset(Bytes file) {
-  static const uint8_t signature[] = {0x8B, 0x12, 0x02, 0xB9, 0x6A, 0x61, 0x20, 0x38, 0x72, 0x7B, 0x93,
-                                      0x02, 0x14, 0xD7, 0xA0, 0x32, 0x13, 0xF5, 0xB9, 0xE6, 0xEF, 0xAE,
-                                      0x33, 0x18, 0xEE, 0x3B, 0x2D, 0xCE, 0x24, 0xB3, 0x6A, 0xAE};
-  Bytes rest = executable_is(file) ? bytes_from(file, sizeof(uint64_t)) : (Bytes){0};
-  const uint8_t *found = rest.data ? memmem(rest.data, rest.size, signature, sizeof signature) : NULL;
-  return found ? load_u64(found - sizeof(uint64_t)) : 0;
-}
-
-bool bundle_is(Bytes file) { return directory_offset(file) != 0; }
+bool bundle_is(Bytes file) { return apphost_bundle_offset(file) != 0; }
 
 // As BinaryWriter stores it; the host allows two bytes of length.
 static Bytes read_string(Cursor *cursor) {
@@ -74,7 +55,7 @@ static bool check_members(const Archive *archive, const char *path, Bytes file, 
 }
 
 bool archive_list(Archive *archive, const char *path, Bytes file, size_t room, Error *error) {
-  uint64_t offset = directory_offset(file);
+  uint64_t offset = apphost_bundle_offset(file);
   bool listed = offset ? list_bundle(archive, path, file, offset, error)
                        : zip_list(path, file, ARCHIVE_MEMBER_LIMIT + 1, &archive->names, &archive->members, error);
   return listed && check_members(archive, path, file, room, error);

@@ -14,8 +14,6 @@ typedef struct {
   Arena names;
 } Archive;
 
-// By its first bytes: ELF, PE or Mach-O.
-bool executable_is(Bytes file);
 bool bundle_is(Bytes file);
 
 // Lists the members of a bundle, or else of a zip archive. They do not overlap, and unpack to at most `room` bytes.

@@ -1,9 +1,9 @@
 #include "size/size.h"
 
 #include "os/file.h"
+#include "pe/apphost.h"
 #include "pe/debug.h"
 #include "pe/readytorun.h"
-#include "size/archive.h"
 #include "size/ledger.h"
 
 typedef struct {
@@ -47,14 +47,14 @@ static void measure_image(Program *program, Module *module, const PeImage *image
 static void measure_unmanaged(Program *program, const ProgramFile *source, SizeFile *file, Arena *scratch) {
   Bytes contents = buffer_view(&source->contents);
   bool is_mapped = !contents.data;
-  if (is_mapped && !file_map(source->path, &contents, &file->error)) return;
+  if (is_mapped && !file_map_any_size(source->path, &contents, &file->error)) return;
   PeImage image;
   Error not_pe = {0};
-  if (pe_read(&image, source->path, contents, &not_pe) && r2r_header(&image).present)
+  if (contents.size <= FILE_SIZE_LIMIT && pe_read(&image, source->path, contents, &not_pe) &&
+      r2r_header(&image).present)
     measure_image(program, NULL, &image, file, scratch);
   else
-    file->tree.nodes.items[SIZE_ROOT].bytes[executable_is(contents) ? SIZE_NATIVE : SIZE_OTHER] =
-        (uint32_t)contents.size;
+    file->tree.nodes.items[SIZE_ROOT].bytes[executable_is(contents) ? SIZE_NATIVE : SIZE_OTHER] = contents.size;
   error_clear(&not_pe);
   if (is_mapped) file_unmap(&contents);
 }

@@ -16,7 +16,7 @@ typedef struct {
   SizeKind kind;
   bool lacks_body;
   uint32_t parent;
-  uint32_t total, bytes[SIZE_CONTENT_COUNT];
+  uint64_t total, bytes[SIZE_CONTENT_COUNT];
   uint32_t first_child, child_count; // in `order`
 } SizeNode;
 

@@ -53,6 +53,12 @@ describe("A clear error, and no output, comes of", function()
     ["a body in no section"] = function()
       return patched("I4", function(pe) return pe:row("MethodDef", 1) end, 1 << 30)
     end,
+    ["an entry point past the last method"] = function()
+      return patched("I4", function(pe) return pe:cli "entry_point" end, 0x0600FFFF)
+    end,
+    ["an entry point that is a type"] = function()
+      return patched("I4", function(pe) return pe:cli "entry_point" end, 0x02000001)
+    end,
     ["an unknown opcode"] = function()
       return patched("I2", function(pe) return pe:follow(pe:row("MethodDef", 1)) end, 0x2406)
     end,
@@ -63,6 +69,35 @@ describe("A clear error, and no output, comes of", function()
       assert_refused(trim(path, { "--rewrite-all" }), "broken.dll")
       assert_refused(inspect(path), "broken.dll")
     end)
+  end
+
+  ---Adds rows of which each names the next, and the last the first.
+  local function add_cycle(tables, name, column, length)
+    local rows = {}
+    for index = 1, length do
+      rows[index] = tables:add(name, { signature = name == "TypeSpec" and "\8" or nil })
+    end
+    -- A reference that nothing uses is not written.
+    tables:add("TypeDef", { extends = name ~= "ExportedType" and rows[1] or nil })
+    for index, row in ipairs(rows) do
+      local following = rows[index % length + 1]
+      local as_array = "\x1D\x12" .. string.char((following & 0xFF) << 2 | 2)
+      tables:set(row, { [column] = column == "signature" and as_array or following })
+    end
+  end
+  local links = { TypeRef = "scope", TypeSpec = "signature", ExportedType = "implementation", TypeDef = "extends" }
+  for name, column in pairs(links) do
+    for _, length in ipairs { 1, 3 } do
+      it(("a cycle of %d in the %s table"):format(length, name), function()
+        local module <close> = require("pgolua").open(sample())
+        local tables = module.program:tables(module)
+        add_cycle(tables, name, column, length)
+        local path = files.temp_file("cyclic.dll", tables:emit().image)
+        local result = trim(path, { "--rewrite-all" })
+        assert_refused(result, "cyclic.dll")
+        assert.matches(name .. " row %d+ is corrupt: its .* leads back to it", result.stderr)
+      end)
+    end
   end
 
   it("a file that is not there", function()

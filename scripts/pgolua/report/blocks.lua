@@ -69,7 +69,7 @@ end
 function blocks.add_deaths(entries, methods, modules, rule_files, warn)
   local gone = fold(modules, rule_files, warn)
   for index, method in ipairs(methods) do
-    local offsets = gone[key_of(method)] or {}
+    local offsets = entries[index].blocks and gone[key_of(method)] or {}
     for _, block in ipairs(entries[index].blocks or {}) do
       block.dead = offsets == true or offsets[block.offset] == true
     end

@@ -78,6 +78,11 @@ local function add_il(entry, method, view)
   end
 end
 
+---@param method pgolua.Method
+local function read_body(method)
+  return method.body
+end
+
 ---@param methods pgolua.Method[] of one program
 ---@param detail {il?: boolean, blocks?: boolean, weights?: pgolua.NativeWeights}
 ---@param view? pgolua.View through which edited names are seen
@@ -87,8 +92,11 @@ function listing.describe(methods, detail, view)
   local entries, workspace =
     {}, view and view.workspace or View and methods[1] and View.new_workspace(methods[1].program)
   for index, method in ipairs(methods) do
-    local body = method.body
+    local is_valid, body = pcall(read_body, method) -- asking `invalid_il` first would decode each body twice
     local entry = { name = tostring(method), assembly = method.module.name, token = method.token }
+    if not is_valid then
+      entry.invalid_il, body = method.invalid_il or error(body, 0), nil
+    end
     entry.il_bytes = body and body.size
     if body and detail.blocks then
       add_blocks(entry, body)
@@ -174,6 +182,9 @@ end
 local function add_method_lines(lines, method)
   lines[#lines + 1] = method.name
   lines[#lines + 1] = skips_zeroing(method) and "  locals uninitialized" or nil
+  if method.invalid_il then
+    lines[#lines + 1] = "  invalid IL: " .. method.invalid_il
+  end
   if method.native then
     add_native_lines(lines, method)
   end
@@ -209,6 +220,9 @@ function listing.lines(report)
   end
   for _, name in ipairs(report.files and listing.KEYS or {}) do
     lines[#lines + 1] = ("%-13s %10d"):format(name == "il_bytes" and "IL bytes" or name, report[name])
+  end
+  if report.invalid_bodies then
+    lines[#lines + 1] = ("%-13s %10d"):format("invalid IL", report.invalid_bodies)
   end
   lines[#lines + 1] = report.native_bytes and ("%-13s %10d"):format("native bytes", report.native_bytes) or nil
   return lines

@@ -112,8 +112,9 @@ function Program:find_module(name) end
 ---@field instructions integer
 ---@field regions integer
 ---@field blocks integer
+---@field invalid_bodies? integer those whose control flow is invalid, which count only in `bodies`
 
----Decodes every body and builds every flow graph, on all cores. A bad body is an error.
+---Decodes every body and builds every flow graph, on all cores. A damaged body is an error.
 ---@param modules pgolua.Module[]
 ---@return pgolua.Census[]
 function Program:census(modules) end
@@ -266,6 +267,7 @@ function Type:search(kind, name) end
 ---@field association? pgolua.Property|pgolua.Event what it is an accessor of
 ---@field has_body boolean
 ---@field body? pgolua.Body
+---@field invalid_il? string what is wrong with its control flow, in which case reading `body` is an error
 ---@field blocks fun(self): fun(): pgolua.Block?
 ---@field instructions fun(self): fun(): pgolua.Instruction?
 ---@field block_at fun(self, offset: integer): pgolua.Block?

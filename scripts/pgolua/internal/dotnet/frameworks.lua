@@ -62,7 +62,8 @@ function frameworks.choose(request, installed)
       releases[#releases + 1] = version.prerelease == "" and version or nil
     end
   end
-  local fitting = wanted.prerelease == "" and #releases > 0 and releases or all
+  local prefers_release = wanted.prerelease == "" and os.getenv "DOTNET_ROLL_FORWARD_TO_PRERELEASE" ~= "1"
+  local fitting = prefers_release and #releases > 0 and releases or all
   table.sort(fitting, is_older)
   for index = #fitting, 1, -1 do
     if policy.newest or agree(fitting[index], fitting[1], 2) then

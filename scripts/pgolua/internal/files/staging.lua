@@ -314,7 +314,11 @@ function Staging:undo()
     else
       kept_in = kept_in or self:rescue()
       earlier = paths.join(kept_in, paths.name(earlier))
-      problems[index] = ("\n%s: cannot be put back: %s; the earlier file is now %s"):format(path, failure.reason, earlier)
+      problems[index] = ("\n%s: cannot be put back: %s; the earlier file is now %s"):format(
+        path,
+        failure.reason,
+        earlier
+      )
     end
   end
   if kept_in and kept_in == self.hidden then
