@@ -1,5 +1,7 @@
 #include "bindings/class.h"
 
+#include "base/printable.h"
+
 static int index_handle(lua_State *L) {
   lua_settop(L, 2);
   lua_pushvalue(L, 2);
@@ -145,4 +147,19 @@ const char *check_text(lua_State *L, int index) {
   const char *text = luaL_checklstring(L, index, &size);
   luaL_argcheck(L, strlen(text) == size, index, "the string holds a NUL");
   return text;
+}
+
+void push_printable(lua_State *L, Bytes text, bool keeps_layout) {
+  luaL_Buffer shown;
+  luaL_buffinit(L, &shown);
+  for (;;) {
+    size_t plain = printable_prefix(text, keeps_layout);
+    luaL_addlstring(&shown, (const char *)text.data, plain);
+    if (plain == text.size) break;
+    char spelled[sizeof "\\xFF"];
+    snprintf(spelled, sizeof spelled, "\\x%02X", text.data[plain]);
+    luaL_addstring(&shown, spelled);
+    text = bytes_from(text, plain + 1);
+  }
+  luaL_pushresult(&shown);
 }

@@ -21,6 +21,8 @@ int push_integer(lua_State *L, lua_Integer value);
 // Nil for null.
 int push_text(lua_State *L, const char *text);
 int push_bytes(lua_State *L, Bytes bytes);
+// Pushes the text with \xNN for each byte that is not printable.
+void push_printable(lua_State *L, Bytes text, bool keeps_layout);
 // Replaces the list on top of the stack with a function that gives its items in turn.
 int push_iterator(lua_State *L);
 

@@ -22,6 +22,13 @@ static int from_utf16(lua_State *L) {
   return 1;
 }
 
+static int printable(lua_State *L) {
+  size_t size;
+  const char *text = luaL_checklstring(L, 1, &size);
+  push_printable(L, (Bytes){(const uint8_t *)text, size}, lua_toboolean(L, 2));
+  return 1;
+}
+
 static FILE *check_file(lua_State *L) {
   luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
   luaL_argcheck(L, stream->closef, 1, "the file is closed");
@@ -48,6 +55,7 @@ static int read_line(lua_State *L) {
 }
 
 void bind_text(lua_State *L) {
-  static const luaL_Reg functions[] = {{"from_utf16", from_utf16}, {"read_line", read_line}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"from_utf16", from_utf16}, {"printable", printable}, {"read_line", read_line}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

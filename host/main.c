@@ -103,6 +103,9 @@ static int run_protected(lua_State *L) {
 static int describe_error(lua_State *L) {
   const char *message = luaL_tolstring(L, 1, NULL);
   if (getenv("PGOLUA_TRACEBACK")) luaL_traceback(L, L, message, 1);
+  size_t size;
+  message = lua_tolstring(L, -1, &size);
+  push_printable(L, (Bytes){(const uint8_t *)message, size}, true); // it may quote names from the input
   return 1;
 }
 

@@ -57,7 +57,9 @@ static int peak_memory(lua_State *L) {
 
 void bind_system(lua_State *L) {
   static const luaL_Reg functions[] = {{"real_path", real_path},
-                                       {"exchange", exchange}, {"hash_file", hash_file}, {"set_mode", set_mode},
+                                       {"exchange", exchange},
+                                       {"hash_file", hash_file},
+                                       {"set_mode", set_mode},
                                        {"seconds", seconds},
                                        {"peak_memory", peak_memory},
                                        {NULL, NULL}};

@@ -32,4 +32,5 @@ local listing = report.inspect(options.file, {
   warn = command:warner(),
 })
 stats.phase "read"
+command.pipes_exact_names = true
 command:finish(listing, report.listing_lines)

@@ -14,6 +14,7 @@ local EXIT_USAGE = 2
 ---@field format pgolua.Format set by `parse`
 ---@field context pgolua.FormatContext for the format, to which the command may add
 ---@field warnings string[] those that `warner` printed
+---@field pipes_exact_names? boolean its text is read back by programs, so names are escaped only on a terminal
 local Command = {}
 Command.__index = Command
 
@@ -39,7 +40,7 @@ end
 ---Ends the process for bad usage.
 ---@param problem string
 function Command:refuse(problem)
-  io.stderr:write(self.parser:get_usage(), "\n\npgolua: ", problem, "\n")
+  io.stderr:write(self.parser:get_usage(), "\n\npgolua: ", core.printable(problem, true), "\n")
   os.exit(EXIT_USAGE, true)
 end
 
@@ -93,7 +94,7 @@ end
 function Command:warner()
   return function(message)
     self.warnings[#self.warnings + 1] = message
-    io.stderr:write(colour.severity "pgolua: warning: ", message, "\n")
+    require("pgolua.internal.text.messages").warn(message)
   end
 end
 
@@ -120,9 +121,9 @@ end
 ---@param to_lines fun(result: T): string[]
 function Command:finish(result, to_lines)
   local text = self:render(result, to_lines)
-  if self.options.format == "text" and core.is_terminal "stdout" then
+  if self.options.format == "text" and (core.is_terminal "stdout" or not self.pipes_exact_names) then
     -- Names come from the files that were read, and must not give the terminal orders.
-    text = colour.headings((text:gsub("[^\t\n]+", require("pgolua.report.escape").printable)))
+    text = colour.headings(core.printable(text, true))
   end
   io.write(text)
   stats.phase "print"

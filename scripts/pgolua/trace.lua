@@ -25,7 +25,7 @@ end
 ---@param options pgolua.TraceOptions
 ---@return fun(format: string, ...: any)
 function traces.warner(path, options)
-  local warn = options.warn or require "pgolua.internal.print_warning"
+  local warn = options.warn or require("pgolua.internal.text.messages").warn
   return function(format, ...)
     warn(path .. ": " .. format:format(...))
   end

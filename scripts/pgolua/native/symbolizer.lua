@@ -1,7 +1,7 @@
 -- From an address to its method, IL offset, inline chain and source line.
 local core = require "pgolua.core"
 local paths = require "pgolua.internal.files.paths"
-local print_warning = require "pgolua.internal.print_warning"
+local print_warning = require("pgolua.internal.text.messages").warn
 
 ---@class pgolua.Location
 ---@field method pgolua.CompiledMethod

@@ -121,7 +121,8 @@ end
 local function complain(problem)
   local is_told, message = pcall(tostring, problem)
   io.stdout:flush()
-  io.stderr:write(colour.paint("stderr", "error", "error:"), " ", is_told and message or type(problem), "\n")
+  message = core.printable(is_told and message or type(problem), true)
+  io.stderr:write(colour.paint("stderr", "error", "error:"), " ", message, "\n")
 end
 
 ---Runs until the input ends. If that is no terminal, a line that failed makes the whole an error.

@@ -2,7 +2,7 @@
 -- Each function loads its own code, since a run needs few of them.
 local nodes = require "pgolua.report.nodes"
 local object = require("pgolua.core").json.object
-local print_warning = require "pgolua.internal.print_warning"
+local print_warning = require("pgolua.internal.text.messages").warn
 
 local report = {}
 

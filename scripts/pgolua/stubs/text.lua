@@ -10,6 +10,12 @@ local core = {}
 ---@return string? text nil when it is not well formed
 function core.from_utf16(bytes) end
 
+---Valid UTF-8, with \xNN for each byte that a terminal or a viewer would act on, or could not show.
+---@param text string
+---@param keeps_layout? boolean tabs and line feeds stay
+---@return string
+function core.printable(text, keeps_layout) end
+
 ---Like `file:read "l"`, but it stops after some number of bytes.
 ---@param file file*
 ---@param most integer
