@@ -3,7 +3,7 @@ local illink = require "pgolua.illink"
 local stats = require "pgolua.stats"
 
 -- ILLink leaves the codes from 6001 up to other tools.
-local NOT_HONOURED, SYMBOLS_DROPPED = 6001, 6002
+local NOT_HONOURED, SYMBOLS_DROPPED, NOT_DELETED = 6001, 6002, 6004
 
 local command = illink.parse { ... }
 stats.phase "options"
@@ -27,13 +27,10 @@ local summary = illink.guard(function()
   return not result.has_errors and result:write()
 end) or os.exit(1, true)
 
-if command.format == "json" then
-  io.write(require("pgolua.report.escape").json { output = summary.output, files = summary.files }, "\n")
-elseif command.verbose then
-  for _, file in ipairs(summary.files) do
-    io.write(("%s: %s, %d -> %d bytes\n"):format(file.path, file.action, file.bytes_before, file.bytes))
-  end
+for _, warning in ipairs(summary.not_deleted) do
+  illink.note(command, NOT_DELETED, warning)
 end
+io.write(illink.describe(command, summary))
 if command.stats then
   stats.print()
 end

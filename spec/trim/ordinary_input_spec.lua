@@ -52,7 +52,7 @@ describe("An application's folder keeps", function()
 end)
 
 describe("An assembly of code named like a satellite", function()
-  local source = 'public static class Words { public static string Used() => "used"; '
+  local source = 'public static class Words { public static string Used() => "USED".ToLower(); '
     .. 'public static string Unused() => "unused"; }'
   local library = csharp.compile { name = "words.resources", library = true, source = source }
   local application = csharp.compile { source = "System.Console.Write(Words.Used());", references = { library } }

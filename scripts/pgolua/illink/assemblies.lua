@@ -228,7 +228,8 @@ end
 ---@return table summary
 function Assemblies:write(pass, folder, warn)
   local output = require "pgolua.illink.output"
-  local written, notes = failure.blame(1011, output.write, assert(pass.marking), self, folder, self.options.symbols)
+  local written, notes, stale =
+    failure.blame(1011, output.write, assert(pass.marking), self, folder, self.options.symbols)
   local names, files, inputs = {}, {}, {}
   for _, note in ipairs(notes) do
     warn(note)
@@ -242,7 +243,7 @@ function Assemblies:write(pass, folder, warn)
     local text = require("pgolua.report.escape").json(names) .. "\n"
     require("pgolua.internal.files.staging").save(self.options.assembly_list, text, inputs)
   end
-  return { files = files }
+  return { files = files, deleted = stale.deleted, not_deleted = stale.warnings }
 end
 
 function Assemblies:close()

@@ -74,6 +74,25 @@ function illink.note(command, code, message)
   end
 end
 
+---What to print once the output is written: JSON, or else each file that was deleted, and with --verbose each written.
+---@param command pgolua.IllinkCommand
+---@param summary table from `result:write`
+---@return string
+function illink.describe(command, summary)
+  if command.format == "json" then
+    local report = { output = summary.output, files = summary.files, deleted = summary.deleted }
+    return require("pgolua.report.escape").json(report) .. "\n"
+  end
+  local lines = {}
+  for _, file in ipairs(command.verbose and summary.files or {}) do
+    lines[#lines + 1] = ("%s: %s, %d -> %d bytes\n"):format(file.path, file.action, file.bytes_before, file.bytes)
+  end
+  for _, path in ipairs(summary.deleted) do
+    lines[#lines + 1] = ("Deleted %s, which an earlier run wrote and this one does not\n"):format(path)
+  end
+  return require("pgolua.core").printable(table.concat(lines), true)
+end
+
 ---Calls a function, and gives its result. An error is reported in MSBuild's format, and ends the process.
 ---@generic T
 ---@param action fun(): T

@@ -104,6 +104,7 @@ local function stage(written, neighbours, with_symbols, staging)
   end
   local satellite = paths.with_extension(name, ".resources.dll")
   for _, culture in ipairs(neighbours.satellites[satellite] or {}) do
+    staging:copy_folder_mode(culture, paths.join(folder, culture))
     copy(culture .. "/" .. satellite)
   end
   return jobs
@@ -115,6 +116,7 @@ end
 ---@param with_symbols boolean?
 ---@return pgolua.Written[] written sorted by name
 ---@return string[] notes why symbols were dropped
+---@return pgolua.StaleFiles
 function output.write(marking, assemblies, target, with_symbols)
   local kept, with_satellites = marking:kept_modules(), marking:needs_satellites()
   local rewritten, written, neighbours = choose_rewritten(marking, kept), {}, {}
@@ -133,14 +135,13 @@ function output.write(marking, assemblies, target, with_symbols)
     owners[#jobs + 1] = entry
     table.move(more, 1, #more, #jobs + 1, jobs)
   end
-  for index, result in ipairs(marking.folding.plan:write(jobs)) do
+  for index, result in ipairs(staging:write(marking.folding.plan, jobs)) do
     notes[#notes + 1] = result.warning
     if owners[index] then
       owners[index].size = result.size
     end
   end
-  staging:commit { folders = {}, manifest = true }
-  return written, notes
+  return written, notes, staging:commit { folders = {}, manifest = true }
 end
 
 return output

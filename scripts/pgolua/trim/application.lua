@@ -79,7 +79,9 @@ end
 ---@param warn fun(message: string)
 ---@return table
 function Application:write(pass, folder, warn)
-  local report = summary.new(output.write(self, pass, folder, warn), pass, self.settings)
+  local outcomes, deleted = output.write(self, pass, folder, warn)
+  local report = summary.new(outcomes, pass, self.settings)
+  report.deleted = deleted
   report.profile = self.profiles and self.profiles.report
   return report
 end

@@ -2,6 +2,7 @@
 -- NAME.dll with NAME.runtimeconfig.json is an application, which brings its whole folder. Any other is a library.
 local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
+local file_list = require "pgolua.internal.files.file_list"
 local lfs = require "lfs"
 local paths = require "pgolua.internal.files.paths"
 local references = require "pgolua.internal.dotnet.references"
@@ -23,7 +24,7 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field program pgolua.Program
 ---@field files pgolua.File[]
 ---@field by_target table<string, pgolua.File>
----@field folders string[] the subfolders of applications, relative to the output folder, parents first
+---@field folders {source: string, target: string}[] those of applications, parents first; their own is "."
 ---@field configs pgolua.RuntimeConfig[] one for each application
 ---@field private skipped table<string, true> folders by identity: the output, and those being walked
 ---@field private warn fun(message: string)
@@ -61,23 +62,45 @@ local function is_code(target)
       ~= nil
 end
 
+---A satellite is in a culture's folder. Anywhere else, NAME.resources.dll is an assembly like any other.
+---@param target string
+local function is_satellite(target)
+  return target:find "/[^/]+%.resources%.dll$" and not target:find "^runtimes/[^/]+/lib/[^/]+/[^/]+$"
+end
+
+---@param folder string
+---@param config pgolua.RuntimeConfig
+local function is_output_of(folder, config)
+  for _, name in ipairs(file_list.applications(folder)) do
+    if name == paths.name(config.path) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@private
 ---@param folder string
----@param prefix string
-function Inputs:add_folder(folder, prefix)
+---@param within string where it goes in the output
+---@param config pgolua.RuntimeConfig of the application that it belongs to
+function Inputs:add_folder(folder, within, config)
+  self.folders[#self.folders + 1] = { source = folder, target = within }
   for _, name in ipairs(paths.list(folder)) do
-    local source, target = paths.join(folder, name), prefix .. name
+    local source, target = paths.join(folder, name), paths.join(within, name)
     local status = lfs.attributes(source)
     if not status or (status.mode ~= "file" and status.mode ~= "directory") then
       self.warn(source .. ": left out, since it is neither a file nor a folder")
-    elseif status.mode == "file" and name ~= Staging.MANIFEST then
+    elseif status.mode == "file" and target ~= file_list.NAME then
       local file = self:add_file(source, target, status)
       file.is_code = file.is_code or is_code(target)
-    elseif status.mode == "directory" and not self.skipped[paths.identity(status)] and not Staging.wrote(source) then
-      self.folders[#self.folders + 1] = target
-      self.skipped[paths.identity(status)] = true
-      self:add_folder(source, target .. "/")
-      self.skipped[paths.identity(status)] = nil
+    elseif status.mode == "directory" and not self.skipped[paths.identity(status)] and not Staging.is_hidden(name) then
+      if is_output_of(source, config) then
+        self.warn(source .. ": left out, since it is an earlier output of this application")
+      else
+        self.skipped[paths.identity(status)] = true
+        self:add_folder(source, target, config)
+        self.skipped[paths.identity(status)] = nil
+      end
     end
   end
 end
@@ -89,7 +112,7 @@ function Inputs:add_application(config)
   local identity = paths.identity(lfs.attributes(folder))
   if not self.skipped[identity] or #self.configs == 0 then
     self.skipped[identity] = true
-    self:add_folder(folder, "")
+    self:add_folder(folder, ".", config)
   end
   self.configs[#self.configs + 1] = config
   self:add_file(config.path, paths.name(config.path)).config = config
@@ -102,7 +125,7 @@ end
 function Inputs:list_assemblies()
   local names, counts, has_versions, numbers = {}, {}, {}, {}
   for _, file in ipairs(self.files) do
-    if file.is_code and (file.is_named or not file.target:find "%.resources%.dll$") then
+    if file.is_code and (file.is_named or not is_satellite(file.target)) then
       names[file] = references.name_of(paths.name(file.target)) or paths.stem(file.target)
       local key = names[file]:lower()
       counts[key], has_versions[key] = (counts[key] or 0) + 1, has_versions[key] or file.target:find "^runtimes/"
@@ -160,12 +183,13 @@ end
 
 ---The PDB file that ships beside a module.
 ---@param file pgolua.File
+---@param taken? table<pgolua.File, true> those that belong to other modules
 ---@return pgolua.File?
-function Inputs:pdb_of(file)
+function Inputs:pdb_of(file, taken)
   local names = pdb_names(file)
   for index = #names, 1, -1 do
     local pdb = self.by_target[paths.join(paths.folder(file.target), names[index])]
-    if pdb then
+    if pdb and not (taken and taken[pdb]) then
       return pdb
     end
   end

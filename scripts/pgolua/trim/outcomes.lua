@@ -9,22 +9,11 @@ local outcomes = {}
 ---@field size integer as written
 ---@field native_size integer the ReadyToRun code and data that went
 ---@field follows? pgolua.Module the changed module whose code this one's native code may have inlined
+---@field pdb? pgolua.File the symbols that belong to this assembly, and to no other
 ---@field cost? string what the program loses with the file
 ---@field text? string the new contents of a runtimeconfig or a deps.json
 
 ---@alias pgolua.Outcomes table<pgolua.File, pgolua.Outcome>
-
----An assembly takes its symbols, its documentation and its .config file with it.
----@param inputs pgolua.Inputs
----@param file pgolua.File
----@param all pgolua.Outcomes
-local function leave_out_assembly(inputs, file, all)
-  all[file].action = "left out"
-  local documentation = inputs.by_target[paths.with_extension(file.target, ".xml")]
-  for _, companion in pairs { inputs:pdb_of(file), documentation, inputs.by_target[file.target .. ".config"] } do
-    all[companion].action = "left out"
-  end
-end
 
 ---@param inputs pgolua.Inputs
 ---@param pass pgolua.Pass
@@ -35,11 +24,47 @@ local function leave_out_unused(inputs, pass, all)
   for _, file in ipairs(inputs.files) do
     local module = (file.satellite_of or file).module
     if module and not (marker:is_kept(module) and (needs_satellites or not file.satellite_of)) then
-      leave_out_assembly(inputs, file, all)
+      all[file].action = "left out"
     end
   end
   for file, library in pairs(require("pgolua.trim.native_libraries").unused(inputs, pass.rules.left_out, marking)) do
     all[file].action, all[file].cost = "left out", library.cost
+  end
+end
+
+---The assemblies in the order of their right to a file that several name, as an old build that was renamed does: those
+---that stay before those that go, and of each, those that have their own name first.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+---@return pgolua.File[]
+local function by_right(inputs, all)
+  local ranks, ordered = { {}, {}, {}, {} }, {}
+  for _, file in ipairs(inputs.files) do
+    if file.module then
+      local has_own_name = paths.stem(file.target) == file.module.name
+      table.insert(ranks[(all[file].action == "left out" and 2 or 0) + (has_own_name and 1 or 2)], file)
+    end
+  end
+  for _, rank in ipairs(ranks) do
+    table.move(rank, 1, #rank, #ordered + 1, ordered)
+  end
+  return ordered
+end
+
+---An assembly that goes takes its symbols, its documentation and its .config file with it.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+local function assign_companions(inputs, all)
+  local taken = {}
+  for _, file in ipairs(by_right(inputs, all)) do
+    local outcome, documentation = all[file], inputs.by_target[paths.with_extension(file.target, ".xml")]
+    outcome.pdb = inputs:pdb_of(file, taken)
+    for _, companion in pairs { outcome.pdb, documentation, inputs.by_target[file.target .. ".config"] } do
+      if outcome.action == "left out" and not taken[companion] then
+        all[companion].action = "left out"
+      end
+      taken[companion] = true
+    end
   end
 end
 
@@ -118,6 +143,7 @@ function outcomes.decide(app, pass, warn)
   if pass.marking then
     leave_out_unused(app.inputs, pass, all)
   end
+  assign_companions(app.inputs, all)
   choose_rewritten(app, pass, all, warn)
   leave_out_composites(app.inputs, all)
   edit_configuration(app.inputs, pass.switches:list(), all)

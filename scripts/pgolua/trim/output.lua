@@ -1,5 +1,6 @@
 -- Writes the output folder of `trim`, or only measures it.
 local Staging = require "pgolua.internal.files.staging"
+local file_list = require "pgolua.internal.files.file_list"
 local outcomes = require "pgolua.trim.outcomes"
 local paths = require "pgolua.internal.files.paths"
 
@@ -18,8 +19,8 @@ local function module_outputs(inputs, all, place)
   local jobs = {}
   for _, file in ipairs(inputs.files) do
     if file.module and all[file].action == "rewritten" then
-      local job, pdb = { file = file, module = file.module, target = place(file.target) }, inputs:pdb_of(file)
-      if pdb and all[pdb].action == "copied" then
+      local job, pdb = { file = file, module = file.module, target = place(file.target) }, all[file].pdb
+      if pdb then
         all[pdb].action = "rewritten"
         job.pdb, job.pdb_source, job.pdb_target = pdb, pdb.source, place(pdb.target)
       end
@@ -29,12 +30,12 @@ local function module_outputs(inputs, all, place)
   return jobs
 end
 
----@param plan pgolua.Plan
 ---@param jobs pgolua.FileOutput[]
+---@param results pgolua.OutputResult[]
 ---@param all pgolua.Outcomes
 ---@param warn fun(message: string)
-local function run(plan, jobs, all, warn)
-  for index, result in ipairs(plan:write(jobs)) do
+local function record(jobs, results, all, warn)
+  for index, result in ipairs(results) do
     local job = jobs[index]
     all[job.file].size, all[job.file].native_size = result.size, result.native_size
     if job.pdb then
@@ -60,7 +61,9 @@ local function untouched_folders(inputs, all)
     end
   end
   for _, folder in ipairs(inputs.folders) do
-    folders[#folders + 1] = not touched[folder] and folder or nil
+    if folder.target ~= "." and not touched[folder.target] then
+      folders[#folders + 1] = folder.target
+    end
   end
   return folders
 end
@@ -76,37 +79,58 @@ local function in_order(inputs, all)
   return ordered
 end
 
+---Another application would lose its files, or find a framework that was trimmed for this one in the place of its own.
+---@param inputs pgolua.Inputs
+---@param folder string
+local function refuse_other_applications(inputs, folder)
+  for _, name in ipairs(inputs.configs[1] and file_list.applications(folder) or {}) do
+    if not inputs.by_target[name] then
+      local problem = "%s: holds the application %s; trim the two together, choose another folder with -o, or empty it"
+      error(problem:format(folder, name:match "^(.*)%.runtimeconfig"), 0)
+    end
+  end
+end
+
 ---Gives an outcome for each of the inputs' files, in their order.
 ---@param app pgolua.Application
 ---@param pass pgolua.Pass
 ---@param folder string
 ---@param warn fun(message: string)
 ---@return pgolua.Outcome[]
+---@return string[] deleted the files of an earlier run that went
 function output.write(app, pass, folder, warn)
+  refuse_other_applications(app.inputs, folder)
   local inputs, all = app.inputs, outcomes.decide(app, pass, warn)
   local staging <close> = Staging.new(folder, inputs.files)
+  for _, each in ipairs(inputs.folders) do
+    staging:copy_folder_mode(each.target, each.source)
+  end
   local jobs = module_outputs(inputs, all, function(target)
     return staging:path_for(target)
   end)
   for _, file in ipairs(inputs.files) do
     local outcome = all[file]
     if outcome.text then
-      paths.write(staging:path_for(file.target), outcome.text)
+      staging:put(file.target, outcome.text, file.source)
       outcome.size = #outcome.text
     elseif outcome.action == "copied" then
       jobs[#jobs + 1] = { file = file, source = file.source, target = staging:path_for(file.target) }
     end
   end
-  run(pass.folding.plan, jobs, all, warn)
+  record(jobs, staging:write(pass.folding.plan, jobs), all, warn)
+  local stale
   local function commit()
-    staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
+    stale = staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
   end
   if app.profiles and app.profiles.carried then
     app.profiles:save(pass.folding.plan, jobs, commit)
   else
     commit()
   end
-  return in_order(inputs, all)
+  for _, warning in ipairs(stale.warnings) do
+    warn(warning)
+  end
+  return in_order(inputs, all), stale.deleted
 end
 
 local function ignore() end
@@ -117,7 +141,8 @@ local function ignore() end
 ---@return pgolua.Outcome[]
 function output.measure(app, pass)
   local all = outcomes.decide(app, pass, ignore)
-  run(pass.folding.plan, module_outputs(app.inputs, all, ignore), all, ignore)
+  local jobs = module_outputs(app.inputs, all, ignore)
+  record(jobs, pass.folding.plan:write(jobs), all, ignore)
   for file, outcome in pairs(all) do
     outcome.size = outcome.text and #outcome.text or outcome.action == "copied" and file.size or outcome.size
   end

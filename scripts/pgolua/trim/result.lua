@@ -66,7 +66,7 @@ end
 function Result:print_warnings()
   local source = self.job.source
   for _, note in ipairs(source.inputs and warnings.notes(self.pass.findings) or {}) do
-    io.stderr:write(require("pgolua.internal.text.colour").severity "pgolua: warning: ", note, "\n")
+    require("pgolua.internal.text.messages").warn(note)
   end
   for _, warning in ipairs(source.inputs and self.pass.findings.trimming or self.warnings) do
     warnings.print(warning, source.tool)

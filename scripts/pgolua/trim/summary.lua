@@ -6,9 +6,9 @@ local summary = {}
 -- stylua: ignore
 local KEYS = {
   "output", "mode", "requested_mode", "fallback", "bytes_before", "bytes_after", "native_bytes_dropped",
-  "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "causes",
-  "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods", "trim_warnings",
-  "warnings",
+  "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "deleted",
+  "causes", "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods",
+  "trim_warnings", "warnings",
 }
 local FILE_KEYS = { "path", "action", "bytes_before", "bytes_after", "native_bytes_dropped", "follows", "cost" }
 local SWITCH_KEYS = { "name", "value", "source", "set_by_pgolua", "folded", "cost" }

@@ -148,6 +148,7 @@ return function(report)
     return entry.cost
   end
   section("Files:", files, file_line)
+  section("Deleted, since an earlier run wrote them and this one does not:", report.deleted or {}, tostring, true)
   section("Removed by:", causes, cause_line, true)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)

@@ -73,7 +73,7 @@ end
 ---@param diagnostic pgolua.Diagnostic
 ---@param tool string stands for the place, when there is none
 function warnings.print(diagnostic, tool)
-  io.stderr:write(require("pgolua.internal.text.colour").severity(diagnostics.format(diagnostic, tool)), "\n")
+  require("pgolua.internal.text.messages").print(diagnostics.format(diagnostic, tool))
 end
 
 return warnings

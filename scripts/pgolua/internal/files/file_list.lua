@@ -26,6 +26,19 @@ function file_list.read(folder)
   return files
 end
 
+---The runtimeconfig files that a folder's list names and that are still there: one for each application written in it.
+---@param folder string
+---@return string[] names
+function file_list.applications(folder)
+  local names = {}
+  for _, file in ipairs(file_list.read(folder)) do
+    if file.target:find "^[^/]+%.runtimeconfig%.json$" and paths.is_file(paths.join(folder, file.target)) then
+      names[#names + 1] = file.target
+    end
+  end
+  return names
+end
+
 ---A path with a line break in it is left off, so that file is never removed.
 ---@param files pgolua.ListedFile[]
 ---@return string

@@ -10,10 +10,10 @@ local paths = require "pgolua.internal.files.paths"
 ---@field path string in the hidden folder
 ---@field is_unchanged? boolean the output folder has it already, with the same bytes and mode
 
----What became of the files that the last run listed and this one did not write, relative to the output folder.
+---What became of the files that the last run listed and this one did not write.
 ---@class pgolua.StaleFiles
----@field deleted string[]
----@field left string[] edited since, or listed without a hash
+---@field deleted string[] relative to the output folder
+---@field warnings string[] one for each that stays, since it may have been edited
 
 ---@class pgolua.Staging
 ---@field folder string the output folder
@@ -31,14 +31,13 @@ local paths = require "pgolua.internal.files.paths"
 local Staging = {}
 Staging.__index = Staging
 
-Staging.MANIFEST = file_list.NAME
 local HIDDEN_PREFIX, RESCUED_PREFIX = ".pgolua-staging-", "pgolua-rescued-"
 local OWNER_ALL = tonumber("700", 8)
 
----Whether a folder is pgolua's output, and so no part of an application around it.
----@param folder string
-function Staging.wrote(folder)
-  return paths.is_file(folder .. "/" .. Staging.MANIFEST) or paths.name(folder):find(HIDDEN_PREFIX, 1, true) == 1
+---Whether a folder's name is that of a run's hidden folder.
+---@param name string
+function Staging.is_hidden(name)
+  return name:find(HIDDEN_PREFIX, 1, true) == 1
 end
 
 ---@param folder string
@@ -54,7 +53,7 @@ function Staging.new(folder, inputs)
 end
 
 ---Gives a folder of the output, if it comes to be made, the mode of the one that it stands for; of several, what they
----all allow. Its owner can always fill it. Call this before any file is staged.
+---all allow. Its owner can always fill it. Call this before a file is staged in it.
 ---@param target string relative to the output folder, which is "."
 ---@param source string
 function Staging:copy_folder_mode(target, source)
@@ -114,16 +113,6 @@ function Staging:path_for(target)
   return path
 end
 
----@private
----@param file pgolua.StagedFile
-function Staging:examine(file)
-  local path = paths.join(self.folder, file.target)
-  local new, old = lfs.attributes(file.path), lfs.symlinkattributes(path)
-  file.hash = core.hash_file(file.path)
-  local looks_same = old and new and old.mode == "file" and old.size == new.size and old.permissions == new.permissions
-  file.is_unchanged = looks_same and file.hash and core.hash_file(path) == file.hash
-end
-
 ---Stages a file. If the output folder has the same one already, that stays untouched.
 ---@param target string relative to the output folder
 ---@param contents string
@@ -134,7 +123,11 @@ function Staging:put(target, contents, source)
   if source then
     core.set_mode(path, paths.mode(source)) -- until then, the hidden folder's own mode keeps it private
   end
-  self:examine(self.by_path[path])
+  local file, present = self.by_path[path], paths.join(self.folder, target)
+  local new, old = lfs.attributes(path), lfs.symlinkattributes(present)
+  local looks_same = old and old.mode == "file" and old.size == new.size and old.permissions == new.permissions
+  file.hash = core.hash_file(path) or error(path .. ": cannot be read back", 0)
+  file.is_unchanged = looks_same and core.hash_file(present) == file.hash
 end
 
 ---Has the engine write files at paths from `path_for`. One that the output folder has already is not written again, and
@@ -203,15 +196,20 @@ end
 ---@param written table<string, true>
 ---@return pgolua.StaleFiles
 function Staging:remove_stale(written)
-  local stale = { deleted = {}, left = {} }
+  local stale = { deleted = {}, warnings = {} }
   for _, file in ipairs(file_list.read(self.folder)) do
     local path = paths.join(self.folder, file.target)
     if not written[file.target] and lfs.symlinkattributes(path, "mode") == "file" and not self:is_input(path) then
-      local is_ours = file.hash and core.hash_file(path) == file.hash
-      if is_ours then
+      if file.hash and core.hash_file(path) == file.hash then
         self:displace(path)
+        table.insert(stale.deleted, file.target)
+      else
+        local doubt = file.hash and "it was changed" or "the list of the last run cannot show whether it was changed"
+        table.insert(
+          stale.warnings,
+          ("%s: no longer part of the output, but not deleted, since %s"):format(path, doubt)
+        )
       end
-      table.insert(is_ours and stale.deleted or stale.left, file.target)
     end
   end
   return stale
@@ -254,13 +252,10 @@ end
 ---@param options {folders: string[], manifest: boolean}
 ---@return pgolua.StaleFiles
 function Staging:place_all(options)
-  local files, written, stale = {}, {}, { deleted = {}, left = {} }
+  local files, written, stale = {}, {}, { deleted = {}, warnings = {} }
   for _, file in ipairs(self.staged) do
     if file.hash or paths.is_file(file.path) then
       files[#files + 1], written[file.target] = file, true
-      if options.manifest and not file.hash then
-        self:examine(file)
-      end
     end
   end
   if options.manifest then
@@ -328,7 +323,8 @@ function Staging:undo()
 end
 
 ---Puts the staged files in place.
----@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to keep a list of the files
+---@param options {folders: string[], manifest: boolean} the subfolders to make, and whether to list the files,
+---which must then all come from `put` or `write`
 ---@return pgolua.StaleFiles
 function Staging:commit(options)
   return core.uninterrupted(function()
