@@ -169,6 +169,14 @@ describe("An output folder", function()
     assert.same({ "shop.dll.config" }, cli.json(trim()).deleted)
   end)
 
+  it("keeps a listed file that is also, through a link, one of this run's", function()
+    files.write(home .. "/old/data", "same")
+    process.check(cli.run(trim()))
+    assert(os.rename(home .. "/old", home .. "/new") and lfs.link("old", out .. "/new", true))
+    assert.same({}, cli.json(trim()).deleted)
+    assert.equal("same", files.read(out .. "/new/data"))
+  end)
+
   it("that holds another application is refused, whichever kind of list it has", function()
     process.check(cli.run(trim()))
     for _, list in ipairs { files.read(out .. "/.pgolua-files"), LIST_OF_SIZES } do
@@ -215,7 +223,7 @@ describe("A rollback that fails", function()
     lfs.rmdir(out .. "/zzz")
     process.check(cli.run(trim()))
     for name, contents in pairs { ["stale.txt"] = "stale", ["shop.dll"] = "earlier" } do
-      local kept = result.stderr:match(name .. ": cannot be put back: Input/output error; [^/]*([^\n]+)")
+      local kept = result.stderr:match(name .. ": cannot be put back as it was: Input/output error; [^/]*([^\n]+)")
       assert.equal(contents, files.read(assert(kept, result.stderr)))
     end
   end)

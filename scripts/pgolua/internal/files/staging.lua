@@ -1,6 +1,7 @@
 -- Fills an output folder wholly or not at all. Files are written to a hidden folder inside it and then renamed into
 -- place; a failure undoes every step that was taken, and a signal waits for the last. SIGKILL leaves the hidden folder,
 -- which the next run removes.
+local Journal = require "pgolua.internal.files.journal"
 local core = require "pgolua.core"
 local file_list = require "pgolua.internal.files.file_list"
 local lfs = require "lfs"
@@ -21,8 +22,7 @@ local paths = require "pgolua.internal.files.paths"
 ---@field private staged pgolua.StagedFile[]
 ---@field private by_path table<string, pgolua.StagedFile>
 ---@field private folder_modes table<string, integer> by path
----@field private narrowed table<string, integer> the modes that folders had
----@field private moves {from: string, to: string, is_exchange?: boolean}[]
+---@field private journal pgolua.Journal
 ---@field private created pgolua.Temporary[] the folders that it made, parents first
 ---@field private handle? pgolua.Temporary of the hidden folder
 ---@field private made table<string, true> folders known to exist
@@ -44,8 +44,8 @@ end
 ---@param inputs {source: string, identity: string}[] files that must not be replaced or removed
 ---@return pgolua.Staging
 function Staging.new(folder, inputs)
-  local self = setmetatable({ folder = folder, staged = {}, by_path = {}, moves = {}, displaced = 0 }, Staging)
-  self.folder_modes, self.created, self.made, self.inputs, self.narrowed = {}, {}, {}, {}, {}
+  local self = setmetatable({ folder = folder, staged = {}, by_path = {}, displaced = 0 }, Staging)
+  self.folder_modes, self.created, self.made, self.inputs, self.journal = {}, {}, {}, {}, Journal.new()
   for _, file in ipairs(inputs) do
     self.inputs[file.identity] = file
   end
@@ -84,9 +84,8 @@ end
 ---@private
 function Staging:narrow_folders()
   for path, mode in pairs(self.folder_modes) do
-    local present = path ~= self.folder and lfs.symlinkattributes(path, "mode") == "directory" and paths.mode(path)
-    if present and present & mode ~= present and core.set_mode(path, present & mode) then
-      self.narrowed[path] = present
+    if path ~= self.folder and lfs.symlinkattributes(path, "mode") == "directory" then
+      self.journal:narrow(path, mode)
     end
   end
 end
@@ -157,17 +156,6 @@ function Staging:write(plan, outputs)
   return results
 end
 
----@private
----@param from string
----@param to string
-function Staging:move(from, to)
-  local moved, reason = os.rename(from, to)
-  if not moved then
-    error(("%s: cannot be moved to %s: %s"):format(from, to, reason), 0)
-  end
-  table.insert(self.moves, { from = from, to = to })
-end
-
 ---Whether a path is where an input lies. A hard link to an input elsewhere can be replaced without harm.
 ---@private
 ---@param path string
@@ -188,7 +176,21 @@ end
 ---@param path string
 function Staging:displace(path)
   self.displaced = self.displaced + 1
-  self:move(path, ("%s/old-%d"):format(self:hidden_folder(), self.displaced))
+  self.journal:set_aside(path, ("%s/old-%d"):format(self:hidden_folder(), self.displaced))
+end
+
+---Whether a path is another name of a file that stays in place, through a link or on a disk that ignores case.
+---@private
+---@param path string
+---@param hash string
+function Staging:is_unchanged_output(path, hash)
+  for _, file in ipairs(self.staged) do
+    local status = file.is_unchanged and file.hash == hash and lfs.attributes(paths.join(self.folder, file.target))
+    if status and paths.identity(status) == paths.identity(lfs.attributes(path)) then
+      return true
+    end
+  end
+  return false
 end
 
 ---Removes the files of the last run that this one does not write, if their bytes are still the ones written.
@@ -200,15 +202,12 @@ function Staging:remove_stale(written)
   for _, file in ipairs(file_list.read(self.folder)) do
     local path = paths.join(self.folder, file.target)
     if not written[file.target] and lfs.symlinkattributes(path, "mode") == "file" and not self:is_input(path) then
-      if file.hash and core.hash_file(path) == file.hash then
+      if not file.hash or core.hash_file(path) ~= file.hash then
+        local doubt = file.hash and "it was changed" or "the list of the last run cannot show whether it was changed"
+        table.insert(stale.warnings, path .. ": no longer part of the output, but not deleted, since " .. doubt)
+      elseif not self:is_unchanged_output(path, file.hash) then
         self:displace(path)
         table.insert(stale.deleted, file.target)
-      else
-        local doubt = file.hash and "it was changed" or "the list of the last run cannot show whether it was changed"
-        table.insert(
-          stale.warnings,
-          ("%s: no longer part of the output, but not deleted, since %s"):format(path, doubt)
-        )
       end
     end
   end
@@ -233,19 +232,18 @@ function Staging:check_target(path)
   return true
 end
 
----Exchanging a file with its successor leaves no moment without one of them.
 ---@private
 ---@param staged string
 ---@param path string
 function Staging:place(staged, path)
   self:ensure_folder(paths.folder(path))
   if self:check_target(path) then
-    if core.exchange(staged, path) then
-      return table.insert(self.moves, { from = staged, to = path, is_exchange = true })
+    if self.journal:exchange(staged, path) then
+      return
     end
     self:displace(path)
   end
-  self:move(staged, path)
+  self.journal:add(staged, path)
 end
 
 ---@private
@@ -289,31 +287,13 @@ end
 ---@private
 ---@return string problems a line for each one that it could not
 function Staging:undo()
-  local failed, problems, kept_in = {}, {}, nil
-  for index = #self.moves, 1, -1 do
-    local move = self.moves[index]
-    local is_undone, reason = (move.is_exchange and core.exchange or os.rename)(move.to, move.from)
-    if not is_undone then
-      failed[#failed + 1] = { move = move, reason = reason }
-    end
-  end
-  for path, mode in pairs(self.narrowed) do
-    core.set_mode(path, mode)
-  end
-  for index, failure in ipairs(failed) do
-    local move = failure.move
-    local is_new = self.by_path[move.from] ~= nil
-    local path, earlier = is_new and move.to or move.from, is_new and move.from or move.to
-    if is_new and not move.is_exchange then
-      problems[index] = ("\n%s: is new, and cannot be taken away again: %s"):format(path, failure.reason)
-    else
+  local problems, kept_in = {}, nil
+  for index, failure in ipairs(self.journal:undo()) do
+    local step = failure.step
+    problems[index] = ("\n%s: cannot be put back as it was: %s"):format(step.path, failure.reason)
+    if step.earlier then
       kept_in = kept_in or self:rescue()
-      earlier = paths.join(kept_in, paths.name(earlier))
-      problems[index] = ("\n%s: cannot be put back: %s; the earlier file is now %s"):format(
-        path,
-        failure.reason,
-        earlier
-      )
+      problems[index] = ("%s; the earlier file is now %s/%s"):format(problems[index], kept_in, paths.name(step.earlier))
     end
   end
   if kept_in and kept_in == self.hidden then
