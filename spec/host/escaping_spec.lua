@@ -63,7 +63,8 @@ describe("Printable text", function()
     local cases = {
       ["é日\u{1F600}\u{10FFFF}"] = "é日\u{1F600}\u{10FFFF}",
       ["\0\t\n\127\u{9B}\u{202E}"] = [[\x00\x09\x0A\x7F\xC2\x9B\xE2\x80\xAE]],
-      ["\xC0\x9B \xED\xA0\x80 \xF4\x90\x80\x80 \xE6a\xE6\x97"] = [[\xC0\x9B \xED\xA0\x80 \xF4\x90\x80\x80 \xE6a\xE6\x97]],
+      ["\xC0\x9B \xED\xA0\x80 \xF4\x90\x80\x80"] = [[\xC0\x9B \xED\xA0\x80 \xF4\x90\x80\x80]],
+      ["\xE6a\xE6\x97"] = [[\xE6a\xE6\x97]],
     }
     for text, shown in pairs(cases) do
       assert.equal(shown, escape.printable(text))

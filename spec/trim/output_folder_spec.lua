@@ -17,8 +17,8 @@ local LIST_OF_SIZES = [[
 ]]
 
 local function find(folder, format)
-  local found = {}
-  for path, value in process.output({ "find", folder, "-printf", "%P\t" .. format .. "\n" }):gmatch "([^\t]*)\t(.-)\n" do
+  local found, listing = {}, process.output { "find", folder, "-printf", "%P\t" .. format .. "\n" }
+  for path, value in listing:gmatch "([^\t]*)\t(.-)\n" do
     found[path == "" and "." or path] = value
   end
   return found
