@@ -266,6 +266,13 @@ describe("A run of trim", function()
 end)
 
 describe("An output file", function()
+  it("stays private when it is written again", function()
+    local report = files.temp_file("sizes.json", "")
+    process.output { "chmod", "600", report }
+    process.check(cli.run { "report", IMAGE, "-o", report })
+    assert.same({ "rw-------", "{" }, { lfs.attributes(report, "permissions"), files.read(report):sub(1, 1) })
+  end)
+
   it("never takes the place of the format that writes it", function()
     local text = files.read "scripts/formats/json.lua"
     local format = files.temp_file("mine.lua", text)

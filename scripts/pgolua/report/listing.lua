@@ -92,11 +92,12 @@ function listing.describe(methods, detail, view)
   local entries, workspace =
     {}, view and view.workspace or View and methods[1] and View.new_workspace(methods[1].program)
   for index, method in ipairs(methods) do
-    local is_valid, body = pcall(read_body, method) -- asking `invalid_il` first would decode each body twice
+    local is_valid, result = pcall(read_body, method) -- asking `invalid_il` first would decode each body twice
     local entry = { name = tostring(method), assembly = method.module.name, token = method.token }
     if not is_valid then
-      entry.invalid_il, body = method.invalid_il or error(body, 0), nil
+      entry.invalid_il = method.invalid_il or error(result, 0)
     end
+    local body = is_valid and result or nil
     entry.il_bytes = body and body.size
     if body and detail.blocks then
       add_blocks(entry, body)

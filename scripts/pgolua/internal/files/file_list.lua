@@ -7,12 +7,12 @@ local file_list = { NAME = ".pgolua-files" }
 
 local HEADING = "pgolua-files\txxh128\n"
 
----@class pgolua.ListedFile
+---@class pgolua.FileListEntry
 ---@field target string relative to the folder
 ---@field hash? string
 
 ---@param folder string
----@return pgolua.ListedFile[] files none if the folder has no list
+---@return pgolua.FileListEntry[] files none if the folder has no list
 function file_list.read(folder)
   local path, files = paths.join(folder, file_list.NAME), {}
   local text = paths.is_file(path) and paths.read(path) or ""
@@ -40,7 +40,7 @@ function file_list.applications(folder)
 end
 
 ---A path with a line break in it is left off, so that file is never removed.
----@param files pgolua.ListedFile[]
+---@param files pgolua.FileListEntry[]
 ---@return string
 function file_list.format(files)
   local lines = { HEADING }

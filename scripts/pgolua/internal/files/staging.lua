@@ -7,7 +7,7 @@ local file_list = require "pgolua.internal.files.file_list"
 local lfs = require "lfs"
 local paths = require "pgolua.internal.files.paths"
 
----@class pgolua.StagedFile: pgolua.ListedFile
+---@class pgolua.StagedFile: pgolua.FileListEntry
 ---@field path string in the hidden folder
 ---@field is_unchanged? boolean the output folder has it already, with the same bytes and mode
 
@@ -347,7 +347,7 @@ function Staging.guarding(folder, input_paths)
   return Staging.new(folder, inputs)
 end
 
----Writes one file, whole or not at all.
+---Writes one file, whole or not at all. It keeps the mode of a file that it replaces.
 ---@param path string
 ---@param contents string|fun(staged_path: string) the bytes, or a function that writes them
 ---@param input_paths string[] files that it must not replace
@@ -360,6 +360,9 @@ function Staging.save(path, contents, input_paths, commit_others)
     contents(staged_path)
   else
     paths.write(staged_path, contents)
+  end
+  if paths.is_file(path) then
+    core.set_mode(staged_path, paths.mode(path))
   end
   core.uninterrupted(function()
     if commit_others then
