@@ -159,7 +159,7 @@ void push_printable(lua_State *L, Bytes text, bool keeps_layout) {
     char spelled[sizeof "\\xFF"];
     snprintf(spelled, sizeof spelled, "\\x%02X", text.data[plain]);
     luaL_addstring(&shown, spelled);
-    text = bytes_from(text, plain + 1);
+    text = (Bytes){text.data + plain + 1, text.size - plain - 1};
   }
   luaL_pushresult(&shown);
 }

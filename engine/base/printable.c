@@ -26,7 +26,7 @@ size_t printable_prefix(Bytes text, bool keeps_layout) {
   size_t at = 0;
   while (at < text.size) {
     uint32_t code = 0;
-    size_t size = decode(bytes_from(text, at), &code);
+    size_t size = decode((Bytes){text.data + at, text.size - at}, &code);
     if (!size || (is_unprintable(code) && !(keeps_layout && (code == '\t' || code == '\n')))) break;
     at += size;
   }
