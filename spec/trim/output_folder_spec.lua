@@ -126,7 +126,7 @@ describe("The output of a private application", function()
   end
 
   it("is private, folders and rewritten files too", function()
-    process.check(cli.run(trim()))
+    process.check(cli.run(trim(shop.rules 'rules.body("Shop.Diagnostics::DumpCart()", "ret")')))
     assert.matches("Shop.Telemetry.IsSupported", files.read(out .. "/shop.runtimeconfig.json"))
     assert.equal("", open_to_others(out))
   end)
