@@ -16,8 +16,8 @@ local WIRE = [[
     static string Describe(object value) => value switch {
       null or string or int => $"{value}",
       IEnumerable items => "[" + string.Join(",", items.Cast<object>().Select(Describe)) + "]",
-      _ => "{" + string.Join(",", value.GetType().GetProperties().Select(p => p.Name + "=" + Describe(p.GetValue(value))))
-        + "}" };
+      _ => "{" + string.Join(",", value.GetType().GetProperties()
+        .Select(p => p.Name + "=" + Describe(p.GetValue(value)))) + "}" };
   }]]
 local DEEP = { derived = true, recursive = true }
 local WIRE_RULES = {
@@ -123,9 +123,9 @@ describe("A rule on a call", function()
       class Open<T> { public Open() => Wire.Write(default(T)); }]]
     local warnings = table.concat(select(2, trimmed(application, WIRE_RULES)), "\n")
     for _, place in ipairs { "Program::", "Bag::Item", "Holder<T>", "Store::Grow", "Open<T>::.ctor" } do
-      assert.matches("6004 " .. place, warnings, 1, true)
+      assert.matches("6005 " .. place, warnings, 1, true)
     end
-    assert.equal(2, select(2, warnings:gsub("6004 Program::", "")))
+    assert.equal(2, select(2, warnings:gsub("6005 Program::", "")))
   end)
 
   it("sees the constants that a wrapper's callers give, and proves only the calls that it answers", function()
@@ -144,9 +144,12 @@ describe("A rule on a call", function()
     end
     local seen, warnings = names_seen(tostring)
     assert.same({ { "<Main>$ Known", "<Main>$ Other" }, {} }, { seen, warnings })
-    _, warnings = names_seen(function(name)
-      return name == "Known"
-    end)
+    warnings = select(
+      2,
+      names_seen(function(name)
+        return name == "Known"
+      end)
+    )
     assert.same({ "2057 Wire.Find(String)" }, warnings)
   end)
 

@@ -101,7 +101,7 @@ local function keep_in(serializer, context, module)
         members_of[owner] = {}
       end
       if owner then
-        context:watch(owner)
+        context:watch(owner --[[@as pgolua.Type]])
       end
       if owner and item ~= owner then
         table.insert(members_of[owner], item)

@@ -27,7 +27,7 @@ local ANALYSIS_CODES = {
 }
 local COLLAPSED = 2104
 -- ILLink leaves the codes from 6001 up to other tools.
-local TYPE_UNKNOWN_TO_RULE = 6004
+local TYPE_UNKNOWN_TO_RULE = 6005
 
 ---Whether a code is in ILLink's category "Trim analysis".
 ---@param code integer

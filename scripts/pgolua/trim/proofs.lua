@@ -75,7 +75,11 @@ function Proofs:covers(place)
       return true
     end
     while item do
-      if self.harmless[item] or item.kind == "method" and self.harmless[item.association] then
+      if
+        self.harmless[item] or item.kind == "method" and self.harmless[
+          (item --[[@as pgolua.Method]]).association
+        ]
+      then
         return true
       end
       item = item.declaring_type
