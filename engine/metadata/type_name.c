@@ -5,8 +5,10 @@
 
 typedef enum { TOP_LEVEL, BRACKETED, BARE_ARGUMENT } Position;
 
+static bool is_space(uint8_t letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
+
 static void skip_spaces(Cursor *cursor) {
-  while (cursor_peek(cursor) == ' ') cursor_u8(cursor);
+  while (is_space(cursor_peek(cursor))) cursor_u8(cursor);
 }
 
 static bool accept(Cursor *cursor, uint8_t wanted) {
@@ -42,7 +44,10 @@ static void read_assembly(Cursor *cursor, ParsedTypeName *name, Position positio
   name->qualifier = name->assembly = (Bytes){start, (size_t)(cursor->at - start)};
   const uint8_t *comma = memchr(start, ',', name->qualifier.size);
   if (comma) name->assembly.size = (size_t)(comma - start);
-  while (name->assembly.size && start[name->assembly.size - 1] == ' ') name->assembly.size--;
+  while (name->assembly.size && is_space(start[name->assembly.size - 1])) name->assembly.size--;
+  size_t size = name->assembly.size;
+  bool is_quoted = size >= 2 && (start[0] == '"' || start[0] == '\'') && start[size - 1] == start[0];
+  if (is_quoted) name->assembly = bytes_slice(name->assembly, 1, size - 2);
   if (!name->assembly.size) cursor_fail(cursor);
 }
 

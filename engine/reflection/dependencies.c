@@ -2,16 +2,17 @@
 #include "reflection/context.h"
 
 #include "metadata/resolve.h"
+#include "metadata/type_name.h"
 #include "reflection/documentation_id.h"
 
 #define WARN(context, code, ...)                                                                                       \
   reflection_warn((context)->reflection, (context)->findings, code, (context)->origin, __VA_ARGS__)
 
-// Null unless the argument is a string.
-static const char *text_at(const ReflectionContext *context, const AttributeArguments *arguments, uint32_t index) {
+// A copy of the argument, or null unless it is a string.
+static char *text_at(const ReflectionContext *context, const AttributeArguments *arguments, uint32_t index) {
   const AttributeValue *value = index < arguments->fixed_count ? &arguments->values[index] : NULL;
   if (!value || value->element != ELEMENT_STRING || !value->text.data) return NULL;
-  return (const char *)arena_copy(context->scratch, value->text).data;
+  return (char *)arena_copy(context->scratch, value->text).data;
 }
 
 static Module *find_assembly(const ReflectionContext *context, const char *name, uint16_t code) {
@@ -26,7 +27,9 @@ static Item type_depended_on(const ReflectionContext *context, const AttributeAr
   Bytes name = arguments->values[1].text;
   Item type;
   if (arguments->fixed_count == 2) {
-    type = context_find_named_type(context, name);
+    // An array or a pointer stands for its element type.
+    const ParsedTypeName *parsed = type_name_parse(name, context->scratch);
+    type = parsed ? type_name_resolve(parsed, context->origin.module) : (Item){0};
   } else {
     Module *scope = find_assembly(context, text_at(context, arguments, 2), 2035);
     if (!scope) return (Item){0};
@@ -79,11 +82,19 @@ static Item old_type_depended_on(const ReflectionContext *context, const Attribu
   return type;
 }
 
+static const char *without_spaces(char *text) {
+  char *out = text;
+  for (const char *in = text; in && *in; in++)
+    if (*in != ' ') *out++ = *in;
+  if (out) *out = 0;
+  return text;
+}
+
 // -1 when the signature has no parameter list.
 static int64_t count_parameters(const char *signature) {
   const char *list = strchr(signature, '(');
   if (!list) return -1;
-  int64_t count = list[1 + strspn(list + 1, " ")] != ')', depth = 0;
+  int64_t count = list[1] != ')', depth = 0;
   for (; *list; list++) {
     depth += (*list == '<' || *list == '[') - (*list == '>' || *list == ']');
     count += *list == ',' && !depth;
@@ -94,8 +105,7 @@ static int64_t count_parameters(const char *signature) {
 // Overloads are told apart by their number of parameters alone, which keeps no less than was asked for.
 static bool keep_old_members(const ReflectionContext *context, Item type, const char *signature) {
   static const MemberSort sorts[] = {SORT_CONSTRUCTOR, SORT_METHOD, SORT_FIELD};
-  signature += strspn(signature, " ");
-  Bytes name = arena_copy(context->scratch, (Bytes){(const uint8_t *)signature, strcspn(signature, " (`")});
+  Bytes name = arena_copy(context->scratch, (Bytes){(const uint8_t *)signature, strcspn(signature, "(`")});
   uint32_t needs_before = context->findings->needs.count;
   for (size_t i = 0; i < COUNT_OF(sorts); i++) {
     MemberQuery query = {sorts[i], BIND_DECLARED_ONLY, (const char *)name.data,
@@ -113,7 +123,7 @@ void context_follow_old_dependency(const ReflectionContext *context, const Note 
   const AttributeValue *condition = attribute_named(&arguments, "Condition");
   if (condition && condition->text.size && !bytes_are(condition->text, "DEBUG")) return;
   Item type = old_type_depended_on(context, &arguments);
-  const char *signature = text_at(context, &arguments, 0);
+  const char *signature = without_spaces(text_at(context, &arguments, 0));
   if (!type.module) return;
   if (signature && strcmp(signature, "*") == 0)
     context_keep_members(context, type, MEMBERS_ALL, true);

@@ -19,9 +19,10 @@ local INTEGERS = {
 }
 
 ---@param module pgolua.Module?
----@param name string
+---@param text string a full name, with "+" or "/" before that of a nested type
 ---@return pgolua.Type?
-function attribute_arguments.type_in(module, name)
+function attribute_arguments.type_in(module, text)
+  local name = trimmed(text):gsub("%+", "/")
   local type = module and module:search("type", name)[1]
   for _, forwarder in ipairs(module and not type and module.forwarders or {}) do
     if forwarder.full_name == name then
@@ -36,7 +37,7 @@ end
 ---@param nearby pgolua.Module
 ---@return pgolua.Type?
 function attribute_arguments.find_type(text, nearby)
-  local name, assembly = trimmed(text:match "^[^,]*"):gsub("%+", "/"), text:match ",([^,]*)"
+  local name, assembly = text:match "^[^,]*", text:match ",([^,]*)"
   if assembly then
     return attribute_arguments.type_in(nearby.program:find_module(trimmed(assembly)), name)
   end
@@ -47,12 +48,24 @@ function attribute_arguments.find_type(text, nearby)
   return type
 end
 
+---An element's text, with that of the elements inside it: <property> may wrap its value in an <argument>.
+---@param element pgolua.Element
+---@return string
+local function text_of(element)
+  local own = element.text or ""
+  local pieces = { element[1] and trimmed(own) or own }
+  for index, child in ipairs(element) do
+    pieces[index + 1] = text_of(child)
+  end
+  return table.concat(pieces)
+end
+
 ---@param element pgolua.Element
 ---@param type_name string
 ---@param enum pgolua.Type?
 ---@return pgolua.Value
 local function read_scalar(element, type_name, enum)
-  local text = element.text or ""
+  local text = text_of(element)
   local value
   if type_name == "System.Boolean" then
     value = require("pgolua.internal.values").parse_boolean(text)
@@ -76,11 +89,12 @@ end
 ---@return pgolua.Argument value
 ---@return string type_name as a signature would spell it
 local function read(element, nearby, depth)
-  local name = (element.attributes.type or ""):match ".+" or "System.String"
+  local written = (element.attributes.type or ""):match ".+" or "System.String"
+  local name = trimmed(written:match "^[^,]*")
   if depth > NESTING_LIMIT then
     xml.refuse(element, "the arguments nest too deeply", 1045)
   elseif name == "System.String" then
-    return element.text or "", name
+    return text_of(element), name
   elseif name == "System.Object" or name:find "%[%]$" then
     local items = attribute_arguments.fixed(element, nearby, depth + 1)
     if name == "System.Object" and items[1] == nil then
@@ -88,14 +102,14 @@ local function read(element, nearby, depth)
     end
     return name ~= "System.Object" and items or items[1], name
   elseif name == "System.Type" then
-    local type = attribute_arguments.find_type(element.text or "", nearby)
-      or xml.refuse(element, ('no type is named "%s"'):format(element.text or ""), 1044)
+    local type = attribute_arguments.find_type(text_of(element), nearby)
+      or xml.refuse(element, ('no type is named "%s"'):format(text_of(element)), 1044)
     return { type = ("%s, %s"):format(type.full_name:gsub("/", "+"), type.module.name) }, name
   elseif INTEGERS[name] or name == "System.Boolean" or name == "System.Char" then
     return read_scalar(element, name), name
   end
-  local type = attribute_arguments.find_type(name, nearby)
-    or xml.refuse(element, ('no type is named "%s"'):format(name), 1041)
+  local type = attribute_arguments.find_type(written, nearby)
+    or xml.refuse(element, ('no type is named "%s"'):format(written), 1041)
   if not type.is_enum and name ~= "System.Single" and name ~= "System.Double" then
     xml.refuse(element, ("an attribute's argument cannot be of the type %s"):format(name), 1045)
   end

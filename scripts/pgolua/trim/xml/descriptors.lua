@@ -10,7 +10,8 @@ local xml = require "pgolua.trim.xml.document"
 local Descriptors = {}
 Descriptors.__index = Descriptors
 
-local PRESERVED = { all = "all", fields = "fields", methods = "methods" }
+local PRESERVE_NUMBERS = { nothing = 0, all = 1, fields = 2, methods = 3 }
+local PRESERVED = { "all", "fields", "methods" }
 local NOTHING_TO_PRESERVE = { fields = { 2001, "field" }, methods = { 2002, "method" } }
 local ACCESSORS = { { word = "get", field = "getter", code = 2018 }, { word = "set", field = "setter", code = 2019 } }
 
@@ -22,6 +23,7 @@ function Descriptors.new(marking, switches, problems)
   return setmetatable({ reader = Reader.new(marking, switches, problems), marking = marking }, Descriptors)
 end
 
+---ILLink reads `preserve` as .NET reads an enum: a number, or names whose numbers are combined bit by bit.
 ---@param element pgolua.Element
 ---@return pgolua.Members
 local function preserved_by(element)
@@ -29,7 +31,11 @@ local function preserved_by(element)
   if preserve == "" then
     return element[1] and "nothing" or "all"
   end
-  return PRESERVED[preserve:lower()] or "nothing"
+  local number = 0
+  for word in (preserve:lower() .. ","):gmatch "([^,]*)," do
+    number = number | (PRESERVE_NUMBERS[word:match "^%s*(%a+)%s*$"] or -1)
+  end
+  return PRESERVED[preserve:find "^%s*%+?%d+%s*$" and tonumber(preserve) or number] or "nothing"
 end
 
 ---@param element pgolua.Element
@@ -51,7 +57,8 @@ end
 ---@return pgolua.Member[]
 function Descriptors:chosen_accessors(element, property)
   local wanted = (";%s;"):format((element.attributes.accessors or ""):lower())
-  if (element.attributes.signature or "") == "" or wanted:find "^;*$" or wanted:find ";all;" then
+  local by_signature_alone = (element.attributes.signature or "") ~= "" and element.attributes.name ~= property.name
+  if not by_signature_alone or wanted:find "^;*$" or wanted:find ";all;" then
     return { property }
   end
   local chosen = {}

@@ -85,7 +85,16 @@ function Reader:find_modules(element)
   return found
 end
 
----The types that a <type> names, in a module or through its forwarders. A pattern is not anchored.
+---ILLink makes a regular expression of a name with a "*", so it matches anywhere unless "^" or "$" anchors it, and the
+---"+" of "Outer+*" only repeats a letter.
+---@param name string
+---@return pgolua.Glob
+local function parse_pattern(name)
+  local text = ("*%s*"):format(name):gsub("^%*%^", ""):gsub("%$%*$", ""):gsub("%+%*", "*")
+  return glob.parse(text)
+end
+
+---The types that a <type> names, in a module or through its forwarders.
 ---@param element pgolua.Element
 ---@param module pgolua.Module
 ---@param may_miss? boolean
@@ -94,7 +103,7 @@ end
 function Reader:find_types(element, module, may_miss)
   local name = element.attributes.fullname or ""
   local is_exact = not name:find("*", 1, true)
-  local pattern = glob.parse(is_exact and name or "*" .. name .. "*")
+  local pattern = is_exact and glob.parse(name) or parse_pattern(name)
   local types, passed = module:search("type", pattern), {}
   if is_exact and types[1] then
     return types, passed
@@ -110,6 +119,8 @@ function Reader:find_types(element, module, may_miss)
       return type.full_name
     end)
     self:warn(element, 2008, '%s has no type "%s"%s', module.name, name, near)
+  elseif not is_exact and not types[1] and name:find "[|()%[%]{}?\\]" then
+    self:warn(element, 2008, 'the pattern "%s" matches no type: only "*", "^" and "$" have a meaning in it', name)
   end
   return types, passed
 end
@@ -124,28 +135,51 @@ local function name_of(member)
   return member.name
 end
 
----The members that a <field>, <method>, <property> or <event> names: one by signature, or all of a name.
+---@private
+---@param element pgolua.Element
+---@param type pgolua.Type
+---@param wanted string
+---@param spell fun(candidate: any): string
+function Reader:warn_of_missing_member(element, type, wanted, spell)
+  local kind = element.tag
+  local near = self:hint(wanted, type, kind, spell)
+  self:warn(element, MISSING[kind], '%s has no %s "%s"%s', type.full_name, kind, wanted, near)
+end
+
+---@param type pgolua.Type
+---@param kind pgolua.Kind
+---@param signature string
+---@return pgolua.Member?
+local function find_other_member(type, kind, signature)
+  for _, member in ipairs(type:search(kind)) do
+    if spell_member(member) == signature then
+      return member
+    end
+  end
+end
+
+---The members that a <field>, <method>, <property> or <event> names: one by signature, and all of a name.
 ---@param element pgolua.Element
 ---@param type pgolua.Type
 ---@param find_method fun(type: pgolua.Type, signature: string): pgolua.Method? each format spells methods its own way
 ---@return pgolua.Member[]
 function Reader:find_members(element, type, find_method)
   local kind, signature, name = element.tag, element.attributes.signature or "", element.attributes.name or ""
-  local found, spell = {}, name_of
-  if signature == "" then
-    found = name ~= "" and type:search(kind, name) or found
-  elseif kind == "method" then
-    found[1], spell = find_method(type, signature), names.method
-  else
-    spell = spell_member
-    for _, member in ipairs(type:search(kind)) do
-      found[1] = found[1] or spell(member) == signature and member or nil
+  local exact
+  if signature ~= "" then
+    local is_method = kind == "method"
+    exact = is_method and find_method(type, signature) or not is_method and find_other_member(type, kind, signature)
+    if not exact then
+      self:warn_of_missing_member(element, type, signature, is_method and names.method or spell_member)
+      return {}
     end
   end
-  local wanted = signature ~= "" and signature or name
-  if not found[1] and wanted ~= "" then
-    local near = self:hint(wanted, type, kind, spell)
-    self:warn(element, MISSING[kind], '%s has no %s "%s"%s', type.full_name, kind, wanted, near)
+  local found = name ~= "" and type:search(kind, name) or {}
+  if name ~= "" and not found[1] then
+    self:warn_of_missing_member(element, type, name, name_of)
+  end
+  if exact and exact.name ~= name then
+    table.insert(found, exact)
   end
   return found
 end
