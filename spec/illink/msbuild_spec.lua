@@ -1,35 +1,123 @@
+-- Publishing is slow, so each group publishes one project, and each of its specs starts from what the last one left.
+local chromium = require "support.chromium"
 local cli = require "support.cli"
 local files = require "support.files"
 local process = require "support.process"
 
-describe("msbuild/pgolua.targets #unsanitized", function()
-  local project
+local SELF_CONTAINED = { "--use-current-runtime", "--self-contained", "-p:PublishTrimmed=true" }
 
-  setup(function()
-    project = files.copy("spec/fixtures/apps/hello", files.temp_folder())
-    local import = ('<Project><Import Project="%s" /></Project>'):format(files.absolute "msbuild/pgolua.targets")
-    files.write(project .. "/Directory.Build.targets", import)
-  end)
+---A copy of a project that imports the targets, in a folder whose name has a space.
+local function project_of(name)
+  local project = files.copy("spec/fixtures/apps/" .. name, files.temp_folder() .. "/my " .. name)
+  local import = ('<Project><Import Project="%s" /></Project>'):format(files.absolute "msbuild/pgolua.targets")
+  files.write(project .. "/Directory.Build.targets", import)
+  return project
+end
 
-  local function publish(...)
-    local folder = files.temp_folder()
-    local flags = { "--use-current-runtime", "--self-contained", "--disable-build-servers", "-p:NuGetAudit=false" }
-    local trimmed = { "-p:PublishTrimmed=true", "-p:PgoluaPath=" .. cli.binary }
-    local env = { NUGET_PACKAGES = files.absolute "build/nuget" }
-    return process.run({ "dotnet", "publish", project, "-o", folder, flags, trimmed, ... }, { env = env }), folder
+---Publishes to the project's `bin/out`.
+local function publish(project, ...)
+  local flags = { "--disable-build-servers", "-p:NuGetAudit=false", "-p:RunAnalyzers=false" }
+  local env = { NUGET_PACKAGES = files.absolute "build/nuget", DOTNET_TieredPGO = "0" }
+  local command = { "dotnet", "publish", project, "-o", project .. "/bin/out", "-p:PgoluaPath=" .. cli.binary }
+  return process.run({ command, flags, ... }, { env = env })
+end
+
+describe("With ReadyToRun and single-file, msbuild/pgolua.targets #unsanitized", function()
+  local project, first
+
+  local function publish_compiled(...)
+    local compiled = { "-p:PublishReadyToRun=true", "-p:PublishReadyToRunUseRuntimePackOptimizationData=false" }
+    return publish(project, SELF_CONTAINED, compiled, "-p:PublishSingleFile=true", ...)
   end
 
-  it("makes PublishTrimmed use pgolua, with ReadyToRun and single-file after it", function()
-    local result, folder = publish("-p:PublishReadyToRun=true", "-p:PublishSingleFile=true")
-    process.check(result)
-    assert.is_true(files.exists(files.list(project .. "/obj/Release/net10.0", "%-")[1] .. "/linked/.pgolua-files"))
-    assert.equal("Hello, World!\n", process.output { folder .. "/hello" })
-    assert.is_true(files.size(folder .. "/hello") < 25e6)
+  local function intermediate(path)
+    return files.list(project .. "/obj/Release/net10.0", "%-")[1] .. "/" .. path
+  end
+
+  ---When each ReadyToRun image was written.
+  local function compiled_at()
+    local times = {}
+    for _, path in ipairs(files.list(intermediate "R2R", "%.dll$")) do
+      times[files.basename(path)] = process.output { "stat", "--format=%y", path }
+    end
+    return times
+  end
+
+  lazy_setup(function()
+    project = project_of "hello"
+    -- The core library takes most of crossgen2's time.
+    local exclusion = '<Project><ItemGroup><PublishReadyToRunExclude Include="$(NotCompiled)" /></ItemGroup></Project>'
+    files.write(project .. "/Directory.Build.props", exclusion)
+    process.check(publish_compiled())
+    first = compiled_at()
+  end)
+
+  it("makes PublishTrimmed use pgolua", function()
+    assert.is_true(files.exists(intermediate "linked/.pgolua-files"))
+    assert.equal("Hello, World!\n", process.output { project .. "/bin/out/hello" })
+    assert.is_true(files.size(project .. "/bin/out/hello") < 25e6)
+  end)
+
+  it("trims again when nothing has changed, but compiles nothing again", function()
+    assert.matches("Trimming with", process.check(publish_compiled "--no-build").stdout)
+    assert.is_string(first["System.Private.CoreLib.dll"])
+    assert.same(first, compiled_at())
+  end)
+
+  it("compiles an unchanged assembly again if it may hold code of a changed one", function()
+    local changed = "-p:PgoluaArguments=--action copy hello"
+    local bubble = "-p:PublishReadyToRunCrossgen2ExtraArgs=--opt-cross-module:hello"
+    process.check(publish_compiled("--no-build", changed, bubble, "-p:NotCompiled=System.Private.CoreLib.dll"))
+    assert.not_equal(first["System.Console.dll"], compiled_at()["System.Console.dll"])
   end)
 
   it("fails the build with pgolua's own error", function()
-    local result = publish "-p:PgoluaArguments=--frobnicate"
+    local result = publish_compiled("--no-build", "-p:PgoluaArguments=--frobnicate")
     assert.not_equal(0, result.code)
     assert.matches("error IL1015: there is no option '--frobnicate'", result.stdout, 1, true)
+  end)
+end)
+
+describe("In a web project, msbuild/pgolua.targets #unsanitized", function()
+  local project, output
+
+  local function assert_follows_rules()
+    assert.equal("by the rules\n", process.output { output .. "/site" })
+    assert.is_false(files.exists(output .. "/System.Runtime.Numerics.dll"))
+    assert.not_matches("Numerics.dll", files.read(output .. "/site.deps.json"), 1, true)
+  end
+
+  lazy_setup(function()
+    project = project_of "site"
+    output = project .. "/bin/out"
+    process.check(publish(project, SELF_CONTAINED))
+  end)
+
+  it("applies the files of PgoluaRules", assert_follows_rules)
+
+  it("leaves the SDK able to compress static files", function()
+    assert.is_true(files.size(output .. "/wwwroot/site.css.br") > 0)
+  end)
+
+  it("leaves nothing of its own to a publish with UsePgolua=false", function()
+    process.check(publish(project, SELF_CONTAINED, "--no-build", "-p:UsePgolua=false"))
+    assert.equal("as built\n1180591620717411303424\n", process.output { output .. "/site" })
+  end)
+
+  it("publishes nothing of ILLink's after that", function()
+    process.check(publish(project, SELF_CONTAINED, "--no-build"))
+    assert_follows_rules()
+  end)
+end)
+
+describe("A Blazor WebAssembly app that pgolua trims #unsanitized", function()
+  it("runs in Chromium", function()
+    local project = project_of "blazor"
+    local result = process.check(publish(project, "-p:CompressionEnabled=false"))
+    assert.matches("Trimming with", result.stdout)
+    assert.equal(
+      "Emma, 1815\nPersuasion, 1817\nBorrowed PERSUASION",
+      chromium.visit_site(project .. "/bin/out/wwwroot")
+    )
   end)
 end)

@@ -1,4 +1,5 @@
 local builds = require "report.builds"
+local chromium = require "support.chromium"
 local cli = require "support.cli"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
@@ -7,18 +8,10 @@ local json = require "dkjson"
 local nodes = require "pgolua.report.nodes"
 local process = require "support.process"
 
--- stylua: ignore
-local FLAGS = {
-  "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-  "--disable-component-update", "--disable-sync", "--window-size=1200,900", "--dump-dom",
-}
-
 ---Opens a page with visit.js added to it, and returns what that saw.
 local function visit(page)
   local path = files.temp_file("report.html", page .. "<script>" .. files.read "spec/report/visit.js" .. "</script>")
-  local as_root = process.output { "id", "-u" } == "0\n" and { "--no-sandbox" } or {}
-  local browser = { os.getenv "CHROMIUM" or "chromium-headless-shell", "--user-data-dir=" .. files.temp_folder() }
-  local dom = process.output { browser, FLAGS, as_root, "file://" .. path }
+  local dom = process.output { chromium.command(), "--window-size=1200,900", "--dump-dom", "file://" .. path }
   return json.decode((assert(dom:match ">seen:([^<]*)", dom:sub(1, 200)):gsub("%%(%x%x)", function(code)
     return string.char(tonumber(code, 16))
   end)))

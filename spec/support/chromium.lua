@@ -1,0 +1,27 @@
+-- Runs headless Chromium: $CHROMIUM, or else chromium-headless-shell. It reaches nothing but files and loopback.
+local csharp = require "support.csharp"
+local files = require "support.files"
+local process = require "support.process"
+
+local chromium = {}
+
+-- stylua: ignore
+local FLAGS = {
+  "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+  "--disable-component-update", "--disable-sync", "--no-proxy-server",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+}
+
+---The command that starts it with a new profile.
+function chromium.command()
+  local as_root = process.output { "id", "-u" } == "0\n" and { "--no-sandbox" } or {}
+  return { os.getenv "CHROMIUM" or "chromium-headless-shell", "--user-data-dir=" .. files.temp_folder(), FLAGS, as_root }
+end
+
+---Serves a folder, opens its index.html, and returns the first text that the page posts to the server.
+function chromium.visit_site(folder)
+  local server = csharp.compile { name = "site-visit", sources = { "spec/support/SiteVisit.cs" } }
+  return process.output { "dotnet", server, folder, chromium.command() }
+end
+
+return chromium
