@@ -37,6 +37,12 @@ describe("A descriptor", function()
     expect(trim '<type fullname="Plants.R*s" />', { "Garden.Plants.Rose::Prune" }, { "Garden.Plants.Fern" })
   end)
 
+  it("warns of a pattern that only a regular expression could match", function()
+    local _, _, stderr = trim '<type fullname="Garden.(Shed|Bed)*" /><type fullname="Orchard.*" />'
+    assert.matches('the pattern "Garden.(Shed|Bed)*" matches no type', stderr, 1, true)
+    assert.not_matches("Orchard", stderr)
+  end)
+
   it("keeps a namespace, or a whole assembly, with its nested types", function()
     expect(trim '<namespace fullname="Garden" />', { "Garden.Shed/Shelf::Dust" }, { "Garden.Plants.Rose" })
     expect(trim "", { "Garden.Shed/Shelf::Dust", "Garden.Plants.Fern::Mist" })
