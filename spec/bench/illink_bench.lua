@@ -11,6 +11,7 @@ local APPS = {
   { name = "hello", title = "hello world", times_faster = 20 },
   { name = "web", title = "an ASP.NET minimal API", times_faster = 50, times_less_memory = 8 },
   { name = "compiler", title = "the C# compiler", times_faster = 50, times_less_memory = 8, arguments = { "-help" } },
+  { name = "blazor", title = "a Blazor WebAssembly app", times_faster = 20, runs_in_browser = true },
 }
 
 local function assembly_bytes(folder)
@@ -56,5 +57,7 @@ for _, app in ipairs(APPS) do
   measure.print_contest("ILLink", theirs, ours, app)
   print_sizes(assembly_bytes(their_output), assembly_bytes(our_output))
   print_plain_copy(published, ours)
-  print_start_up(published, our_output, app.arguments)
+  if not app.runs_in_browser then
+    print_start_up(published, our_output, app.arguments)
+  end
 end

@@ -20,13 +20,18 @@ for word; do case $word in @*) cp "${word#@}" link.rsp ;; esac; done
 mkdir -p "$(sed -n 's/^-out "\(.*\)"$/\1/p' link.rsp)"
 ]]
 
+local SELF_CONTAINED = { "--use-current-runtime", "--self-contained", "--output", "shell" }
+-- A browser's program names its own runtime, and its publish cannot go on without the assemblies.
+local FOR_BROWSER = { "-target:ComputeResolvedFilesToPublishList;_RunILLink", "-p:CompressionEnabled=false" }
+
 local function publish(source, folder)
   nuget.restore()
   files.copy(source, folder)
+  local is_for_browser = files.read(files.list(folder, "%.csproj$")[1]):find "Sdk%.BlazorWebAssembly"
   process.output { "chmod", "+x", files.write(folder .. "/recorder", RECORDER) }
   process.output({
-    { "dotnet", "publish", "--configuration", "Release", "--use-current-runtime", "--self-contained" },
-    { "--disable-build-servers", "--output", "shell", "-p:PublishTrimmed=true", "-p:NuGetAudit=false" },
+    { "dotnet", "publish", "--configuration", "Release", is_for_browser and FOR_BROWSER or SELF_CONTAINED },
+    { "--disable-build-servers", "-p:PublishTrimmed=true", "-p:NuGetAudit=false" },
     { "-p:EnableTrimAnalyzer=false", "-p:RunAnalyzers=false", "-p:EnableSourceControlManagerQueries=false" },
     { "-p:RestorePackagesPath=" .. files.absolute "build/nuget" },
     { "-p:_DotNetHostDirectory=" .. folder, "-p:_DotNetHostFileName=recorder" },
@@ -39,7 +44,7 @@ end
 ---@return Published
 function Published.of(name)
   local source, inputs = "spec/fixtures/apps/" .. name, { dotnet.sdk, files.root }
-  for _, path in ipairs(files.list(source, "%.cs%a*$")) do
+  for _, path in ipairs(files.list(source, "%.%a+$")) do
     inputs[#inputs + 1] = files.read(path)
   end
   local folder = cache.folder("published-" .. name, inputs, function(folder)
