@@ -5,6 +5,7 @@ local files = require "support.files"
 local process = require "support.process"
 
 local SELF_CONTAINED = { "--use-current-runtime", "--self-contained", "-p:PublishTrimmed=true" }
+local READY_TO_RUN = { "-p:PublishReadyToRun=true", "-p:PublishReadyToRunUseRuntimePackOptimizationData=false" }
 
 ---A copy of a project that imports the targets, in a folder whose name has a space.
 local function project_of(name)
@@ -22,57 +23,43 @@ local function publish(project, ...)
   return process.run({ command, flags, ... }, { env = env })
 end
 
+local function intermediate(project, path)
+  return files.list(project .. "/obj/Release/net10.0", "%-")[1] .. "/" .. path
+end
+
+---When each ReadyToRun image was written, by its name.
+local function compiled_at(project)
+  local times = {}
+  for _, path in ipairs(files.list(intermediate(project, "R2R"), "%.dll$")) do
+    times[files.basename(path)] = process.output { "stat", "--format=%y", path }
+  end
+  assert.is_string(times["System.Console.dll"])
+  return times
+end
+
 describe("With ReadyToRun and single-file, msbuild/pgolua.targets #unsanitized", function()
-  local project, first
-
-  local function publish_compiled(...)
-    local compiled = { "-p:PublishReadyToRun=true", "-p:PublishReadyToRunUseRuntimePackOptimizationData=false" }
-    return publish(project, SELF_CONTAINED, compiled, "-p:PublishSingleFile=true", ...)
-  end
-
-  local function intermediate(path)
-    return files.list(project .. "/obj/Release/net10.0", "%-")[1] .. "/" .. path
-  end
-
-  ---When each ReadyToRun image was written.
-  local function compiled_at()
-    local times = {}
-    for _, path in ipairs(files.list(intermediate "R2R", "%.dll$")) do
-      times[files.basename(path)] = process.output { "stat", "--format=%y", path }
-    end
-    return times
-  end
+  local FLAGS = { SELF_CONTAINED, READY_TO_RUN, "-p:PublishSingleFile=true" }
+  local project
 
   lazy_setup(function()
     project = project_of "hello"
-    -- The core library takes most of crossgen2's time.
-    local exclusion = '<Project><ItemGroup><PublishReadyToRunExclude Include="$(NotCompiled)" /></ItemGroup></Project>'
-    files.write(project .. "/Directory.Build.props", exclusion)
-    process.check(publish_compiled())
-    first = compiled_at()
+    process.check(publish(project, FLAGS))
   end)
 
   it("makes PublishTrimmed use pgolua", function()
-    assert.is_true(files.exists(intermediate "linked/.pgolua-files"))
+    assert.is_true(files.exists(intermediate(project, "linked/.pgolua-files")))
     assert.equal("Hello, World!\n", process.output { project .. "/bin/out/hello" })
     assert.is_true(files.size(project .. "/bin/out/hello") < 25e6)
   end)
 
   it("trims again when nothing has changed, but compiles nothing again", function()
-    assert.matches("Trimming with", process.check(publish_compiled "--no-build").stdout)
-    assert.is_string(first["System.Private.CoreLib.dll"])
-    assert.same(first, compiled_at())
-  end)
-
-  it("compiles an unchanged assembly again if it may hold code of a changed one", function()
-    local changed = "-p:PgoluaArguments=--action copy hello"
-    local bubble = "-p:PublishReadyToRunCrossgen2ExtraArgs=--opt-cross-module:hello"
-    process.check(publish_compiled("--no-build", changed, bubble, "-p:NotCompiled=System.Private.CoreLib.dll"))
-    assert.not_equal(first["System.Console.dll"], compiled_at()["System.Console.dll"])
+    local before = compiled_at(project)
+    assert.matches("Trimming with", process.check(publish(project, FLAGS, "--no-build")).stdout)
+    assert.same(before, compiled_at(project))
   end)
 
   it("fails the build with pgolua's own error", function()
-    local result = publish_compiled("--no-build", "-p:PgoluaArguments=--frobnicate")
+    local result = publish(project, FLAGS, "--no-build", "-p:PgoluaArguments=--frobnicate")
     assert.not_equal(0, result.code)
     assert.matches("error IL1015: there is no option '--frobnicate'", result.stdout, 1, true)
   end)
@@ -105,8 +92,22 @@ describe("In a web project, msbuild/pgolua.targets #unsanitized", function()
   end)
 
   it("publishes nothing of ILLink's after that", function()
-    process.check(publish(project, SELF_CONTAINED, "--no-build"))
+    process.check(publish(project, SELF_CONTAINED, READY_TO_RUN, "--no-build"))
     assert_follows_rules()
+  end)
+
+  it("follows an edited rule, and compiles only the assembly that it changes", function()
+    local before, rules = compiled_at(project), project .. "/rules/greeting.lua"
+    files.write(rules, (files.read(rules):gsub("by the rules", "by new rules")))
+    process.check(publish(project, SELF_CONTAINED, READY_TO_RUN, "--no-build"))
+    assert.equal("by new rules\n", process.output { output .. "/site" })
+    assert.equal(before["System.Console.dll"], compiled_at(project)["System.Console.dll"])
+  end)
+
+  it("compiles the others too if they may hold code of that one", function()
+    local before, inlining = compiled_at(project), "-p:PublishReadyToRunCrossgen2ExtraArgs=--opt-cross-module:site"
+    process.check(publish(project, SELF_CONTAINED, READY_TO_RUN, "--no-build", inlining))
+    assert.not_equal(before["System.Console.dll"], compiled_at(project)["System.Console.dll"])
   end)
 end)
 
