@@ -20,9 +20,9 @@ for word; do case $word in @*) cp "${word#@}" link.rsp ;; esac; done
 mkdir -p "$(sed -n 's/^-out "\(.*\)"$/\1/p' link.rsp)"
 ]]
 
-local SELF_CONTAINED = { "--use-current-runtime", "--self-contained", "--output", "shell" }
--- A browser's program names its own runtime, and its publish cannot go on without the assemblies.
-local FOR_BROWSER = { "-target:ComputeResolvedFilesToPublishList;_RunILLink", "-p:CompressionEnabled=false" }
+local SELF_CONTAINED = { "--use-current-runtime", "--self-contained" }
+-- A browser's program names its own runtime. Compressing would start the recorder in place of Brotli.
+local FOR_BROWSER = { "-p:CompressionEnabled=false" }
 
 local function publish(source, folder)
   nuget.restore()
@@ -31,7 +31,7 @@ local function publish(source, folder)
   process.output { "chmod", "+x", files.write(folder .. "/recorder", RECORDER) }
   process.output({
     { "dotnet", "publish", "--configuration", "Release", is_for_browser and FOR_BROWSER or SELF_CONTAINED },
-    { "--disable-build-servers", "-p:PublishTrimmed=true", "-p:NuGetAudit=false" },
+    { "--disable-build-servers", "--output", "shell", "-p:PublishTrimmed=true", "-p:NuGetAudit=false" },
     { "-p:EnableTrimAnalyzer=false", "-p:RunAnalyzers=false", "-p:EnableSourceControlManagerQueries=false" },
     { "-p:RestorePackagesPath=" .. files.absolute "build/nuget" },
     { "-p:_DotNetHostDirectory=" .. folder, "-p:_DotNetHostFileName=recorder" },
