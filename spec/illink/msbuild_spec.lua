@@ -2,6 +2,7 @@
 local chromium = require "support.chromium"
 local cli = require "support.cli"
 local files = require "support.files"
+local manual = require "support.manual"
 local process = require "support.process"
 
 local SELF_CONTAINED = { "--use-current-runtime", "--self-contained", "-p:PublishTrimmed=true" }
@@ -77,10 +78,15 @@ describe("In a web project, msbuild/pgolua.targets #unsanitized", function()
   lazy_setup(function()
     project = project_of "site"
     output = project .. "/bin/out"
+    files.write(project .. "/rules/wire.lua", manual.example("docs/reflection-rules.md", "-- wire.lua"))
     process.check(publish(project, SELF_CONTAINED))
   end)
 
   it("applies the files of PgoluaRules", assert_follows_rules)
+
+  it("keeps what the manual's rule on a serializer's calls asks for", function()
+    assert.equal("Number=7, Buyer=Ada\n", process.output { output .. "/site", "order" })
+  end)
 
   it("leaves the SDK able to compress static files", function()
     assert.is_true(files.size(output .. "/wwwroot/site.css.br") > 0)

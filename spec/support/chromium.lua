@@ -15,7 +15,8 @@ local FLAGS = {
 ---The command that starts it with a new profile.
 function chromium.command()
   local as_root = process.output { "id", "-u" } == "0\n" and { "--no-sandbox" } or {}
-  return { os.getenv "CHROMIUM" or "chromium-headless-shell", "--user-data-dir=" .. files.temp_folder(), FLAGS, as_root }
+  local browser = os.getenv "CHROMIUM" or "chromium-headless-shell"
+  return { browser, "--user-data-dir=" .. files.temp_folder(), FLAGS, as_root }
 end
 
 ---Serves a folder, opens its index.html, and returns the first text that the page posts to the server.
