@@ -34,6 +34,9 @@ describe("trim.run", function()
       ["must name at least one"] = {},
       ['not "all"'] = { inputs = { "a.dll" }, mode = "all" },
       ["true or false for each switch"] = { inputs = { "a.dll" }, features = { "A" } },
+      ["jobs is a count of threads, not -1"] = { inputs = { "a.dll" }, jobs = -1 },
+      ["jobs is a count of threads, not 1.5"] = { inputs = { "a.dll" }, jobs = 1.5 },
+      ["source must come from illink.settings"] = { source = { "a.dll" } },
       ["not a list of codes"] = { inputs = { "a.dll" }, nowarn = { "2026" } },
     } do
       assert.matches(message, select(2, pcall(trim.run, settings)), 1, true)
@@ -81,6 +84,10 @@ describe("A kind of rule", function()
     local _, problem = pcall(trim.run, { inputs = { shop.application() }, rules = { late "Shop.Log" } })
     assert.matches("run_spec.lua:%d+: context:set_switch works only in the phase switches", problem)
   end)
+
+  it("is refused an argument that would replace one of a rule's own fields", function()
+    assert.matches('has a field "kind"', select(2, pcall(rules.define, "x", { arguments = { "kind" } })))
+  end)
 end)
 
 describe("A rule file", function()
@@ -92,10 +99,17 @@ describe("A rule file", function()
     programs.expect(programs.trim(programs.build "Garden", "--rules", file), { "Garden.Shed", "Garden.Bed::Rake" })
   end)
 
+  it("may return what `require` gives, which includes a path", function()
+    local shared = files.temp_file("shared.lua", 'return { require("pgolua.rules").keep "Garden.Shed" }')
+    local file = files.temp_file("release.lua", ('package.path = %q return require "shared"'):format(shared))
+    programs.expect(programs.trim(programs.build "Garden", "--rules", file), { "Garden.Shed::Store" })
+  end)
+
   it("is refused an argument that its rule would ignore", function()
     for rule, message in pairs {
       ['rules.keep("Shop.Log", "Shop.Flags")'] = "write a rule for each",
       ['rules.keep("Shop.Log", { "Shop.Flags" })'] = "has no option 1",
+      ['rules.keep("Shop.Log", { members = { fields = true } })'] = "is no kind of member",
       ['rules.noop("Shop.Log::*", "Shop.Flags::*")'] = "no use for its argument 2",
       ['rules.returns("Shop.Log::get_IsVerbose", true, false)'] = "no use for its argument 3",
       ['rules.remove_resource("a", "b")'] = "no use for its argument 2",

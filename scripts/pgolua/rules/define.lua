@@ -43,6 +43,7 @@ local KEYS = {
   files = "function",
 }
 local SELECTORS = { selector = true, members = true, types = true }
+local OWN_FIELDS = { kind = true, subject = true, where = true, is_optional = true, selector = true, phases = true }
 local OWN_FOLDER = debug.getinfo(1, "S").source:match "^(.*)define%.lua$"
 
 ---The rule file that is being run.
@@ -114,6 +115,11 @@ local function check_kind(name, kind)
       error(("%s: there is no phase %s; the phases are %s"):format(where, values.show(key), phases), 0)
     elseif type(value) ~= KEYS[key] then
       error(("%s: %s must be a %s, not %s"):format(where, key, KEYS[key], values.show(value)), 0)
+    end
+  end
+  for _, argument in ipairs(kind.arguments or {}) do
+    if OWN_FIELDS[argument] then
+      error(('%s: every rule has a field "%s"; give the argument another name'):format(where, argument), 0)
     end
   end
 end

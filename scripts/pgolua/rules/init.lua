@@ -217,6 +217,9 @@ function rules.load(files)
       local message = tostring(result)
       error(message:find(path:sub(-30), 1, true) and message or ("%s: %s"):format(path, message), 0)
     end
+    if type(result[2]) == "string" and not result[3] then
+      result[2] = nil -- `return require "shared"` also gives the path of that module
+    end
     flatten(path, next(result) and result or nil, list)
   end
   return list

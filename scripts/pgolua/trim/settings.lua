@@ -100,6 +100,10 @@ function settings.check(given)
     return "the setting inputs must name at least one assembly"
   elseif given.mode and not MODES[given.mode] then
     return ('the mode is "auto", "fold", "partial" or "full", not "%s"'):format(given.mode)
+  elseif given.jobs and (math.tointeger(given.jobs) or -1) < 0 then
+    return "the setting jobs is a count of threads, not " .. given.jobs
+  elseif given.source and not given.source.link_policy then
+    return "the setting source must come from illink.settings; to name assemblies, use inputs"
   end
   local parse_codes = require("pgolua.trim.warnings").parse_codes
   return given.target and select(2, require("pgolua.trim.target").parse(given.target))
