@@ -110,12 +110,47 @@ static void note_open(Marker *marker, Demand demand) {
   VECTOR_PUSH(marker->events.open_demands, (OpenDemand){holder, demand.members, demand.cause});
 }
 
+static bool mentions_parameter(Cursor *cursor, uint32_t count, uint32_t number, uint32_t depth) {
+  for (; count && !cursor->failed && depth < SIGNATURE_DEPTH_LIMIT; count--) {
+    Cursor inside = cursor_over(signature_type(cursor));
+    Element element = signature_peek(&inside);
+    cursor_u8(&inside);
+    if (element == ELEMENT_VAR && cursor_compressed(&inside) == number) return true;
+    uint32_t parts = element == ELEMENT_SZARRAY || element == ELEMENT_ARRAY;
+    if (element == ELEMENT_GENERICINST) {
+      signature_type(&inside);
+      parts = cursor_compressed(&inside);
+    }
+    if (mentions_parameter(&inside, parts, number, depth + 1)) return true;
+  }
+  return false;
+}
+
+static bool passes_parameter(Item child, Token named, Item parent, uint32_t number) {
+  if (!item_equal(resolve_type(child.module, named), parent)) return false;
+  Instantiation generics = instantiation_of(child.module, named, NULL);
+  Cursor cursor = cursor_over(generics.arguments);
+  return mentions_parameter(&cursor, generics.count, number, 0);
+}
+
+// The parent's generic arguments have been followed, but they say nothing of U in `class Pair<T, U> : Box<T>`.
+static bool has_parameter_of_its_own(Item child, Item parent) {
+  Module *module = child.module;
+  uint32_t count = rows_count(module_rows_of(module, GENERICPARAM_OWNER, child.token));
+  for (uint32_t number = 0; number < count; number++) {
+    bool is_passed = passes_parameter(child, module_token(module, TYPEDEF_EXTENDS, child.token), parent, number);
+    FOR_EACH_ROW (row, module_rows_of(module, INTERFACEIMPL_CLASS, child.token))
+      is_passed |= passes_parameter(child, module_token(module, INTERFACEIMPL_INTERFACE, row), parent, number);
+    if (!is_passed) return true;
+  }
+  return false;
+}
+
 static void pass_to_child(Marker *marker, Demand demand, Item parent, Item child) {
   demand.type = child;
   demand.from = item_key(child);
   VECTOR_PUSH(marker->demands.queue, demand);
-  // Nothing says what its generic arguments are.
-  if (demand.options & DEMAND_RECURSIVE && is_generic(child) && !is_generic(parent)) note_open(marker, demand);
+  if (demand.options & DEMAND_RECURSIVE && has_parameter_of_its_own(child, parent)) note_open(marker, demand);
 }
 
 static void apply(Marker *marker, Demand demand) {

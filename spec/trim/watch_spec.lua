@@ -128,6 +128,18 @@ describe("A rule on a call", function()
     assert.equal(2, select(2, warnings:gsub("6005 Program::", "")))
   end)
 
+  it("warns of a derived type's generic parameter unless its base or interface is given it", function()
+    local application = compile [[
+      Wire.Write<Box<int>>(new Pair<int, A>()); Wire.Write<Box<int>>(new Fixed<A>());
+      Wire.Write<Box<List<A[]>>>(new Many<A>()); Wire.Write<IBox<A>>(new Plain<A>());
+      class A { } class Box<T> { } interface IBox<T> { }
+      class Pair<T, U> : Box<T> { public U Second => default; } class Fixed<U> : Box<int> { public U Held => default; }
+      class Many<T> : Box<List<T[]>> { } class Plain<T> : IBox<T> { }]]
+    local _, warnings = trimmed(application, WIRE_RULES)
+    table.sort(warnings)
+    assert.same({ "6005 Fixed<U>", "6005 Pair<T,U>" }, warnings)
+  end)
+
   it("sees the constants that a wrapper's callers give, and proves only the calls that it answers", function()
     local application = compile [[
       Ask("Known"); Ask("Other");
