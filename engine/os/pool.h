@@ -32,8 +32,8 @@ uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most);
 void pool_run(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context);
 // The same, while the calling thread does a job until the items run out. With one worker the job is not called.
 void pool_run_beside(Pool *pool, uint32_t count, uint32_t grain, PoolTask *task, void *context, PoolJob *job);
-// Has one worker do a chore whenever it would otherwise wait, from now until the pool is freed. A pool takes one chore;
-// call this again when there is more of it. With one worker it is never done.
+// Has one worker run a task whenever it would otherwise wait, from now until the pool is freed. A pool takes one such
+// task; call this again when it has more to do. With one worker it never runs.
 void pool_set_idle_task(Pool *pool, PoolIdleTask *idle_task, void *context);
 // Runs two jobs side by side, or one after the other when the pool is null or has one worker. A task may call it.
 void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context);

@@ -23,7 +23,7 @@ local FoldPass = {}
 ---@field keep_operators? boolean user-defined ones, once expression trees are used
 ---@field records_reasons? boolean for `why`
 
----Makes the folder's pass a marking one. The folder should have `inline_constants`, and closes with the marker.
+---Makes this fold pass a marking one. It should have `inline_constants`, and closes with the marker.
 ---@param options pgolua.MarkOptions
 ---@return pgolua.Marker
 function FoldPass:marker(options) end
@@ -148,7 +148,7 @@ function Marker:add_attribute(target, parameter, namespace, name, arguments, nam
 ---@param arguments pgolua.Argument[] only the uses whose own start with these
 function Marker:remove_attribute(definer, namespace, name, arguments) end
 
----Marks until it needs something; when it is done, the plan is swept. Questions are answered through the folder.
+---Marks until it needs something; when it is done, the plan is swept. Questions are answered through the fold pass.
 ---@return pgolua.Requests? requests nil when done
 function Marker:mark() end
 
