@@ -187,8 +187,9 @@ static void index_parent(Marker *marker, Item type, Token named, uint32_t depth)
 }
 
 static void index_type(Marker *marker, Item type, uint32_t depth) {
+  if (!type.module || depth > INHERITANCE_LIMIT) return;
   DemandedType *state = demanded(marker, type);
-  if (state->is_indexed || depth > INHERITANCE_LIMIT) return;
+  if (state->is_indexed) return;
   state->is_indexed = true;
   index_parent(marker, type, module_token(type.module, TYPEDEF_EXTENDS, type.token), depth);
   FOR_EACH_ROW (row, module_rows_of(type.module, INTERFACEIMPL_CLASS, type.token))

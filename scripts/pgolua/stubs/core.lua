@@ -401,7 +401,7 @@ function Plan:write(outputs) end
 ---@field infer? boolean take constants from method bodies, not only from substitutions
 ---@field inline_constants? boolean replace every call whose result is known
 
----A plan has one folder at a time.
+---A plan has one fold pass at a time.
 ---@param options pgolua.FoldOptions
 ---@return pgolua.FoldPass
 function Plan:fold_pass(options) end
