@@ -22,6 +22,8 @@ static int new_fold_pass(lua_State *L) {
   if (plan->owner.children) return luaL_error(L, "the plan already has a fold pass");
   FoldPassHandle *handle = owner_new(L, FOLD_PASS_CLASS, sizeof *handle, 1, release);
   handle->program = plan->program;
+  handle->plan = plan->plan;
+  handle->plan->is_final = false;
   handle->status = PASS_WAITING;
   handle->fold_pass = fold_pass_new(plan->plan, options);
   return 1;
@@ -88,6 +90,7 @@ int fold_pass_push_status(lua_State *L, FoldPassHandle *handle, PassStatus statu
   handle->status = status;
   handle->started = true;
   if (status == PASS_FAILED) return program_raise(L, handle->program);
+  handle->plan->is_final = status == PASS_DONE;
   if (status == PASS_DONE) return push_text(L, NULL);
   Requests requests = fold_requests(handle->fold_pass);
   lua_createtable(L, 0, 2);

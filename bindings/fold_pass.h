@@ -9,6 +9,7 @@
 typedef struct {
   Owner owner;
   ProgramHandle *program;
+  Plan *plan;
   FoldPass *fold_pass;
   PassStatus status; // of the last step
   bool started;

@@ -57,6 +57,7 @@ static int new_marker(lua_State *L) {
       .keep_dependency_attributes = get_boolean(L, 2, "keep_dependency_attributes"),
       .used_attributes_only = get_boolean(L, 2, "used_attributes_only"),
       .keep_operators = get_boolean(L, 2, "keep_operators"),
+      .is_cautious = get_boolean(L, 2, "is_cautious"),
       .records_reasons = get_boolean(L, 2, "records_reasons"),
   };
   if (fold_pass->owner.children || fold_pass->started)
@@ -133,6 +134,32 @@ static int keep_members(lua_State *L) {
   return 0;
 }
 
+// marker:reach_members(members, name, cause)
+static int reach_members(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  uint32_t members = (uint32_t)luaL_checkinteger(L, 2);
+  marker_reach_members(handle->marker, members, lua_isnoneornil(L, 3) ? NULL : check_text(L, 3), check_cause(L, 4));
+  return 0;
+}
+
+static int reach_kept_types(lua_State *L) {
+  marker_reach_kept_types(marker_check_running(L, 1)->marker);
+  return 0;
+}
+
+static int keep_module_whole(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  Module *module = check_shipping(L, 2, handle);
+  marker_keep_module_whole(handle->marker, module, check_cause(L, 3));
+  return 0;
+}
+
+static int trust(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  reflection_trust(marker_reflection(handle->marker), check_shipping(L, 2, handle));
+  return 0;
+}
+
 // marker:set_role(namespace, name, role)
 static int set_role(lua_State *L) {
   static const char *const roles[] = {
@@ -185,6 +212,10 @@ void bind_marker(lua_State *L) {
       {"mark", mark},
       {"keep_members", keep_members},
       {"set_role", set_role},
+      {"reach_members", reach_members},
+      {"reach_kept_types", reach_kept_types},
+      {"keep_module_whole", keep_module_whole},
+      {"trust", trust},
       {NULL, NULL},
   };
   class_extend(L, FOLD_PASS_CLASS, NULL, of_fold_pass);

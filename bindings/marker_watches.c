@@ -25,13 +25,22 @@ static void set_item(lua_State *L, ProgramHandle *program, const char *key, Item
   set_field(L, key);
 }
 
+static void set_user(lua_State *L, MarkerHandle *handle, Item member) {
+  Arena *scratch = &handle->program->scratch;
+  ArenaMark mark = arena_mark(scratch);
+  Item user = reflection_user_method(marker_reflection(handle->marker), member, scratch);
+  arena_release(scratch, mark);
+  set_item(L, handle->program, "user", user);
+}
+
 static void set_arguments(lua_State *L, ItemHandle caller, const char *key, Instantiation generics) {
   Cursor cursor = cursor_over(generics.arguments);
   signature_push_list(L, caller, &cursor, generics.count);
   set_field(L, key);
 }
 
-static void push_use(lua_State *L, ProgramHandle *program, const void *event) {
+static void push_use(lua_State *L, MarkerHandle *handle, const void *event) {
+  ProgramHandle *program = handle->program;
   UseEvent use = *(const UseEvent *)event;
   ItemHandle caller = {program, use.caller};
   Module *module = use.caller.module;
@@ -49,6 +58,7 @@ static void push_use(lua_State *L, ProgramHandle *program, const void *event) {
   }
   lua_createtable(L, 0, 6);
   set_item(L, program, "caller", use.caller);
+  set_user(L, handle, use.caller);
   set_item(L, program, "target", use.target);
   if (use.offset != NO_IL_OFFSET) set_integer(L, "offset", use.offset);
   set_boolean(L, "is_call", use.is_call);
@@ -56,14 +66,16 @@ static void push_use(lua_State *L, ProgramHandle *program, const void *event) {
   set_arguments(L, caller, "method_arguments", of_method);
 }
 
-static void push_type(lua_State *L, ProgramHandle *program, const void *event) {
+static void push_type(lua_State *L, MarkerHandle *handle, const void *event) {
+  ProgramHandle *program = handle->program;
   const TypeEvent *type = event;
   lua_createtable(L, 0, 2);
   set_item(L, program, "type", type->type);
   set_boolean(L, "is_instantiated", type->is_instantiated);
 }
 
-static void push_open_demand(lua_State *L, ProgramHandle *program, const void *event) {
+static void push_open_demand(lua_State *L, MarkerHandle *handle, const void *event) {
+  ProgramHandle *program = handle->program;
   const OpenDemand *demand = event;
   lua_createtable(L, 0, 3);
   set_item(L, program, "holder", demand->holder);
@@ -71,9 +83,23 @@ static void push_open_demand(lua_State *L, ProgramHandle *program, const void *e
   set_integer(L, "cause", demand->cause);
 }
 
+static void push_site(lua_State *L, MarkerHandle *handle, const void *event) {
+  const UnprovedSite *site = event;
+  ProgramHandle *program = handle->program;
+  lua_createtable(L, 0, 8);
+  set_integer(L, "code", site->code);
+  set_item(L, program, "module", (Item){site->origin.module, token_make(TABLE_MODULE, 1)});
+  set_item(L, program, "origin", site->origin);
+  set_user(L, handle, site->origin);
+  if (site->offset != NO_IL_OFFSET) set_integer(L, "offset", site->offset);
+  set_integer(L, "members", site->wanted.members);
+  set_text(L, "name", site->wanted.name);
+  set_item(L, program, "callee", site->wanted.callee);
+}
+
 typedef struct {
   const char *key;
-  void (*push)(lua_State *L, ProgramHandle *program, const void *event);
+  void (*push)(lua_State *L, MarkerHandle *handle, const void *event);
   Bytes events;
   size_t size;
 } EventList;
@@ -86,7 +112,8 @@ static int events(lua_State *L) {
   const MarkEvents *all = marker_events(handle->marker);
   if (!all) return push_text(L, NULL);
   EventList lists[] = {EVENT_LIST("uses", push_use, all->uses), EVENT_LIST("types", push_type, all->types),
-                       EVENT_LIST("open_demands", push_open_demand, all->open_demands)};
+                       EVENT_LIST("open_demands", push_open_demand, all->open_demands),
+                       EVENT_LIST("sites", push_site, all->sites)};
   // Making a table may run a finalizer that resumes the pass, which would overwrite the engine's lists.
   Arena *scratch = &handle->program->scratch;
   ArenaMark mark = arena_mark(scratch);
@@ -95,7 +122,8 @@ static int events(lua_State *L) {
   for (const EventList *list = lists; list < lists + COUNT_OF(lists); list++) {
     lua_newtable(L);
     for (size_t at = 0; at < list->events.size; at += list->size) {
-      list->push(L, handle->program, list->events.data + at);
+      owner_check(L, 1, MARKER_CLASS);
+      list->push(L, handle, list->events.data + at);
       list_append(L);
     }
     set_field(L, list->key);

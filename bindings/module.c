@@ -104,6 +104,12 @@ static int read_resource(lua_State *L) {
   return push_bytes(L, module_resource(module, token));
 }
 
+static int read_literals(lua_State *L) {
+  Bytes heap = self(L)->user_strings;
+  lua_pushlstring(L, (const char *)heap.data, heap.size);
+  return 1;
+}
+
 static int resolve(lua_State *L) {
   ItemHandle *handle = item_check(L, 1, TABLE_MODULE);
   Item item = {handle->item.module, check_token(L, 2)};
@@ -151,6 +157,7 @@ void bind_module(lua_State *L) {
   };
   static const luaL_Reg methods[] = {
       {"read_resource", read_resource},
+      {"read_literals", read_literals},
       {"resolve", resolve},
       {"search", search},
       {"attribute_uses", attributes_in_module},

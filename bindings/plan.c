@@ -32,6 +32,16 @@ static int changes(lua_State *L) {
   return push_boolean(L, plan ? plan->changed : module->edits != NULL);
 }
 
+static int discard(lua_State *L) {
+  PlanHandle *handle = plan_check(L, 1);
+  Module *module = item_check_in(L, 2, TABLE_MODULE, handle->program).module;
+  luaL_argcheck(L, !module->edits, 2, "a rule has edited the module");
+  // A pass that still runs may hold on to the plan's rows.
+  luaL_argcheck(L, !handle->owner.children || handle->plan->is_final, 1, "its pass is not done");
+  plan_discard(plan_of(handle->plan, module));
+  return 0;
+}
+
 static int dead_offsets(lua_State *L) {
   PlanHandle *handle = plan_check(L, 1);
   Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
@@ -65,6 +75,7 @@ void bind_plan(lua_State *L) {
   static const luaL_Reg of_program[] = {{"plan", new_plan}, {NULL, NULL}};
   static const luaL_Reg methods[] = {{"changes", changes},
                                      {"dead_offsets", dead_offsets},
+                                     {"discard", discard},
                                      {"remove_resource", remove_resource},
                                      {"remove_attribute", remove_attribute},
                                      {NULL, NULL}};

@@ -98,6 +98,7 @@ static void push_possibility(lua_State *L, ScanHandle *handle, const Possibility
   set_flag(L, "is_nullable", it->is_nullable);
   set_flag(L, "is_address", it->is_address);
   if (it->kind == POSSIBLY_PARAMETER && it->number) set_integer(L, "index", it->number);
+  if (it->kind == POSSIBLY_RESULT) set_integer(L, "offset", it->number);
   set_declared_type(L, handle, it);
   switch (it->kind) {
   case POSSIBLY_UNKNOWN:

@@ -60,7 +60,20 @@ static int load_stock(lua_State *L) {
   return 1;
 }
 
+static int list_stock(lua_State *L) {
+  const char *folder = check_text(L, 1);
+  lua_newtable(L);
+  for (const EmbeddedScript *script = embedded_scripts; script->path; script++) {
+    if (strncmp(script->path, folder, strlen(folder)) != 0) continue;
+    push_text(L, script->path);
+    list_append(L);
+  }
+  return 1;
+}
+
 void bind_embedded(lua_State *L) {
+  lua_pushcfunction(L, list_stock);
+  set_field(L, "stock_files");
   lua_pushcfunction(L, load_stock);
   set_field(L, "stock");
 }

@@ -7,8 +7,9 @@ local parser = command.parser
 parser:argument("input", "An application's .dll, which brings its whole folder, or a library."):args "+"
 parser:option("-o --output", "The folder to write.", "trimmed"):argname "DIR"
 parser
-  :option("--mode", "full: trim all. partial: what is marked trimmable. fold: only blocks. auto: full if safe.", "auto")
+  :option("--mode", "auto: what is safe. full: all. partial: what is marked trimmable. fold: only blocks.", "auto")
   :choices { "auto", "fold", "partial", "full" }
+parser:option("--assume", "Promise no-plugins, or no-framework-names."):argname("ANSWER"):count "*"
 parser:option("--rules", "A Lua file of rules."):argname("F.lua"):count "*"
 parser:option("--substitutions", "A file of ILLink's substitution XML."):argname("F.xml"):count "*"
 parser:option("--descriptor", "A file of ILLink's descriptor XML."):argname("F.xml"):count "*"
@@ -49,11 +50,11 @@ for _, text in ipairs(options.feature) do
   features[name] = value
 end
 
-local is_question = options.why[1] or options.what_if
 local settings = {
   inputs = options.input,
   output = options.output,
-  mode = is_question and options.mode == "auto" and "full" or options.mode,
+  mode = options.what_if and options.mode == "auto" and "full" or options.mode,
+  assume = options.assume,
   rules = options.rules,
   features = features,
   target = options.target,

@@ -95,7 +95,8 @@ static Value call(ScannerRun *run, const IlInstruction *instruction, const Value
   Value result = values_one(run->values, (Possibility){.kind = POSSIBLY_RESULT,
                                                        .is_new = instruction->opcode == OP_NEWOBJ,
                                                        .item = {run->method.module, callee},
-                                                       .context = run->method.token});
+                                                       .context = run->method.token,
+                                                       .number = scanner->keeps_spellings ? instruction->offset : 0});
   result =
       scanner->call ? scanner->call(scanner, run->method, &site, result) : type_from_handle(run, callee, &site, result);
   for (uint32_t i = 0; i < count; i++) scanner_lose_elements(run, scanner_dereference(run, operands[i]));

@@ -22,7 +22,7 @@ typedef struct Scanner {
   // argument always reads as its parameter, a local as anything stored in it further up, and `ldind` as unknown.
   bool is_coarse;
   bool sees_through_byrefs; // an operand that is an address is given as the value behind it
-  bool keeps_spellings;     // values tell List<int> from List<string>
+  bool keeps_spellings;     // values tell List<int> from List<string>, and a result's `number` is its call's offset
   // What a call gives, where `result` is all that the scanner knows. It must depend on its arguments alone.
   Value (*call)(struct Scanner *scanner, Item method, const Site *site, Value result);
   void *context;

@@ -123,7 +123,7 @@ bool attributes_decide(Marker *marker, Item attribute) {
     uint32_t parent = token_table(module_token(module, ATTRIBUTE_PARENT, attribute.token));
     // An assembly's own attributes are no reason to ship another assembly.
     if ((parent == TABLE_ASSEMBLY || parent == TABLE_MODULE) && !marks->is_whole && !marks->is_library &&
-        *fate != FATE_ESSENTIAL) {
+        reflection_trusts(marker->reflection, module) && *fate != FATE_ESSENTIAL) {
       if (type.module && is_linked(marker, type.module))
         conditional.needs[1] = row_mark(item_in_module(type, token_make(TABLE_MODULE, 1)), KEPT);
       conditional.needs[2] = row_mark(target_of(marker, attribute, name), KEPT);
@@ -150,7 +150,7 @@ static void mark_setter(Marker *marker, Item type, const AttributeValue *argumen
        depth++, type = resolve_base(type)) {
     Token member = argument->is_field ? module_first_member(type.module, type.token, TABLE_FIELD, name)
                                       : named_accessor(type, name, SEMANTICS_SETTER);
-    mark(marker, item_in_module(type, member), KEPT, "sets");
+    mark(marker, item_in_module(type, member), marker->options.is_cautious ? VISIBLE : KEPT, "sets");
     if (member) return;
   }
 }

@@ -156,7 +156,8 @@ static void admit_bodies(Marker *marker) {
   sort_numbers(marker->bodies.items, marker->bodies.count, NEIGHBOURHOOD);
   while (marker->bodies.count > waiting) {
     Item method = row_mark_item(marker, VECTOR_POP(marker->bodies));
-    if (is_linked(marker, method.module)) fold_want(marker->fold_pass, method);
+    if (is_linked(marker, method.module) || marker->modules[method.module->index].was_linked)
+      fold_want(marker->fold_pass, method);
     add_task(marker, EXAMINE_BODY, method);
   }
   exchange(&marker->tasks, &marker->admitted);
@@ -195,9 +196,12 @@ static void run_deferred(Marker *marker) {
 static bool rest(Marker *marker) {
   const MarkEvents *events = &marker->events;
   demands_follow(marker);
+  reaches_follow(marker);
   if (has_work(marker)) return true;
   watches_collect(marker);
-  marker->is_at_rest = marker->owes_events || events->uses.count || events->types.count || events->open_demands.count;
+  reaches_collect_sites(marker);
+  marker->is_at_rest = marker->owes_events || events->uses.count || events->types.count || events->open_demands.count ||
+                       events->sites.count;
   marker->owes_events = false;
   if (!marker->is_at_rest && marker->defers) run_deferred(marker);
   return !marker->is_at_rest;
@@ -214,7 +218,8 @@ PassStatus mark_program(Marker *marker, Error *error) {
   if (!marker->started) roots_start(marker);
   marker->started = true;
   if (marker->is_at_rest)
-    marker->events.uses.count = marker->events.types.count = marker->events.open_demands.count = 0;
+    marker->events.uses.count = marker->events.types.count = marker->events.open_demands.count =
+        marker->events.sites.count = 0;
   marker->is_at_rest = false;
   do {
     if (!marker->is_admitted) {

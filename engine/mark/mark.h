@@ -26,6 +26,7 @@ typedef struct {
   bool keep_dependency_attributes;
   bool used_attributes_only;
   bool keep_operators;  // user-defined ones, once expression trees are used
+  bool is_cautious;     // reflection gives sites and not warnings, and sees all that its objects lead to
   bool records_reasons; // for marker_why
 } MarkOptions;
 
@@ -95,6 +96,15 @@ enum {
 // Keeps a type with the members that a [DynamicallyAccessedMembers] of those kinds would.
 void marker_keep_members(Marker *marker, Item type, uint32_t members, uint32_t options, Cause cause);
 
+// ---- Reaches, for a cautious marker.
+
+// Keeps those kinds of member, or only those of one name, on every type that the program can get hold of.
+void marker_reach_members(Marker *marker, uint32_t members, const char *name, Cause cause);
+// The program can get hold of any type of its own that is kept, as through a stack trace.
+void marker_reach_kept_types(Marker *marker);
+// From now on a linked module is kept whole, with all that its own bytes refer to. It is still folded.
+void marker_keep_module_whole(Marker *marker, Module *module, Cause cause);
+
 // Uses of an attribute are left out of linked modules. `definer` is the module that defines it, or null for any.
 // With arguments, only those uses go whose own start with them: numbers compare by `integer`, the rest by `text`.
 void marker_remove_attribute(Marker *marker, const Module *definer, const char *space, const char *name,
@@ -132,6 +142,7 @@ typedef struct {
   UseEvents uses;
   VECTOR(TypeEvent) types;
   VECTOR(OpenDemand) open_demands;
+  UnprovedSites sites; // sorted
 } MarkEvents;
 
 // Null unless the pass is waiting at rest. They last until it is called again.

@@ -8,7 +8,7 @@ Marker *marker_new(FoldPass *fold_pass, MarkOptions options) {
   Plan *plan = fold_pass->plan;
   *marker = (Marker){.fold_pass = fold_pass, .plan = plan, .program = plan->program, .options = options};
   marker->defers = true;
-  marker->reflection = reflection_new(plan);
+  marker->reflection = reflection_new(plan, options.is_cautious);
   fold_pass->hook_context = marker;
   marker->modules = NEW(ModuleMarks, plan->file_count);
   marker->outputs = NEW(WorkerOutput, pool_size(plan->program->pool));
@@ -28,6 +28,7 @@ void marker_free_work(Marker *marker) {
   marker->spent_conditional = 0;
   VECTOR_FREE(marker->implemented);
   VECTOR_FREE(marker->kept_types);
+  map_free(&marker->reaches.named);
   map_free(&marker->watches.numbers);
   VECTOR_FREE(marker->watches.types);
   VECTOR_FREE(marker->demands.queue);
@@ -46,11 +47,13 @@ void marker_free(Marker *marker) {
     VECTOR_FREE(output->stack_rows);
     VECTOR_FREE(output->findings.needs);
     VECTOR_FREE(output->findings.warnings);
+    VECTOR_FREE(output->findings.sites);
     arena_free(&output->findings.arena);
   }
   reflection_free(marker->reflection);
   VECTOR_FREE(marker->roles);
   map_free(&marker->role_indexes);
+  VECTOR_FREE(marker->events.sites);
   VECTOR_FREE(marker->events.uses);
   VECTOR_FREE(marker->events.types);
   VECTOR_FREE(marker->events.open_demands);

@@ -65,6 +65,8 @@ typedef struct {
   Action action;
   uint32_t optimizations;
   bool is_whole, is_library;
+  bool was_linked; // before marker_keep_module_whole
+  uint32_t row_total;
   atomic_bool has_bits;
   _Atomic(uint16_t) *bits[TABLE_COUNT]; // by row. Only the marker's thread sets any
   uint32_t *waiting[TABLE_COUNT];       // by row: the first conditional mark's index + 1
@@ -75,6 +77,8 @@ typedef struct {
   U32Vector renamed_attributes;         // those that name a type through a facade
   uint32_t *searched;                   // by method: how many watches its body has been searched for
   UseEvents uses;                       // found by the last search
+  uint64_t *held;    // by row_place: a type that reflection can get hold of, or a row that has led to its types
+  uint32_t *reached; // by type: the reaches that it last had its members kept for
 } ModuleMarks;
 
 // One of the interfaces that a type has, directly or through others.
@@ -178,6 +182,14 @@ typedef struct {
   bool has_derived;
 } Demands;
 
+typedef struct {
+  uint32_t members;
+  Cause causes[32], first_cause; // the former by bit of `members`
+  Map named;                     // by the hash of a name: the cause above the kinds
+  uint32_t generation;           // grows with each of those
+  bool holds_every_type, has_changed;
+} Reaches;
+
 struct Marker {
   FoldPass *fold_pass;
   Plan *plan;
@@ -210,6 +222,7 @@ struct Marker {
   RowMarks kept_types; // in the order in which they were followed
   Watches watches;
   Demands demands;
+  Reaches reaches;
   MarkEvents events;
   bool owes_events, is_at_rest;
   uint64_t current;    // whose consequences are being marked
@@ -286,6 +299,8 @@ bool role_is_on(const Marker *marker, Item parent, Role role);
 // ---- What waits until marking is at rest.
 
 void demands_follow(Marker *marker);
+void reaches_follow(Marker *marker);
+void reaches_collect_sites(Marker *marker);
 void watches_collect(Marker *marker);
 
 // ---- The consequences of newly set bits, one file for each kind of row or of reason.

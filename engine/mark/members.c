@@ -120,6 +120,9 @@ static void follow_kept_method(Marker *marker, Item method) {
 
 void members_follow_method(Marker *marker, Item method, uint32_t bits) {
   if (bits & KEPT) follow_kept_method(marker, method);
+  // A property that reflection is handed through one accessor can be used through the other.
+  if (bits & VISIBLE && marker->options.is_cautious)
+    mark(marker, item_in_module(method, module_association(method.module, method.token)), VISIBLE, "is an accessor of");
   if (!(bits & BODY)) return;
   const KnownMethod *known = fold_known_method(marker->fold_pass, method);
   if (known && known->kind == KNOWN_THROW && !marker->needs_throw_stub) mark_throw_stub(marker, method.module);

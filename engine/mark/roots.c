@@ -81,6 +81,27 @@ void roots_follow_module(Marker *marker, Module *module) {
   typemaps_index_module(marker, module);
 }
 
+// Folding has hidden some references from marking, and others were to be pointed past their facades.
+void marker_keep_module_whole(Marker *marker, Module *module, Cause cause) {
+  static const Table referring[] = {TABLE_TYPEREF,    TABLE_MEMBERREF,     TABLE_TYPESPEC,
+                                    TABLE_METHODSPEC, TABLE_STANDALONESIG, TABLE_ATTRIBUTE};
+  static const Table forwarded[] = {TABLE_TYPEREF, TABLE_EXPORTEDTYPE};
+  ModuleMarks *marks = marks_of(marker, module);
+  marker->current = cause;
+  mark(marker, module_row(module), KEPT, is_root);
+  if (!is_linked(marker, module)) return;
+  marks->action = ACTION_COPY;
+  marks->was_linked = true;
+  marker->current = item_key(module_row(module));
+  mark_whole_module(marker, module, "is kept whole, with");
+  for (size_t i = 0; i < COUNT_OF(referring); i++)
+    FOR_EACH_ROW (row, module_rows(module, referring[i])) mark(marker, (Item){module, row}, KEPT, "refers to");
+  for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+    FOR_EACH_ROW (row, module_rows(module, forwarded[i])) references_mark_forwarder(marker, (Item){module, row});
+  FOR_EACH (attribute, marks->renamed_attributes)
+    VECTOR_PUSH(marker->queue, row_mark((Item){module, *attribute}, KEPT));
+}
+
 static bool type_is_exposed(const Module *module, Token type, bool has_friends) {
   for (; type; type = module_owner(module, type)) {
     uint32_t visibility = module_cell(module, TYPEDEF_FLAGS, type) & TYPE_VISIBILITY;

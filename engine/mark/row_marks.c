@@ -23,6 +23,7 @@ void marks_init(ModuleMarks *marks, Module *module) {
   for (uint32_t table = 0; table < TABLE_COUNT; bits += module->row_counts[table++] + 1) marks->bits[table] = bits;
   for (size_t i = 0; i < COUNT_OF(awaited); i++)
     marks->waiting[awaited[i]] = NEW(uint32_t, module->row_counts[awaited[i]] + 1);
+  marks->row_total = (uint32_t)rows;
   marks->stack_notes = NEW(_Atomic(uint8_t), rows);
   marks->marked_signatures = NEW(uint64_t, BITSET_WORDS(module->blobs.size));
   flag_parents(marks, ATTRIBUTE_PARENT, HAS_ATTRIBUTES);
@@ -34,7 +35,10 @@ void marks_free_work(ModuleMarks *marks) {
   for (uint32_t table = 0; table < TABLE_COUNT; table++) free(marks->waiting[table]);
   memset(marks->waiting, 0, sizeof marks->waiting);
   free(marks->searched);
-  marks->searched = NULL;
+  free(marks->reached);
+  free(marks->held);
+  marks->searched = marks->reached = NULL;
+  marks->held = NULL;
   free(marks->stack_notes);
   marks->stack_notes = NULL;
   map_free(&marks->attribute_fates);

@@ -55,6 +55,17 @@ ModulePlan *plan_of(Plan *plan, Module *module) {
   return *slot;
 }
 
+void plan_discard(ModulePlan *plan) {
+  plan->changed = false;
+  memset(plan->bodies, 0, (plan->module->row_counts[TABLE_METHOD] + 1) * sizeof *plan->bodies);
+  memset(plan->removed, 0, sizeof plan->removed);
+  memset(plan->column_changed, 0, sizeof plan->column_changed);
+  for (uint32_t table = 0; table < TABLE_COUNT; table++) plan->added[table].count = 0;
+  map_free(&plan->cells);
+  map_free(&plan->added_bodies);
+  map_free(&plan->imports);
+}
+
 const char *plan_obstacle(const Module *module) {
   const PeImage *image = &module->image;
   bool ready_to_run = r2r_header(image).present;

@@ -41,6 +41,7 @@ typedef struct {
   uint32_t file_count;
   _Atomic(ModulePlan *) *modules;
   bool is_swept;
+  bool is_final; // its pass is done
   pthread_mutex_t lock;
 } Plan;
 
@@ -57,6 +58,8 @@ static inline bool plan_deletes(const Plan *plan, const Module *module) {
 // The plan of one module alone, which its caller frees.
 ModulePlan *module_plan_new(Module *module);
 void module_plan_free(ModulePlan *plan);
+// Forgets every edit, so that the module is copied.
+void plan_discard(ModulePlan *plan);
 // Why a module cannot be rewritten, such as "it is mixed-mode", or null when it can.
 const char *plan_obstacle(const Module *module);
 

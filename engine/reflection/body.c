@@ -103,10 +103,12 @@ static Scan scan_body(ReflectionContext *context, Scanner *scanner, const IlFlow
 // The framework's suppressions are written against the coarse view, so warnings come from that. Known types that
 // only the exact view sees arrive are kept as well.
 static void scan_both_ways(ReflectionContext *context, Scanner *scanner, const IlFlowgraph *graph) {
-  Scan scan = scan_body(context, scanner, graph, true);
-  if (!scan.failure && !scan.may_have_missed) return;
-  context->is_silent = !scan.failure;
-  scan = scan_body(context, scanner, graph, false);
+  if (!context_is_cautious(context)) {
+    Scan coarse = scan_body(context, scanner, graph, true);
+    if (!coarse.failure && !coarse.may_have_missed) return;
+    context->is_silent = !coarse.failure;
+  }
+  Scan scan = scan_body(context, scanner, graph, false);
   if (scan.failure) CONTEXT_WARN(context, 2126, "Its use of reflection can't be followed: %s.", scan.failure);
 }
 
@@ -135,6 +137,7 @@ static void solve_shared_locals(const ReflectionContext *context, Scanner *scann
       VECTOR_PUSH(graphs, graph);
     error_clear(&error);
   }
+  scanner->is_coarse = !context_is_cautious(context);
   scanner->follows_hoisted = scanner->hoisted_changed = true;
   for (uint32_t round = 0; scanner->hoisted_changed && round < ROUND_LIMIT; round++) {
     scanner->hoisted_changed = false;

@@ -161,7 +161,7 @@ static Value type_map(const Call *call, NeedKind kind) {
 
 static Value obey_silently(const Call *call) {
   ReflectionContext context = *call->context;
-  context.is_silent = true;
+  context.is_silent |= !context_is_cautious(&context);
   Call silent = *call;
   silent.context = &context;
   return obey_annotations(&silent);

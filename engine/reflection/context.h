@@ -30,10 +30,12 @@ typedef struct {
   _Atomic(ModuleCache *) cache;
   pthread_mutex_t lock;
   VECTOR(Note) added;
+  bool is_trusted;
 } ReflectedModule;
 
 struct Reflection {
   Plan *plan;
+  bool is_cautious;
   ReflectedModule *modules;
   Arena arena;
 };
@@ -47,7 +49,19 @@ typedef struct {
   bool is_silent;
   bool needs_caller;      // generated code that none of the user's leads to never runs, and draws no warning
   bool applies_hierarchy; // members are kept for the annotation of the type `origin`
+  Wanted wanted;          // by a site that is noticed
 } ReflectionContext;
+
+// Whether the origin's suppressions and [RequiresUnreferencedCode] are to be ignored, and its values followed exactly.
+static inline bool context_is_cautious(const ReflectionContext *context) {
+  return !reflection_trusts(context->reflection, context->origin.module);
+}
+
+static inline ReflectionContext context_wanting(const ReflectionContext *context, uint32_t members) {
+  ReflectionContext wanting = *context;
+  wanting.wanted.members = members;
+  return wanting;
+}
 
 // ---- reflection.c
 
@@ -82,9 +96,10 @@ const GeneratedCode *context_generated_code(const ReflectionContext *context, It
 // The message's arguments are worked out only when the warning is given. Nothing is, in code that itself requires
 // unreferenced code.
 #define CONTEXT_WARN(context, code, ...)                                                                               \
-  (context_wants_warning(context, code) ? context_add_warning(context, code, __VA_ARGS__) : (void)0)
+  (context_notice(context, code) ? context_add_warning(context, code, __VA_ARGS__) : (void)0)
 
-bool context_wants_warning(const ReflectionContext *context, uint16_t code);
+// Whether a warning is due. A cautious analysis records a site instead, and gives false.
+bool context_notice(const ReflectionContext *context, uint16_t code);
 void context_add_warning(const ReflectionContext *context, uint16_t code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 // The [RequiresUnreferencedCode] that covers a member's own code, and the one that its users must heed. May be null.

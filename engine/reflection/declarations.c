@@ -73,6 +73,12 @@ static void compare_places(const ReflectionContext *context, uint16_t code, Poss
   Possibility other = own;
   other.item = base;
   if (context_promised(context, &own) == context_promised(context, &other)) return;
+  if (context->reflection->is_cautious) {
+    ReflectionContext wanting =
+        context_wanting(context, context_promised(context, &own) | context_promised(context, &other));
+    context_notice(&wanting, code);
+    return;
+  }
   reflection_warn(context->reflection, context->findings, code, context->origin,
                   "[DynamicallyAccessedMembers] on %s must be the same as on %s.", context_place_name(context, &own),
                   context_place_name(context, &other));

@@ -165,8 +165,9 @@ static void require_of_place(const ReflectionContext *context, const Possibility
   if (value->kind == POSSIBLY_RESULT && value->number)
     context_need(context, NEED_HIERARCHY, program_item(context->reflection->plan->program, value->number));
   if (!missing) return;
+  ReflectionContext wanting = context_wanting(context, missing);
   CONTEXT_WARN(
-      context, FIRST_CODE + RANKS * rank_of(value) + rank_of(place),
+      &wanting, FIRST_CODE + RANKS * rank_of(value) + rank_of(place),
       "The type in %s needs %s kept, but it comes from %s, which has no [DynamicallyAccessedMembers] for that.",
       context_place_name(context, place), context_members_name(context, missing), context_place_name(context, value));
 }
@@ -192,7 +193,8 @@ void context_require(const ReflectionContext *context, const Possibility *value,
     const char *name = context_text(context, value);
     if (name) context_require_named(context, bytes_of_text(name), members);
   } else {
-    CONTEXT_WARN(context, FIRST_CODE + rank_of(place), "The type in %s needs %s kept, but nothing is known of it.",
+    ReflectionContext wanting = context_wanting(context, members);
+    CONTEXT_WARN(&wanting, FIRST_CODE + rank_of(place), "The type in %s needs %s kept, but nothing is known of it.",
                  context_place_name(context, place), context_members_name(context, members));
   }
 }

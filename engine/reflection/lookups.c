@@ -63,7 +63,11 @@ static Value look_up(const Call *call, Lookup lookup, const Possibility *type, c
     lookup.query.name = context_text(call->context, name);
     return lookup.query.name ? find_named(call, type->item, lookup.query) : VALUE_NONE;
   }
-  call_require(call, type, lookup.sequence, lookup.members);
+  ReflectionContext by_name = *call->context;
+  if (lookup.is_exact && name->kind == POSSIBLY_STRING) by_name.wanted.name = context_text(call->context, name);
+  Call named = *call;
+  named.context = &by_name;
+  call_require(&named, type, lookup.sequence, lookup.members);
   if (lookup.query.sort != SORT_TYPE) return call->result;
   // Keeping a type's nested types keeps them whole.
   return call_result_with(call,

@@ -225,3 +225,33 @@ void reflection_find_members(Reflection *reflection, Item type, uint32_t members
   ReflectionContext context = {reflection, findings, scratch, type, .offset = NO_IL_OFFSET, .is_silent = true};
   context_keep_members(&context, type, members, false);
 }
+
+uint32_t reflection_kind_of(const Module *module, Token member) {
+  static const MemberSort sorts[TABLE_COUNT] = {[TABLE_METHOD] = SORT_METHOD,
+                                                [TABLE_FIELD] = SORT_FIELD,
+                                                [TABLE_TYPEDEF] = SORT_TYPE,
+                                                [TABLE_PROPERTY] = SORT_PROPERTY,
+                                                [TABLE_EVENT] = SORT_EVENT};
+  MemberSort sort = sorts[token_table(member)];
+  bool is_public = (flags_of(module, member) & MEMBER_ACCESS) == MEMBER_PUBLIC;
+  if (sort != SORT_METHOD || !is_constructor(module, member)) return kinds[sort][!is_public][0];
+  if (!is_public) return MEMBERS_OTHER_CONSTRUCTORS;
+  Cursor signature = cursor_over(signature_of(module, member));
+  bool has_parameters = signature_method_header(&signature).parameter_count;
+  return MEMBERS_PUBLIC_CONSTRUCTORS & ~(has_parameters ? (uint32_t)MEMBERS_DEFAULT_CONSTRUCTOR : 0);
+}
+
+uint32_t reflection_members_asked(Reflection *reflection, Item item) {
+  uint32_t traits = traits_of_item(reflection, item), table = token_table(item.token), members = 0;
+  if (traits & TRAIT_ANNOTATED && table != TABLE_TYPEDEF) {
+    uint32_t count = table == TABLE_METHOD ? signature_shape(item.module, item.token).parameter_count : 0;
+    for (uint32_t slot = 0; slot <= count; slot++) members |= slot_of_item(reflection, item, slot);
+  }
+  if (!(traits & TRAIT_ANNOTATED_GENERICS)) return members;
+  FOR_EACH_ROW (parameter, module_rows_of(item.module, GENERICPARAM_OWNER, item.token)) {
+    members |= slot_of_item(reflection, (Item){item.module, parameter}, SLOT_ITSELF);
+    if (module_cell(item.module, GENERICPARAM_FLAGS, parameter) & GENERIC_DEFAULT_CONSTRUCTOR)
+      members |= MEMBERS_DEFAULT_CONSTRUCTOR;
+  }
+  return members;
+}

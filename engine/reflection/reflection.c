@@ -3,12 +3,22 @@
 
 static const Table referring_tables[] = {TABLE_MEMBERREF, TABLE_TYPESPEC, TABLE_METHODSPEC};
 
-Reflection *reflection_new(Plan *plan) {
+Reflection *reflection_new(Plan *plan, bool is_cautious) {
   Reflection *reflection = NEW(Reflection, 1);
   reflection->plan = plan;
+  reflection->is_cautious = is_cautious;
   reflection->modules = NEW(ReflectedModule, plan->file_count);
   for (uint32_t i = 0; i < plan->file_count; i++) pthread_mutex_init(&reflection->modules[i].lock, NULL);
   return reflection;
+}
+
+void reflection_trust(Reflection *reflection, const Module *module) {
+  reflection->modules[module->index].is_trusted = true;
+}
+
+// Code that does not ship is not read, so its attributes are all there is to go by.
+bool reflection_trusts(const Reflection *reflection, const Module *module) {
+  return !reflection->is_cautious || !module || !module->ships || reflection->modules[module->index].is_trusted;
 }
 
 static void forget(ReflectedModule *module) {

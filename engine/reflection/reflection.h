@@ -32,14 +32,36 @@ typedef struct {
   const char *message; // without the origin's name; it lives in the findings' arena
 } TrimWarning;
 
+// What a site needs, as far as that is known.
+typedef struct {
+  uint32_t members; // as DynamicallyAccessedMemberTypes
+  const char *name; // of the one member that is looked up; else null
+  Item callee;      // a member that requires unreferenced code
+} Wanted;
+
+// What a cautious analysis gives in a warning's place.
+typedef struct {
+  uint16_t code;
+  Item origin;
+  uint32_t offset;
+  Wanted wanted;
+} UnprovedSite;
+
+typedef VECTOR(UnprovedSite) UnprovedSites;
+
 // The caller owns these, one for each thread. Suppressed warnings are never added.
 typedef struct {
   VECTOR(Need) needs;
   VECTOR(TrimWarning) warnings;
+  UnprovedSites sites;
   Arena arena;
 } ReflectionFindings;
 
-Reflection *reflection_new(Plan *plan);
+// A cautious analysis has none of ILLink's blind spots, and believes neither a suppression nor
+// [RequiresUnreferencedCode], except in the modules that it is told to trust.
+Reflection *reflection_new(Plan *plan, bool is_cautious);
+void reflection_trust(Reflection *reflection, const Module *module);
+bool reflection_trusts(const Reflection *reflection, const Module *module);
 void reflection_free(Reflection *reflection);
 
 // An attribute that the analysis sees and no file holds, from link-attribute XML. The engine copies it. `parameter`
@@ -68,6 +90,10 @@ void reflection_examine_hierarchy(Reflection *reflection, Item type, Arena *scra
 // What a [DynamicallyAccessedMembers] of those kinds needs of a type. It gives no warnings.
 void reflection_find_members(Reflection *reflection, Item type, uint32_t members, Arena *scratch,
                              ReflectionFindings *findings);
+// The one kind that covers a member or a nested type. A public parameterless constructor has both of its bits.
+uint32_t reflection_kind_of(const Module *module, Token member);
+// All that the annotations and `new()` constraints of a type's or member's parameters, or of a field, ask for.
+uint32_t reflection_members_asked(Reflection *reflection, Item item);
 // Where an instruction of a planned body was before folding, or NO_IL_OFFSET.
 uint32_t reflection_original_offset(const IlBody *body, uint32_t offset);
 

@@ -94,11 +94,23 @@ const Note *requirement_around(const ReflectionContext *context, Item member) {
   return NULL;
 }
 
-bool context_wants_warning(const ReflectionContext *context, uint16_t code) {
+static bool is_due(const ReflectionContext *context, uint16_t code) {
   Item origin = context->origin;
-  if (!context->findings || context->is_silent || requirement_around(context, origin) || is_suppressed(context, code))
-    return false;
+  if (requirement_around(context, origin) || is_suppressed(context, code)) return false;
   return !context->needs_caller || !generated_is_member(origin) || written_in(context, origin).module;
+}
+
+static void add_site(const ReflectionContext *context, uint16_t code) {
+  Wanted wanted = context->wanted;
+  if (wanted.name) wanted.name = (const char *)arena_copy(&context->findings->arena, bytes_of_text(wanted.name)).data;
+  VECTOR_PUSH(context->findings->sites, (UnprovedSite){code, context->origin, context->offset, wanted});
+}
+
+bool context_notice(const ReflectionContext *context, uint16_t code) {
+  if (!context->findings || context->is_silent || !(context_is_cautious(context) || is_due(context, code)))
+    return false;
+  if (context->reflection->is_cautious) add_site(context, code);
+  return !context->reflection->is_cautious;
 }
 
 static void __attribute__((format(printf, 3, 0)))
@@ -149,8 +161,11 @@ static const char *reason_of(const ReflectionContext *context, Module *module, c
 }
 
 void context_warn_of_requirement(const ReflectionContext *context, Item member, const Note *requirement) {
-  if (!requirement) return;
-  CONTEXT_WARN(context, 2026, "'%s' is marked [RequiresUnreferencedCode], so trimming may break it.%s",
+  // A cautious analysis reads the member's code, and finds its sites there.
+  if (!requirement || !reflection_trusts(context->reflection, member.module)) return;
+  ReflectionContext use = *context;
+  use.wanted = (Wanted){.callee = member};
+  CONTEXT_WARN(&use, 2026, "'%s' is marked [RequiresUnreferencedCode], so trimming may break it.%s",
                context_name(context, member), reason_of(context, member.module, requirement));
 }
 
@@ -188,13 +203,17 @@ void context_warn_of_access(const ReflectionContext *context, Item member, bool 
       traits & TRAIT_ANNOTATED ||
       (traits & TRAIT_ANNOTATED_RESULT && module_cell(member.module, METHOD_FLAGS, member.token) & METHOD_VIRTUAL);
   const Note *requirement = requirement_on(context, member, false);
-  if (context->applies_hierarchy) {
+  if (context->applies_hierarchy && !context->reflection->is_cautious) {
     warn_of_hierarchy(context, member, requirement, is_annotated);
     return;
   }
+  // The runtime's annotated base classes, such as EventSource, reflect only on what derived classes add.
+  if (context->applies_hierarchy && reflection_trusts(context->reflection, member.module)) return;
   context_warn_of_requirement(context, member, requirement);
   if (!is_annotated) return;
-  CONTEXT_WARN(context, is_method ? 2111 : 2110,
+  ReflectionContext use = *context;
+  use.wanted = (Wanted){.members = reflection_members_asked(context->reflection, member)};
+  CONTEXT_WARN(&use, is_method ? 2111 : 2110,
                "'%s' is reached by reflection%s, where its [DynamicallyAccessedMembers] can't be checked.",
                context_name(context, member), is_method ? " or a delegate" : "");
 }

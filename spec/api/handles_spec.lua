@@ -27,6 +27,13 @@ describe("The API", function()
     assert.equal("as is", module:read_resource(module.resources[1].token))
   end)
 
+  it("gives a module's string literals as UTF-16", function()
+    local core_library = module.program:find_module "System.Private.CoreLib"
+    local text = ("Arg_NullReferenceException"):gsub(".", "%0\0")
+    assert.truthy(core_library:read_literals():find(text, 1, true))
+    assert.is_nil(module:read_literals():find(text, 1, true))
+  end)
+
   it("describes a type, and resolves its base through the framework's forwarders", function()
     assert.same({ "Shop", "Cart", true, false }, { cart.namespace, cart.name, cart.is_sealed, cart.is_value_type })
     assert.equal("System.Collections.Generic.List<string>", cart.base.name)

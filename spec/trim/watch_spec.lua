@@ -93,6 +93,38 @@ describe("A rule on a call", function()
     assert.not_equal(dotnet.run(application), dotnet.run((trimmed(application, {}))))
   end)
 
+  it("sees a wrapper's callers through a static interface method, and through a derived class's interface", function()
+    local application = compile [[
+      Console.WriteLine(new Base().Send(new A()) + ((IPost)new Post()).Send(new B()) + Mail.Send(new A()) + By<Mail>());
+      static string By<M>() where M : IMail => M.Send(new C());
+      interface IPost { string Send<T>(T value); } interface IMail { static abstract string Send<T>(T value); }
+      class Base { public string Send<T>(T value) => Wire.Write(value); } class Post : Base, IPost { }
+      class Mail : IMail { public static string Send<T>(T value) => Wire.Write(value); }
+      class A { public int PA => 1; } class B { public int PB => 1; } class C { public int PC => 1; }]]
+    local output, warnings = trimmed(application, WIRE_RULES)
+    assert.same({ dotnet.run(application), {} }, { dotnet.run(output), warnings })
+  end)
+
+  it("refuses to keep what is no type and no operand, and an unknown option", function()
+    local application = compile "Wire.Write(1);"
+    local function refusal(pick, options)
+      local rule = rules.on_call("Wire::Write", function(site)
+        site:keep(pick(site), "properties", options)
+      end)
+      return select(2, pcall(trimmed, application, rule))
+    end
+    for _, field in ipairs { "type_arguments", "operands", "method" } do
+      local problem = refusal(function(site)
+        return site[field]
+      end)
+      assert.matches("needs one type or one operand", problem)
+    end
+    local function first(site)
+      return site.type_arguments[1]
+    end
+    assert.matches('no option "recursve"', refusal(first, { recursve = true }))
+  end)
+
   it("follows members' types, elements and derived types, but keeps no type that nothing else does", function()
     local application = compile [[
       Console.WriteLine(Wire.Write(new Order()));

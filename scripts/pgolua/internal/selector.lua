@@ -205,4 +205,19 @@ function Selector:find(program, kind, may_miss)
   return found, not found[1] and not may_miss and self:explain_miss(program, kinds[1]) or nil
 end
 
+---Searches one assembly: the one that the selector names, or else the given one.
+---@param module pgolua.Module
+---@param kind? pgolua.Kind
+---@return any[]
+function Selector:find_near(module, kind)
+  if self.assembly and #self.assembly > 1 then
+    return (self:find(module.program, kind, true))
+  end
+  local home, found = not self.assembly and module or module.program:find_module(self.assembly[1]), {}
+  for _, each in ipairs(home and (kind and { kind } or self.member and MEMBER_KINDS or { "type" }) or {}) do
+    self:in_module(home --[[@as pgolua.Module]], each, found)
+  end
+  return found
+end
+
 return selector

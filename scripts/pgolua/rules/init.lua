@@ -118,9 +118,37 @@ end
 
 ---Promises that the reflection in some methods or types needs nothing kept. It then counts as proved.
 ---@param selector string
+---@param only? pgolua.Reach speak only of the sites that have this reach, in the default mode
 ---@return pgolua.Rule
-function rules.harmless(selector, ...)
-  return require "pgolua.rules.harmless"(selector, ...)
+function rules.harmless(selector, only, ...)
+  return require "pgolua.rules.harmless"(selector, only, ...)
+end
+
+---Says what calls of some methods may touch, in the default mode. A type stands for those of its methods that are
+---marked [RequiresUnreferencedCode].
+---@param selector string
+---@param reach pgolua.Reach
+---@param members? pgolua.MemberKind|pgolua.MemberKind[] for the reach "members"; all kinds by default
+---@return pgolua.Rule
+function rules.reach(selector, reach, members, ...)
+  return require "pgolua.rules.reach"(selector, reach, members, ...)
+end
+
+---Answers one of the default mode's questions, as --assume does.
+---@param answer "no-plugins"|"no-framework-names"
+---@return pgolua.Rule
+function rules.assume(answer, ...)
+  return require "pgolua.rules.assume"(answer, ...)
+end
+
+---Applies more rules once marking reaches an assembly, if its file version is in a range. Their selectors search that
+---assembly unless they name another, and may match nothing.
+---@param assembly string
+---@param versions {from?: string, below?: string}
+---@param make fun(module: pgolua.Module): table gives a list of rules
+---@return pgolua.Rule
+function rules.library(assembly, versions, make, ...)
+  return require "pgolua.rules.library"(assembly, versions, make, ...)
 end
 
 ---Embedded resources go.
@@ -228,7 +256,7 @@ end
 return setmetatable(rules, {
   __index = function(_, name)
     local known = "returns, field, noop, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
-      .. "remove_resource, remove_attribute and leave_out"
+      .. "reach, assume, library, remove_resource, remove_attribute and leave_out"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,
 })

@@ -54,6 +54,11 @@ function core.counts() end
 ---@return function? chunk
 function core.stock(name) end
 
+---The paths of the stock files in a folder, sorted.
+---@param folder string with a last slash
+---@return string[]
+function core.stock_files(folder) end
+
 ---Every IL instruction, by its name: the code of its general form, its kind of operand, and the operand that a form
 ---such as `ldloc.2` implies.
 ---@return table<string, {code: integer, operand: string, implied: integer}>
@@ -197,6 +202,10 @@ function Module:resolve(token) end
 ---@param token integer
 ---@return string? contents nil for a resource that is not embedded
 function Module:read_resource(token) end
+
+---The string literals of all its code, as the #US heap stores them: each is a length, UTF-16 text and one more byte.
+---@return string heap empty for a module that has none
+function Module:read_literals() end
 
 ---Every use in the module of one attribute.
 ---@param namespace string
@@ -353,6 +362,10 @@ local Plan = {}
 ---@param module pgolua.Module
 ---@return boolean
 function Plan:changes(module) end
+
+---Forgets every edit of a module, once the pass is done.
+---@param module pgolua.Module
+function Plan:discard(module) end
 
 ---The offsets of a method's instructions that went with their blocks; nil if its whole body was replaced.
 ---@param method pgolua.Method

@@ -21,6 +21,7 @@ local FoldPass = {}
 ---@field keep_dependency_attributes? boolean
 ---@field used_attributes_only? boolean
 ---@field keep_operators? boolean user-defined ones, once expression trees are used
+---@field is_cautious? boolean reflection gives sites and not warnings
 ---@field records_reasons? boolean for `why`
 
 ---Makes this fold pass a marking one. It should have `inline_constants`, and closes with the marker.
@@ -76,6 +77,31 @@ function Marker:keep(item, members, when, cause) end
 ---@param cause integer
 function Marker:keep_members(type, members, options, cause) end
 
+---Keeps kinds of member, or those of one name, on every type that the program can get hold of.
+---@param members integer
+---@param name string?
+---@param cause integer
+function Marker:reach_members(members, name, cause) end
+
+---Lets the program get hold of any type of its own that is kept.
+function Marker:reach_kept_types() end
+
+---Keeps a linked module whole, with all that its own bytes refer to.
+---@param module pgolua.Module
+---@param cause integer
+function Marker:keep_module_whole(module, cause) end
+
+---Has a cautious marker believe a module's suppressions and [RequiresUnreferencedCode].
+---@param module pgolua.Module
+function Marker:trust(module) end
+
+---What a cautious marker gives in a warning's place.
+---@class pgolua.UnprovedSite: pgolua.ReachSite
+---@field code integer
+---@field members integer the kinds that it needs, where that is known
+---@field name? string of the one member that it looks up
+---@field callee? pgolua.Item which requires unreferenced code
+
 ---@alias pgolua.Role
 ---| "essential"
 ---| "security"
@@ -109,12 +135,14 @@ function Marker:watch_type(type, is_instantiated) end
 ---@class pgolua.UseEvent
 ---@field caller pgolua.Method
 ---@field offset? integer
+---@field user? pgolua.Method the one that the caller was written in, if that is a lambda or a state machine
 ---@field target pgolua.Method|pgolua.Type
 ---@field is_call boolean and not a delegate or a handle
 ---@field class_arguments pgolua.Signature[]
 ---@field method_arguments pgolua.Signature[]
 
 ---@class pgolua.MarkEvents
+---@field sites pgolua.UnprovedSite[]
 ---@field uses pgolua.UseEvent[]
 ---@field types {type: pgolua.Type, is_instantiated: boolean}[]
 ---@field open_demands {holder?: pgolua.Item, members: integer, cause: integer}[] places that may hold any type

@@ -25,9 +25,12 @@
 ---@field value? integer|number|string|userdata of a constant; `pgolua.null` for null
 ---@field item? pgolua.Type|pgolua.Field|pgolua.Method the type, field or method; a parameter's method
 ---@field type? pgolua.Signature what a `typeof` names; else what the value is declared as, where that is known
+---@field leads_to? "type"|"assembly" at a watched call: it is that of the value in `elements[1]`
+---@field assembly? pgolua.Module at a watched call: the one that it is
 ---@field parameter_of? pgolua.Method at a watched call: the method whose callers give this parameter
 ---@field name? string of a generic parameter
 ---@field index? integer of a parameter, from 1
+---@field offset? integer of the call that gave a result
 ---@field slot? integer of an argument or a local, as IL counts
 ---@field length? integer of an array, if known
 ---@field elements? pgolua.Possibility[][] of an array of known length: the first 32, with element 0 at index 1

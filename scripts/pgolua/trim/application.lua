@@ -39,7 +39,7 @@ end
 ---@return pgolua.LinkPolicy
 function Application:link_policy(mode, switches)
   local roots = Roots.new(self.inputs, mode == "partial")
-  if self.inputs:is_self_contained() then
+  if mode ~= "auto" and self.inputs:is_self_contained() then
     require("pgolua.trim.publish_switches").suggest(switches, self.program)
   end
   local debugger = switches:get "System.Diagnostics.Debugger.IsSupported"
@@ -80,7 +80,7 @@ end
 ---@return table
 function Application:write(pass, folder, warn)
   local outcomes, deleted = output.write(self, pass, folder, warn)
-  local report = summary.new(outcomes, pass, self.settings)
+  local report = summary.new(outcomes, pass, self)
   report.deleted = deleted
   report.profile = self.profiles and self.profiles.report
   return report
@@ -89,7 +89,7 @@ end
 ---@param pass pgolua.Pass
 ---@return table
 function Application:summarize(pass)
-  return summary.new(output.measure(self, pass), pass, self.settings)
+  return summary.new(output.measure(self, pass), pass, self)
 end
 
 ---@param pass pgolua.Pass

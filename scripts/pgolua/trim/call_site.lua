@@ -7,10 +7,12 @@ local values = require "pgolua.internal.values"
 ---@class pgolua.CallSite
 ---@field method pgolua.Method the watched one
 ---@field caller pgolua.Method
+---@field is_internal boolean the caller is in the watched method's own assembly
 ---@field offset? integer in the caller's body
 ---@field type_arguments pgolua.Signature[] those of the method's type, then the method's own
 ---@field operands pgolua.Possibility[][] what each may be, with `this` first unless the call is `new`
 ---@field package read_operands fun(): pgolua.Possibility[][]
+---@field package user? pgolua.Method
 ---@field package marking pgolua.Marking
 ---@field package cause pgolua.Cause
 ---@field package is_last boolean no callers are left to ask
@@ -92,6 +94,10 @@ local function keep_value(site, value, demand)
   local plain = type and (type.element or type)
   if value.kind == "type" or value.kind == "generic_parameter" then
     return type and keep_type(site, type, demand) or nil
+  elseif value.leads_to == "type" then
+    for _, possibility in ipairs(value.elements[1]) do
+      keep_value(site, possibility, demand)
+    end
   elseif value.kind == "array" and value.length and value.length == #value.elements then
     for _, element in ipairs(value.elements) do
       for _, possibility in ipairs(element) do
@@ -109,6 +115,34 @@ local function keep_value(site, value, demand)
   end
 end
 
+---@param given any
+---@return boolean
+local function is_signature(given)
+  return (type(given) == "table" or type(given) == "userdata") and given.storage ~= nil
+end
+
+---@param given any
+---@return boolean
+local function is_operand(given)
+  if type(given) ~= "table" or given.kind then
+    return false
+  end
+  return given[1] == nil or type(given[1]) == "table" and given[1].kind ~= nil and not is_signature(given[1])
+end
+
+---@param options any
+---@return string? problem
+local function check_options(options)
+  if options ~= nil and type(options) ~= "table" then
+    return "site:keep takes a table of options, not " .. values.show(options)
+  end
+  for name in pairs(options or {}) do
+    if name ~= "derived" and name ~= "recursive" then
+      return ("site:keep has no option %s; it has derived and recursive"):format(values.show(name))
+    end
+  end
+end
+
 ---Keeps members of a type, after which the site counts as proved. Where the type cannot be told, that is reported.
 ---@param what pgolua.Signature|pgolua.Type|pgolua.Possibility[] a type; or an operand, be it a `typeof` or an object
 ---@param kinds pgolua.MemberKind|pgolua.MemberKind[]
@@ -116,25 +150,79 @@ end
 function CallSite:keep(what, kinds, options)
   answer(self)
   local members, problem = member_kinds.parse(kinds)
-  local demand = { members = members or error(problem, 2), derived = (options or {}).derived }
-  demand.recursive = (options or {}).recursive
+  problem = problem or check_options(options)
+  if problem then
+    error(problem, 2)
+  end
+  local demand = { members = members, derived = (options or {}).derived, recursive = (options or {}).recursive }
   local given = what --[[@as any]]
-  if type(given) ~= "table" and type(given) ~= "userdata" then
-    error("site:keep needs a type or an operand, not " .. values.show(given), 2)
-  elseif type(given) == "table" and not given.kind then
+  if is_operand(given) then
     for _, possibility in ipairs(given) do
       keep_value(self, possibility, demand)
     end
-  elseif given.kind == "type" then
+  elseif is_signature(given) then
+    keep_type(self, given, demand)
+  elseif type(given) == "userdata" and given.kind == "type" then
     self.marking:keep_members(given, demand.members, demand, self.cause)
   else
-    keep_type(self, given, demand)
+    error("site:keep needs one type or one operand, such as site.type_arguments[1] or site.operands[1]", 2)
   end
 end
 
 ---Says that the call needs nothing kept, so the site counts as proved.
 function CallSite:harmless()
   answer(self)
+end
+
+---Keeps all that a reach stands for, after which the site counts as proved. Only the default mode has reaches, so in
+---the others this does nothing.
+---@param reach pgolua.Reach
+---@param kinds? pgolua.MemberKind|pgolua.MemberKind[] for the reach "members"; all kinds by default
+---@param name? string only the members of this name
+function CallSite:reach(reach, kinds, name)
+  local widening, problem = require("pgolua.trim.widening").parse(reach, kinds, name)
+  widening = widening or error(problem, 2)
+  local reaches, place = self.marking.reaches, { module = self.caller.module, origin = self.caller, user = self.user }
+  if reaches and not answer(self).passes_to then
+    place.offset, place.where = self.offset, self.cause.where
+    local _ = self.marking.proofs:is_harmless(self.user or self.caller, reach) or reaches:widen(widening, place)
+  end
+end
+
+---@param site pgolua.CallSite
+---@param operand pgolua.Possibility[]
+---@param found pgolua.Module[]
+---@return boolean are_known
+local function add_assemblies(site, operand, found)
+  for _, value in ipairs(operand) do
+    local is_known = value.kind == "null" or ask_users_of(site, value.parameter_of)
+    local type = (value.kind == "type" or value.kind == "generic_parameter") and value.type
+    if value.assembly then
+      found[#found + 1], is_known = value.assembly, true
+    elseif type and type.kind == "parameter" then
+      is_known = ask_users_of(site, type.owner)
+    elseif type and type.definition then
+      found[#found + 1], is_known = type.definition.module, true
+    elseif value.leads_to or (value.kind == "array" and value.length == #value.elements) then
+      is_known = true
+      for _, element in ipairs(value.elements) do
+        is_known = is_known and add_assemblies(site, element, found)
+      end
+    end
+    if not is_known then
+      return false
+    end
+  end
+  return true
+end
+
+---The assemblies that an operand may be, or that the types which it may be are in; nil if it may be any. It sees
+---through `typeof(T).Assembly`, `GetExecutingAssembly`, `GetEntryAssembly` and arrays, and passes on as `constants` does.
+---@param operand pgolua.Possibility[]
+---@return pgolua.Module[]?
+function CallSite:assemblies(operand)
+  local found = {}
+  return self.verdict and add_assemblies(self, operand, found) and found or nil
 end
 
 ---The constants that an operand may be, or nil if it may be anything else. If it is the caller's own parameter, the
@@ -156,6 +244,7 @@ end
 ---@class pgolua.SiteFacts
 ---@field method pgolua.Method
 ---@field caller pgolua.Method
+---@field user? pgolua.Method
 ---@field offset? integer
 ---@field type_arguments pgolua.Signature[]
 ---@field read_operands fun(): pgolua.Possibility[][]
@@ -171,6 +260,7 @@ local function ask(facts, watch, is_last)
   for key, value in pairs(facts) do
     site[key] = value
   end
+  site.is_internal = facts.caller.module == facts.method.module
   local name = ("%s %s, for a call in %s"):format(rule.kind, rule.subject, facts.caller)
   site.cause = { kind = "root", name = name, where = rule.where, origin = facts.caller, offset = facts.offset }
   watch.show(setmetatable(site, CallSite))

@@ -2,6 +2,7 @@
 -- method around it, or to the users of the generic type around it.
 local ask = require "pgolua.trim.call_site"
 local generics = require "pgolua.trim.generics"
+local operands_of = require "pgolua.trim.operands"
 
 ---@class pgolua.CallWatch
 ---@field rule pgolua.Rule
@@ -17,27 +18,6 @@ local generics = require "pgolua.trim.generics"
 
 -- Generic code that calls itself with ever larger types would pass a watch on without end.
 local PASS_LIMIT, NESTING_LIMIT = 2000, 12
-
----@param use pgolua.UseEvent
----@return pgolua.Possibility[][]
-local function operands_of(use)
-  local target = use.target --[[@as pgolua.Method]]
-  for site in use.caller:scan(use.is_call and use.offset or math.maxinteger) do
-    if site.kind == "call" and site.target == target then
-      for _, operand in ipairs(site.operands) do
-        for _, value in ipairs(operand) do
-          value.parameter_of = value.kind == "parameter" and value.item == use.caller and use.caller or nil
-        end
-      end
-      return site.operands
-    end
-  end
-  local operands = {}
-  for index = 1, #target.parameters + (target.is_static and 0 or 1) do
-    operands[index] = { { kind = "unknown" } }
-  end
-  return operands
-end
 
 ---An operand of the inner call, in the terms of one use of its owner.
 ---@param operand pgolua.Possibility[]
@@ -77,7 +57,8 @@ local function lift(facts, owner, use)
   if owner.kind == "method" and use.target == owner then
     bound[owner.declaring_type] = use.class_arguments
   end
-  local lifted = { method = facts.method, caller = use.caller, offset = use.offset, type_arguments = {} }
+  local lifted =
+    { method = facts.method, caller = use.caller, user = use.user, offset = use.offset, type_arguments = {} }
   for index, argument in ipairs(facts.type_arguments) do
     lifted.type_arguments[index] = generics.bind(argument, bound)
   end
@@ -105,7 +86,11 @@ end
 local function describe_operand(operand, parts)
   for _, value in ipairs(operand) do
     local owner = value.parameter_of and ("%p %d"):format(value.parameter_of, value.index)
-    parts[#parts + 1] = ("%s %s %s"):format(value.kind, generics.key(value.type), owner or value.value)
+    parts[#parts + 1] = ("%s %s %s"):format(
+      value.kind,
+      generics.key(value.type),
+      owner or value.assembly or value.value
+    )
     for _, element in ipairs(value.elements or {}) do
       describe_operand(element, parts)
     end
@@ -127,15 +112,36 @@ local function key_of(facts)
   return table.concat(parts, "|")
 end
 
----The methods through which a virtual one may be called. It may find more than there are.
+---The interfaces that a type's methods may implement for the classes derived from it. Compilers give a derived class in
+---another assembly a method of its own for that.
+---@param type pgolua.Type
+---@return pgolua.Type[]
+local function interfaces_of_descendants(type)
+  local found = {}
+  for other in type.module:types() do
+    local ancestor, seen = other.interfaces[1] and other, {}
+    while ancestor and ancestor ~= type and not seen[ancestor] do
+      seen[ancestor], ancestor = true, ancestor.base and ancestor.base.definition
+    end
+    for _, interface in ipairs(ancestor == type and other.interfaces or {}) do
+      found[#found + 1] = interface.definition
+    end
+  end
+  return found
+end
+
+---The methods through which a virtual or a static one may be called. It may find more than there are.
 ---@param method pgolua.Method
 ---@return pgolua.Method[]
 local function slots_of(method)
-  local slots, types, seen = { method }, { method.declaring_type }, {}
-  for _, type in ipairs(method.is_virtual and types or {}) do
+  local slots, seen = { method }, {}
+  local types = method.is_virtual and interfaces_of_descendants(method.declaring_type) or {}
+  table.insert(types, method.declaring_type)
+  for _, type in ipairs((method.is_virtual or method.is_static) and types or {}) do
     for _, other in ipairs(type:search("method", method.name:match "[^.]*$")) do
-      if other ~= method and other.is_virtual and #other.parameters == #method.parameters then
-        slots[#slots + 1] = other
+      local is_alike = other.is_static == method.is_static and #other.parameters == #method.parameters
+      if other ~= method and other.is_virtual and is_alike and not seen[other] then
+        slots[#slots + 1], seen[other] = other, true
       end
     end
     local parents = type.interfaces
@@ -228,10 +234,16 @@ end
 ---@param method pgolua.Method
 ---@param watch pgolua.CallWatch
 return function(method, watch)
+  local reaches = watch.marking.reaches
   watch.marking.watching:on_use(method, function(use)
+    -- What the runtime's own code needs, it declares. Its few unproved calls keep the reach of their callee.
+    if reaches and reaches.origins:of(use.caller.module) == "runtime" then
+      return
+    end
     local arguments, operands = { table.unpack(use.class_arguments) }, nil
     table.move(use.method_arguments, 1, #use.method_arguments, #arguments + 1, arguments)
-    local facts = { method = method, caller = use.caller, offset = use.offset, type_arguments = arguments }
+    local facts =
+      { method = method, caller = use.caller, user = use.user, offset = use.offset, type_arguments = arguments }
     function facts.read_operands()
       operands = operands or operands_of(use)
       return operands

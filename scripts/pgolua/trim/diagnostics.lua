@@ -52,8 +52,8 @@ function diagnostics.parse_codes(text)
 end
 
 ---Adds source positions from the symbols, which are opened once for each module.
----@param warnings (pgolua.Diagnostic|{origin?: pgolua.Item, offset?: integer})[]
-local function locate(warnings)
+---@param warnings table[] each with a `module`, and perhaps an `origin` and an `offset`
+function diagnostics.locate(warnings)
   local places_of = {}
   for _, warning in ipairs(warnings) do
     if warning.origin and warning.origin.kind == "method" then
@@ -87,7 +87,7 @@ function diagnostics.of_marking(marking)
       warnings[#warnings + 1] = warning
     end
   end
-  for _, doubt in ipairs(marking.proofs.doubts) do
+  for _, doubt in ipairs(marking.reaches and {} or marking.proofs.doubts) do
     local origin, key = doubt.origin, ("%p %s %s"):format(doubt.origin, doubt.offset, doubt.cause.where)
     local message = "The rule at %s cannot tell which type is meant here, so members that it needs may be removed."
     if not seen[key] then
@@ -130,7 +130,7 @@ function diagnostics.select(warnings, policy)
       show { code = COLLAPSED, file = module.path, module = module, message = message:format(module.name) }
     end
   end
-  locate(shown)
+  diagnostics.locate(shown)
   return shown, has_errors
 end
 

@@ -18,6 +18,9 @@
 ---@field removed_resources {module: pgolua.Module, name: string, cause: pgolua.Cause}[]
 ---@field may_edit fun(module: pgolua.Module): boolean told before a rule first changes a module
 ---@field has_library? boolean some output is still to be compiled against
+---@field ruled table<pgolua.Module, true> those that a rule or a switch speaks of
+---@field is_idle? boolean the pass was not run, since it had nothing to do
+---@field private discarded table<pgolua.Module, true>
 ---@field private numbers table<pgolua.Cause, integer>
 ---@field private removed table<pgolua.Module, table<integer, true>>
 local Folding = {}
@@ -34,6 +37,8 @@ function Folding.new(program, options)
     pass = plan:fold_pass(options),
     causes = { [0] = { kind = "inference", name = "the program's own constants" } },
     numbers = {},
+    ruled = {},
+    discarded = {},
     removed_resources = {},
     removed = {},
     may_edit = function(module)
@@ -61,6 +66,7 @@ end
 ---@return string? reason
 function Folding:substitute(member, how, value, cause)
   self.may_edit(member.module)
+  self.ruled[member.module] = true
   return self.pass:substitute(member, how, value, self:number_of(cause))
 end
 
@@ -71,6 +77,7 @@ function Folding:remove_resource(module, resource, cause)
   self.removed[module] = self.removed[module] or {}
   if self.may_edit(module) and not module.obstacle and not self.removed[module][resource.token] then
     self.removed[module][resource.token] = true
+    self.ruled[module] = true
     self.plan:remove_resource(module, resource.token)
     table.insert(self.removed_resources, { module = module, name = resource.name, cause = cause })
   end
@@ -100,6 +107,34 @@ function Folding:fold_all(on_module)
   self:serve(function()
     return self.pass:fold()
   end, on_module)
+end
+
+---What was folded in the modules that are written.
+---@return pgolua.Change[]
+function Folding:changes()
+  local changes = {}
+  for _, change in ipairs(self.is_idle and {} or self.pass:changes()) do
+    if not self.discarded[change.method.module] then
+      changes[#changes + 1] = change
+    end
+  end
+  return changes
+end
+
+---Has some modules copied as they are, unless a rule or a switch changed them. Call it when the pass is done.
+---@param modules table<pgolua.Module, true>
+function Folding:discard_unruled(modules)
+  for _, change in ipairs(next(modules) and self:changes() or {}) do
+    if change.cause ~= 0 then
+      self.ruled[change.method.module] = true
+    end
+  end
+  for module in pairs(modules) do
+    if not self.ruled[module] then
+      self.discarded[module] = true
+      self.plan:discard(module)
+    end
+  end
 end
 
 return Folding

@@ -27,26 +27,6 @@ local function gather_rules(given)
   return rules.list(entries)
 end
 
----Rather than break a program, `auto` only folds it.
----@param job pgolua.Job
----@return pgolua.Pass
-local function run_passes(job)
-  local settings, source = job.settings, job.source
-  local mode = settings.mode == "auto" and "full" or settings.mode --[[@as pgolua.PassMode]]
-  local pass = job:run(mode, { has_reasons = settings.explain })
-  stats.phase(mode)
-  local may_fall_back = settings.mode == "auto" and not pass.findings.has_errors
-  local obstacles = may_fall_back and require("pgolua.trim.auto").obstacles(pass, pass.findings, source.inputs) or {}
-  if obstacles[1] then
-    local fallback = { obstacles = obstacles, bytes_after = source:measure(pass), findings = pass.findings }
-    pass.folding.plan:close()
-    pass = job:run "fold"
-    pass.fallback = fallback
-    stats.phase "fold"
-  end
-  return pass
-end
-
 ---Folds, marks and sweeps a program in memory. It prints nothing, and raises for bad settings, rules or files.
 ---@param settings pgolua.TrimSettings
 ---@return pgolua.TrimResult
@@ -68,7 +48,9 @@ function trim.run(settings)
   local ran, result = pcall(function()
     local job = Job.new(source, rules, settings)
     stats.phase "open"
-    return require "pgolua.trim.result"(job, run_passes(job), notes)
+    local pass = job:run_mode(settings.explain)
+    stats.phase(pass.mode)
+    return require "pgolua.trim.result"(job, pass, notes)
   end)
   if not ran then
     source:close()

@@ -26,6 +26,7 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field by_target table<string, pgolua.File>
 ---@field folders {source: string, target: string}[] those of applications, parents first; their own is "."
 ---@field configs pgolua.RuntimeConfig[] one for each application
+---@field missing_frameworks pgolua.FrameworkRequest[]
 ---@field private skipped table<string, true> folders by identity: the output, and those being walked
 ---@field private warn fun(message: string)
 local Inputs = {}
@@ -235,11 +236,11 @@ function Inputs.open(inputs, options, warn)
   table.move(options.references or {}, 1, #(options.references or {}), #locations + 1, locations)
   self.program = core.program(options.jobs)
   self:open_assemblies()
-  local missing_frameworks = references.add(self.program, locations, self.configs)
+  self.missing_frameworks = references.add(self.program, locations, self.configs)
   for _, library in ipairs(libraries) do
     self:add_pdb(library)
   end
-  for _, missing in ipairs(missing_frameworks) do
+  for _, missing in ipairs(self.missing_frameworks) do
     warn(
       ("%s %s is not installed, so its types are unknown; set DOTNET_ROOT or --reference"):format(
         missing.name,

@@ -22,7 +22,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field measure? fun(self, pass: pgolua.Pass): integer, integer the bytes of all files, and of the assemblies
 ---@field close fun(self)
 
----@alias pgolua.PassMode "fold"|"partial"|"full"
+---@alias pgolua.PassMode "auto"|"fold"|"partial"|"full"
 
 ---One run over the program. Once it has its findings, it is ready to be written or measured.
 ---@class pgolua.Pass
@@ -34,7 +34,9 @@ local warnings = require "pgolua.trim.warnings"
 ---@field problems pgolua.Diagnostic[] about the XML
 ---@field findings pgolua.Findings
 ---@field has_reasons? boolean it can say why it keeps something
----@field fallback? {obstacles: string[], bytes_after: integer, findings: pgolua.Findings} why `auto` gave up `full`
+---@field questions? pgolua.OpenQuestion[] for which `auto` kept everything
+---@field narrow? pgolua.Pass what it would have done, were they answered
+---@field kept_because? string another reason for which it kept everything
 
 ---@class pgolua.Job
 ---@field source pgolua.Source
@@ -58,6 +60,17 @@ function Job.new(source, rules, settings)
     source:prepare()
   end
   return setmetatable({ source = source, rules = rules, settings = settings, edits = editors.edits }, Job)
+end
+
+---The rules, and after them those for the libraries that pgolua knows.
+---@private
+---@return pgolua.Rule[]
+function Job:with_libraries()
+  local stock = {}
+  for index, path in ipairs(core.stock_files "rules/libraries/") do
+    stock[index] = { assert(core.stock(path))() }
+  end
+  return require("pgolua.rules").list { self.rules, stock }
 end
 
 ---The first substitution of a member stands: these, then XML files, then embedded XML, then attributes.
@@ -86,6 +99,11 @@ function Job:fold(pass)
   self:substitute(pass)
   pass.rules:call_all "roots"
   xml:apply_files(self.settings.substitutions)
+  local is_ruled = next(pass.folding.ruled) or self.edits or next(self.settings.features)
+  if pass.mode == "auto" and not (is_ruled or pass.rules.set_switches[1] or pass.rules.preferred_switches[1]) then
+    pass.folding.is_idle = true
+    return
+  end
   pass.folding:fold_all(function(module)
     for _, resource in ipairs(embedded.list(module)) do
       local document = resource.kind == "substitutions" and embedded.parse(module, resource)
@@ -95,6 +113,13 @@ function Job:fold(pass)
     end
     pass.switches:substitute_definitions(module, pass.folding)
   end)
+  if pass.mode == "auto" then
+    local all = {}
+    for module in self.source.program:modules() do
+      all[module] = true
+    end
+    pass.folding:discard_unruled(all)
+  end
 end
 
 ---Folds, marks and sweeps.
@@ -102,14 +127,25 @@ end
 ---@param pass pgolua.Pass
 function Job:link(pass)
   local policy = self.source:link_policy(pass.mode, pass.switches)
+  if pass.mode == "auto" then
+    require("pgolua.trim.auto").adapt(policy, pass, self.source)
+  end
   policy.mark.records_reasons = pass.has_reasons
   pass.marking = require("pgolua.trim.marking").new(pass.folding, policy.mark, policy.treat)
+  if policy.start then
+    policy.start(pass.marking)
+  end
   self:substitute(pass)
   require("pgolua.trim.linking").run(pass, policy, self.settings)
 end
 
+---@class pgolua.PassOptions
+---@field has_reasons? boolean
+---@field flipped? {name: string, value: boolean} beats every other setting of that switch
+---@field keeps_everything? boolean only the user's rules and switches change anything
+
 ---@param mode pgolua.PassMode
----@param options? {has_reasons?: boolean, flipped?: {name: string, value: boolean}} that switch beats all settings
+---@param options? pgolua.PassOptions
 ---@return pgolua.Pass
 function Job:run(mode, options)
   options = options or {}
@@ -120,13 +156,21 @@ function Job:run(mode, options)
   if flipped then
     features[flipped.name] = flipped.value
   end
-  core.progress(flipped and "trying " .. flipped.name or mode == "fold" and "folding" or "marking")
-  local pass = { mode = mode, rules = RuleRun.new(self.rules, program), problems = {} }
+  local only_folds = mode == "fold" or options.keeps_everything
+  core.progress(flipped and "trying " .. flipped.name or only_folds and "folding" or "marking")
+  local pass = {
+    mode = mode,
+    rules = RuleRun.new(mode == "auto" and not only_folds and self:with_libraries() or self.rules, program),
+    problems = {},
+  }
   pass.has_reasons = options.has_reasons
+  for _, answer in ipairs(self.settings.assume) do
+    pass.rules.assumed[answer] = true
+  end
   pass.rules:call_all "switches"
-  pass.switches = Switches.new(features, pass.rules, self.source.configs)
-  pass.folding = Folding.new(program, { infer = self.settings.infer, inline_constants = mode ~= "fold" })
-  if mode == "fold" then
+  pass.switches = Switches.new(features, pass.rules, self.source.configs, mode == "auto")
+  pass.folding = Folding.new(program, { infer = self.settings.infer, inline_constants = not only_folds })
+  if only_folds then
     self:fold(pass)
   else
     self:link(pass)
@@ -134,6 +178,15 @@ function Job:run(mode, options)
   pass.switches:check_rules(pass.rules.set_switches, program)
   pass.findings = warnings.of(pass, self.source)
   return pass
+end
+
+---Runs the mode of the settings.
+---@param has_reasons? boolean
+---@return pgolua.Pass
+function Job:run_mode(has_reasons)
+  local mode = assert(self.settings.mode)
+  return mode == "auto" and require("pgolua.trim.auto").run(self, has_reasons)
+    or self:run(mode, { has_reasons = has_reasons })
 end
 
 return Job

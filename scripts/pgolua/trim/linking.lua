@@ -11,6 +11,8 @@ local linking = {}
 ---@field mark pgolua.MarkOptions
 ---@field treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
 ---@field give_roots fun(marking: pgolua.Marking)
+---@field start? fun(marking: pgolua.Marking) called before any rule
+---@field on_module? fun(module: pgolua.Module)
 ---@field ignored? table<pgolua.XmlKind, boolean> the kinds of embedded XML that are not to be read
 ---@field keep_compiler_resources? boolean
 
@@ -37,7 +39,10 @@ local function give_module_rules(module, treatment, pass, readers, policy)
   if not treatment.disabled.guards then
     pass.switches:substitute_guards(module, folding)
   end
-  pass.rules:call_all("module", module)
+  pass.rules:reach(module)
+  if policy.on_module then
+    policy.on_module(module)
+  end
 end
 
 ---Gives the roots, marks and sweeps.
@@ -73,6 +78,7 @@ function linking.run(pass, policy, settings)
     prepare(core_library, assert(marking:settle(core_library)))
   end
   marking:run(prepare)
+  pass.folding:discard_unruled(marking.whole)
 
   for _, problem in ipairs(problems) do
     if not problem.module or marking.marker:is_kept(problem.module) then

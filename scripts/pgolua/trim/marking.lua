@@ -17,6 +17,8 @@ local Watching = require "pgolua.trim.watching"
 ---@field described table<string, true> the full names of the types that a descriptor file keeps
 ---@field watching pgolua.Watching
 ---@field proofs pgolua.Proofs
+---@field reaches? pgolua.Reaches in the default mode
+---@field whole table<pgolua.Module, true> those that were found to stay whole while it ran
 ---@field private treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
 ---@field private treatments table<pgolua.Module, pgolua.Treatment>
 local Marking = {}
@@ -28,7 +30,7 @@ Marking.__index = Marking
 ---@return pgolua.Marking
 function Marking.new(folding, options, treat)
   local self = { folding = folding, marker = folding.pass:marker(options), reached = {}, treatments = {} }
-  self.treat, self.described = treat, {}
+  self.treat, self.described, self.whole = treat, {}, {}
   self.watching, self.proofs = Watching.new(self.marker), Proofs.new()
   self = setmetatable(self, Marking)
   -- The order of two roles makes no difference.
@@ -80,6 +82,16 @@ function Marking:keep(item, members, when, cause)
   end
 end
 
+---Unless a rule changes it, the module is then copied.
+---@param module pgolua.Module
+---@param cause pgolua.Cause
+function Marking:keep_whole(module, cause)
+  if not self.whole[module] and self:settle(module) then
+    self.whole[module] = true
+    self.marker:keep_module_whole(module, self.folding:number_of(cause))
+  end
+end
+
 ---@param type pgolua.Type
 ---@param members integer as DynamicallyAccessedMemberTypes
 ---@param options pgolua.KeepOptions
@@ -108,6 +120,9 @@ function Marking:serve(events)
     local doubt = { origin = open.holder or cause.origin, members = open.members, cause = cause }
     doubt.offset = not open.holder and cause.offset or nil
     table.insert(self.proofs.doubts, doubt)
+  end
+  if self.reaches then
+    self.reaches:serve(events.sites)
   end
 end
 
@@ -155,7 +170,7 @@ end
 
 ---Only a ResourceManager loads satellite assemblies.
 function Marking:needs_satellites()
-  return self:constructs("System.Private.CoreLib", "System.Resources.ResourceManager") ~= false
+  return self.reaches ~= nil or self:constructs("System.Private.CoreLib", "System.Resources.ResourceManager") ~= false
 end
 
 return Marking

@@ -45,4 +45,27 @@ function member_kinds.parse(kinds)
   return bits
 end
 
+-- stylua: ignore
+local NAMED = {
+  "all", "constructors", "public_constructors", "public_parameterless_constructor", "non_public_constructors",
+  "methods", "public_methods", "non_public_methods", "fields", "public_fields", "non_public_fields",
+  "properties", "public_properties", "non_public_properties", "events", "public_events", "non_public_events",
+  "nested_types", "public_nested_types", "non_public_nested_types", "interfaces",
+}
+local DECLARED = 0x3FFF -- the other bits only extend these to base classes
+
+---@param bits integer
+---@return pgolua.MemberKind[]
+function member_kinds.names(bits)
+  local names, left = {}, bits & DECLARED
+  bits = left | (left & 0x2) >> 1
+  for _, name in ipairs(NAMED) do
+    local own = BITS[name] & DECLARED
+    if bits & own == own and left & own ~= 0 then
+      names[#names + 1], left = name, left & ~own
+    end
+  end
+  return names
+end
+
 return member_kinds

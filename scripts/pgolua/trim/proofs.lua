@@ -4,7 +4,7 @@
 ---@field doubts {origin?: pgolua.Item, offset?: integer, members: integer, cause: pgolua.Cause}[]
 ---@field private calls table<pgolua.Method, table<integer, pgolua.CallProof[]>> by caller and offset
 ---@field private watched table<pgolua.Method, table<pgolua.Rule, pgolua.CallProof[]>>
----@field private harmless table<pgolua.Item, true>
+---@field private harmless table<pgolua.Item, table<pgolua.Reach|"all", true>>
 local Proofs = {}
 Proofs.__index = Proofs
 
@@ -39,8 +39,29 @@ function Proofs:add_call(use, rule)
 end
 
 ---@param item pgolua.Item a member, or a type or an assembly with all that is in it
-function Proofs:add_harmless(item)
-  self.harmless[item] = true
+---@param only? pgolua.Reach
+function Proofs:add_harmless(item, only)
+  self.harmless[item] = self.harmless[item] or {}
+  self.harmless[item][only or "all"] = true
+end
+
+---@param item pgolua.Item
+---@param reach? pgolua.Reach
+---@return boolean
+function Proofs:is_harmless(item, reach)
+  local harmless = self.harmless
+  local function is_declared(each)
+    return harmless[each] ~= nil and (harmless[each].all or harmless[each][reach]) == true
+  end
+  if
+    is_declared(item.module) or item.kind == "method" and is_declared((item --[[@as pgolua.Method]]).association)
+  then
+    return true
+  end
+  while item and not is_declared(item) do
+    item = item.declaring_type
+  end
+  return item ~= nil
 end
 
 ---Whether some rule has proved every call of a method, and so speaks for its body.
@@ -61,9 +82,10 @@ function Proofs:speaks_for(method)
 end
 
 ---Whether the rules speak for a place in the code.
----@param place {origin?: pgolua.Item, user?: pgolua.Item, offset?: integer, module: pgolua.Module}
+---@param place {origin?: pgolua.Item, user?: pgolua.Item, offset?: integer, module?: pgolua.Module}
+---@param reach? pgolua.Reach
 ---@return boolean
-function Proofs:covers(place)
+function Proofs:covers(place, reach)
   local calls = self.calls[place.origin]
   for _, proof in ipairs(calls and place.offset and calls[place.offset] or {}) do
     if not proof.is_declined then
@@ -71,21 +93,11 @@ function Proofs:covers(place)
     end
   end
   for _, item in ipairs { place.origin or place.module, place.user } do
-    if self:speaks_for(item) then
+    if self:speaks_for(item) or self:is_harmless(item, reach) then
       return true
     end
-    while item do
-      if
-        self.harmless[item] or item.kind == "method" and self.harmless[
-          (item --[[@as pgolua.Method]]).association
-        ]
-      then
-        return true
-      end
-      item = item.declaring_type
-    end
   end
-  return self.harmless[place.module] == true
+  return false
 end
 
 return Proofs

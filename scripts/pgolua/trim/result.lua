@@ -57,18 +57,17 @@ local function new(job, pass, notes)
     notes[#notes + 1] = note
   end
   local self = { job = job, pass = pass, notes = notes, program = job.source.program }
-  self.warnings, self.findings, self.has_errors =
-    all, pass.fallback and pass.fallback.findings or findings, findings.has_errors
+  self.warnings, self.findings, self.has_errors = all, findings, findings.has_errors
   return setmetatable(self, Result)
 end
 
 ---Prints the warnings and what does not resolve to stderr, as the command does.
 function Result:print_warnings()
   local source = self.job.source
-  for _, note in ipairs(source.inputs and warnings.notes(self.pass.findings) or {}) do
+  for _, note in ipairs(source.inputs and warnings.notes(self.findings) or {}) do
     require("pgolua.internal.text.messages").warn(note)
   end
-  for _, warning in ipairs(source.inputs and self.pass.findings.trimming or self.warnings) do
+  for _, warning in ipairs(source.inputs and self.findings.trimming or self.warnings) do
     warnings.print(warning, source.tool)
   end
 end
@@ -98,9 +97,7 @@ function Result:why(...)
     error("why has nothing to tell in fold mode, which keeps every member", 2)
   end
   -- Marking is deterministic, so a second pass keeps just what the first did.
-  self.explained = self.explained
-    or self.pass.has_reasons and self.pass
-    or self.job:run(self.pass.mode, { has_reasons = true })
+  self.explained = self.explained or self.pass.has_reasons and self.pass or self.job:run_mode(true)
   return require("pgolua.trim.why").report(self.explained, { ... })
 end
 
@@ -108,7 +105,8 @@ end
 ---@return table
 function Result:what_if()
   measurable(self, "what_if")
-  return require("pgolua.trim.what_if").report(self.job, self.pass)
+  local pass = self.pass.mode == "auto" and self.job:run "full" or self.pass
+  return require("pgolua.trim.what_if").report(self.job, pass)
 end
 
 ---Whether a type, a member or an assembly of `program` is in the output.
@@ -124,7 +122,7 @@ end
 ---@return table<pgolua.Method, table<integer, boolean>|true>
 function Result:dead_blocks()
   local folding, gone = self.pass.folding, {}
-  for _, change in ipairs(folding.pass:changes()) do
+  for _, change in ipairs(folding:changes()) do
     local method, offsets = change.method, {}
     local dead = folding.plan:dead_offsets(method)
     for _, offset in ipairs(dead or {}) do

@@ -33,11 +33,24 @@ local function during(self, method, phase)
   return self.run
 end
 
+---@param reach any
+---@param members any
+---@param name any
+---@return pgolua.Widening
+local function parse_reach(reach, members, name)
+  local widening, problem = require("pgolua.trim.widening").parse(reach, members, name)
+  return widening or error(problem, 0)
+end
+
 ---What the rule's selector matches. Matching nothing is an error, unless the rule is optional.
 ---@param kind? pgolua.Kind by default the types that it names, or its members of every kind
 ---@return any[]
 function RuleContext:find(kind)
   local selector = define.selector_of(self.rule) or error("this kind of rule has no selector", 0)
+  local library = self.run.libraries[self.rule]
+  if library then
+    return selector:find_near(library, kind)
+  end
   local found, problem = selector:find(self.program, kind, self.rule.is_optional)
   return problem and error(problem, 0) or found
 end
@@ -75,6 +88,12 @@ function RuleContext:prefer_switch(name, value, cost)
   table.insert(during(self, "prefer_switch", "switches").preferred_switches, setting)
 end
 
+---In `switches`: answers one of the default mode's questions.
+---@param answer "no-plugins"|"no-framework-names"
+function RuleContext:assume(answer)
+  during(self, "assume", "switches").assumed[answer] = true
+end
+
 ---In `substitute`: makes a method return a value, do nothing or throw, or makes a static field hold a value.
 ---@param member pgolua.Method|pgolua.Field
 ---@param how "value"|"noop"|"throw"
@@ -102,13 +121,15 @@ function RuleContext:remove_attribute(type)
   for module in self.program:modules() do
     for use in module:attribute_uses(type.namespace, type.name) do
       if not module.obstacle then
+        run.folding.ruled[module] = true
         run.folding.plan:remove_attribute(module, use.token)
       end
     end
   end
 end
 
----In `roots`, `module`, `type` and `call`: keeps a member or a type. A type stays whole, unless `members` picks some.
+---In `roots`, `module`, `type` and `call`: keeps a member, a type or an assembly. The last two stay whole, unless
+---`members` picks some of a type's.
 ---@param item pgolua.Item
 ---@param options? {members?: pgolua.MemberKind|pgolua.MemberKind[], derived?: boolean, recursive?: boolean}
 function RuleContext:keep(item, options)
@@ -117,10 +138,14 @@ function RuleContext:keep(item, options)
   local marking, cause = run.marking, run:cause_of(self.rule, "root")
   local members, problem = require("pgolua.trim.member_kinds").parse(options.members or "all")
   local picks = options.members or options.derived or options.recursive
-  if not members or (picks and item.kind ~= "type") then
+  if item.kind == "module" and members == 0 then
+    local _ = marking and marking:keep(item, nil, nil, cause)
+  elseif not members or (picks and item.kind ~= "type") then
     error(problem or ("%s has no members to pick from"):format(item), 0)
   elseif marking and picks then
     marking:keep_members(item --[[@as pgolua.Type]], members, options, cause)
+  elseif marking and item.kind == "module" then
+    marking:keep_whole(item --[[@as pgolua.Module]], cause)
   elseif marking then
     marking:keep(item, item.kind == "type" and "nested" or nil, nil, cause)
   end
@@ -147,11 +172,62 @@ end
 
 ---In the same phases: promises that the reflection in a member, a type or an assembly needs nothing kept.
 ---@param item pgolua.Item
-function RuleContext:harmless(item)
+---@param only? pgolua.Reach
+function RuleContext:harmless(item, only)
   local marking = during(self, "harmless", "marking").marking
   if marking then
-    marking.proofs:add_harmless(item)
+    marking.proofs:add_harmless(item, only)
   end
+end
+
+---In the same phases: keeps all that a reach stands for, in the default mode.
+---@param reach pgolua.Reach
+---@param members? pgolua.MemberKind|pgolua.MemberKind[] for the reach "members"; all kinds by default
+---@param name? string only the members of this name
+function RuleContext:reach(reach, members, name)
+  local marking = during(self, "reach", "marking").marking
+  local widening = parse_reach(reach, members, name)
+  if marking and marking.reaches then
+    marking.reaches:widen(widening, { where = self.rule.where })
+  end
+end
+
+---In the same phases: says what calls of a method may touch, as `rules.reach` does.
+---@param item pgolua.Method|pgolua.Type
+---@param reach pgolua.Reach
+---@param members? pgolua.MemberKind|pgolua.MemberKind[]
+function RuleContext:declare_reach(item, reach, members)
+  local marking, where = during(self, "declare_reach", "marking").marking, self.rule.where
+  local widening, reaches = parse_reach(reach, members), marking and marking.reaches
+  if not (marking and reaches) then
+    return
+  end
+  reaches:declare(item, widening, where)
+  if item.kind == "method" then
+    marking.watching:on_use(item, function(use)
+      -- The runtime's own uses have a site already, or are covered by what its callers are told.
+      if reaches.origins:of(use.caller.module) ~= "runtime" then
+        reaches:offer(
+          widening,
+          { module = use.caller.module, origin = use.caller, user = use.user, offset = use.offset }
+        )
+      end
+    end)
+  end
+end
+
+---In `roots`: calls a function when marking reaches an assembly, or one that refers to it if it does not ship.
+---@param assembly string
+---@param action fun(module: pgolua.Module)
+function RuleContext:when_reached(assembly, action)
+  during(self, "when_reached", "roots"):when_reached(assembly, self.rule, action)
+end
+
+---In that function: applies more rules for a library, as `rules.library` does.
+---@param library pgolua.Module
+---@param rules table a list of them
+function RuleContext:apply_to(library, rules)
+  during(self, "apply_to", "marking"):add_library(library, require("pgolua.rules").list(rules))
 end
 
 ---In `files`: leaves a native file out of a self-contained application, unless a kept P/Invoke or the runtimeconfig

@@ -11,6 +11,11 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field set_switches pgolua.SwitchSetting[]
 ---@field preferred_switches pgolua.SwitchSetting[]
 ---@field left_out {name: string, cost?: string}[] native files
+---@field assumed table<string, true> the questions that are answered
+---@field libraries table<pgolua.Rule, pgolua.Module> for each rule that `rules.library` gave
+---@field known_libraries table<pgolua.Module, true>
+---@field private awaited table<string, {rule: pgolua.Rule, action: function}[]> by an assembly's name in lower case
+---@field private announced table<pgolua.Module, true>
 ---@field private rules pgolua.Rule[]
 ---@field private contexts table<pgolua.Rule, pgolua.RuleContext>
 ---@field private causes table<string, table<pgolua.Rule, pgolua.Cause>> by kind
@@ -21,8 +26,10 @@ RuleRun.__index = RuleRun
 ---@param program pgolua.Program
 ---@return pgolua.RuleRun
 function RuleRun.new(rules, program)
-  local self = { rules = rules, program = program, contexts = {}, causes = { rule = {}, root = {} } }
+  local self =
+    { rules = table.move(rules, 1, #rules, 1, {}), program = program, contexts = {}, causes = { rule = {}, root = {} } }
   self.set_switches, self.preferred_switches, self.left_out = {}, {}, {}
+  self.assumed, self.libraries, self.known_libraries, self.awaited, self.announced = {}, {}, {}, {}, {}
   return setmetatable(self, RuleRun)
 end
 
@@ -42,21 +49,32 @@ function RuleRun:editing()
   return self.edits
 end
 
----Runs one rule's function for a phase. An error gets the rule's place, unless it has one.
+---An error gets the rule's place, unless it has one.
+---@private
 ---@param rule pgolua.Rule
 ---@param phase string
----@param ... any what the phase is about
-function RuleRun:call(rule, phase, ...)
-  local action, outer = define.phases_of(rule)[phase], self.phase
-  if not action then
-    return
-  end
+---@param action fun(rule: pgolua.Rule, context: pgolua.RuleContext, ...: any)
+---@param ... any
+function RuleRun:perform(rule, phase, action, ...)
+  local outer = self.phase
   self.contexts[rule], self.phase = self.contexts[rule] or new_context(rule, self), phase
   local ran, problem = pcall(action, rule, self.contexts[rule], ...)
   self.phase = outer
   if not ran then
-    problem = tostring(problem)
+    -- A place in pgolua's own scripts tells the rule's author nothing.
+    problem = tostring(problem):gsub("^scripts/pgolua/[%w_/]+%.lua:%d+: ", "")
     error(problem:find "^[^\n]-%.lua:%d+: " and problem or ("%s: %s"):format(rule.where, problem), 0)
+  end
+end
+
+---Runs one rule's function for a phase.
+---@param rule pgolua.Rule
+---@param phase string
+---@param ... any what the phase is about
+function RuleRun:call(rule, phase, ...)
+  local action = define.phases_of(rule)[phase]
+  if action then
+    self:perform(rule, phase, action, ...)
   end
 end
 
@@ -64,9 +82,67 @@ end
 ---@param phase string
 ---@param ... any
 function RuleRun:call_all(phase, ...)
-  for _, rule in ipairs(self.rules) do
-    self:call(rule, phase, ...)
+  for index = 1, #self.rules do -- one that is added meanwhile has caught up by itself
+    self:call(self.rules[index], phase, ...)
   end
+end
+
+---@param assembly string
+---@param rule pgolua.Rule
+---@param action fun(module: pgolua.Module)
+function RuleRun:when_reached(assembly, rule, action)
+  local key = assembly:lower()
+  self.awaited[key] = self.awaited[key] or {}
+  table.insert(self.awaited[key], { rule = rule, action = action })
+end
+
+---Adds rules in the middle of marking.
+---@param library pgolua.Module
+---@param rules pgolua.Rule[]
+function RuleRun:add_library(library, rules)
+  self.known_libraries[library] = true
+  for _, rule in ipairs(rules) do
+    local phases = define.phases_of(rule)
+    if phases.edit or phases.switches or phases.substitute then
+      error(("%s: rules.%s cannot wait until a library is reached"):format(rule.where, rule.kind), 0)
+    end
+    self.libraries[rule], rule.is_optional = library, true
+    self:call(rule, "roots")
+    if phases.module or phases.files then
+      self.rules[#self.rules + 1] = rule
+    end
+    for _, module in ipairs(phases.module and assert(self.marking).reached or {}) do
+      self:call(rule, "module", module)
+    end
+  end
+end
+
+---An assembly that does not ship is never reached itself, so it counts as reached with those that refer to it.
+---@private
+---@param module pgolua.Module
+function RuleRun:announce(module)
+  if self.announced[module] or not next(self.awaited) then
+    return
+  end
+  self.announced[module] = true
+  for _, waiting in ipairs(self.awaited[module.name:lower()] or {}) do
+    self:perform(waiting.rule, "module", function()
+      waiting.action(module)
+    end)
+  end
+  for _, reference in ipairs(module.references) do
+    local used = self.program:find_module(reference.name)
+    if used and not used.ships then
+      self:announce(used)
+    end
+  end
+end
+
+---Runs the phase `module`, and then the rules of the libraries that come with the module.
+---@param module pgolua.Module
+function RuleRun:reach(module)
+  self:call_all("module", module)
+  self:announce(module)
 end
 
 return RuleRun

@@ -7,6 +7,7 @@ local settings = {}
 ---@class pgolua.TrimSettings
 ---@field inputs? string[] an application's .dll, which brings its whole folder, or libraries
 ---@field mode? "auto"|"fold"|"partial"|"full" auto by default
+---@field assume? ("no-plugins"|"no-framework-names")[]
 ---@field rules? table rules, lists of rules and paths of rule files, in any mix
 ---@field features? table<string, boolean>
 ---@field target? string a runtime identifier
@@ -33,6 +34,7 @@ local TYPES = {
   inputs = "list", mode = "string", rules = "table", features = "table", target = "string", references = "list",
   substitutions = "list", descriptors = "list", link_attributes = "list", keep_profiles = "list", profile = "string",
   profile_out = "string", nowarn = "list", warnaserror = "list", infer = "boolean", rewrite_all = "boolean",
+  assume = "list",
   verbose = "boolean", explain = "boolean", output = "string", jobs = "number", warn = "function", source = "table",
 }
 local MODES = { auto = true, fold = true, partial = true, full = true }
@@ -104,6 +106,11 @@ function settings.check(given)
     return "the setting jobs is a count of threads, not " .. given.jobs
   elseif given.source and not given.source.link_policy then
     return "the setting source must come from illink.settings; to name assemblies, use inputs"
+  end
+  for _, answer in ipairs(given.assume or {}) do
+    if answer ~= "no-plugins" and answer ~= "no-framework-names" then
+      return ("--assume takes no-plugins or no-framework-names, not '%s'"):format(answer)
+    end
   end
   local parse_codes = require("pgolua.trim.warnings").parse_codes
   return given.target and select(2, require("pgolua.trim.target").parse(given.target))

@@ -5,10 +5,10 @@ local summary = {}
 
 -- stylua: ignore
 local KEYS = {
-  "output", "mode", "requested_mode", "fallback", "bytes_before", "bytes_after", "native_bytes_dropped",
+  "output", "mode", "requested_mode", "bytes_before", "bytes_after", "native_bytes_dropped",
   "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "deleted",
   "causes", "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods",
-  "trim_warnings", "warnings",
+  "questions", "kept_everything_because", "reaches", "kept_whole", "trim_warnings", "warnings",
 }
 local FILE_KEYS = { "path", "action", "bytes_before", "bytes_after", "native_bytes_dropped", "follows", "cost" }
 local SWITCH_KEYS = { "name", "value", "source", "set_by_pgolua", "folded", "cost" }
@@ -95,7 +95,7 @@ end
 ---@param folding pgolua.Folding
 local function add_notes(report, folding)
   report.calls_left, report.methods_not_folded, report.resources_removed = {}, {}, {}
-  for _, note in ipairs(folding.pass:notes()) do
+  for _, note in ipairs(folding.is_idle and {} or folding.pass:notes()) do
     local method = tostring(note.method)
     if note.kind == "call_left" then
       table.insert(
@@ -137,20 +137,19 @@ end
 
 ---@param outcomes pgolua.Outcome[]
 ---@param pass pgolua.Pass
----@param settings pgolua.TrimSettings
+---@param app pgolua.Application
 ---@return table
-function summary.new(outcomes, pass, settings)
-  local folding, findings, fallback = pass.folding, pass.findings, pass.fallback
-  local changes = folding.pass:changes()
+function summary.new(outcomes, pass, app)
+  local folding, findings, settings = pass.folding, pass.findings, app.settings
+  local changes = folding:changes()
   local report = object({ mode = pass.mode, requested_mode = settings.mode }, KEYS)
   add_files(report, outcomes)
   add_causes(report, folding, changes)
   add_notes(report, folding)
   add_switches(report, pass.switches:list())
   add_trim_warnings(report, findings.trimming)
-  if fallback then
-    local saving = report.bytes_after - fallback.bytes_after
-    report.fallback = object({ obstacles = fallback.obstacles, full_would_save = saving }, { "obstacles" })
+  if pass.mode == "auto" then
+    require("pgolua.trim.reach_report").add(report, pass, app, settings)
   end
   -- Naming thousands of methods takes longer than folding them, so it is done only on request.
   report.methods = settings.verbose and describe_methods(folding, changes) or nil

@@ -128,9 +128,9 @@ return function(report)
     end
     lines[#lines + 1] = shown < #entries and ("  and %s more; see --verbose"):format(grouped(#entries - shown)) or nil
   end
-  if report.fallback then
-    local title = "Only folded. --mode full would save %s more, but these stand in its way:"
-    section(title:format(counted(report.fallback.full_would_save, "byte")), report.fallback.obstacles, tostring)
+  local reach_report = report.reaches and require "pgolua.trim.reach_report"
+  for _, line in ipairs(reach_report and reach_report.question_lines(report) or {}) do
+    lines[#lines + 1] = line
   end
   local files = choose(report.files, function(file)
     return file.action ~= "left out" or report.mode == "fold" or report.methods
@@ -153,6 +153,10 @@ return function(report)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)
   section("What it cost:", choose(report.files, has_cost, choose(report.switches, has_cost)), cost_line, true)
+  if reach_report and (report.methods or not report.questions[1]) then
+    section("Kept, since reflection may reach them:", report.reaches, reach_report.reach_line)
+    section("Kept whole:", report.kept_whole, tostring)
+  end
   section("Profile:", { report.profile }, profile_line)
   section("Resources removed:", report.resources_removed, resource_line)
   section("Lost their signature:", report.signatures_lost, tostring)

@@ -14,11 +14,13 @@
 ---@field source string "--feature", a rule's FILE:LINE, or a runtimeconfig's path
 ---@field cause pgolua.Cause
 ---@field is_suggested? boolean nothing else set it, so pgolua did
+---@field is_changeable? boolean only the runtimeconfig sets it, so the program or its environment may set it again
 ---@field cost? string what the program loses by it
 ---@field folded? boolean something was substituted or removed because of it
 
 ---@class pgolua.Switches
 ---@field mentioned table<string, true> the names that XML conditions have asked about
+---@field is_cautious boolean only what the user set is folded
 ---@field private configs pgolua.RuntimeConfig[]
 ---@field private by_name table<string, pgolua.Switch>
 local Switches = {}
@@ -32,9 +34,10 @@ local GUARDS = { kind = "switch", name = "[FeatureGuard] of unreferenced code" }
 ---@param features table<string, boolean> from the options
 ---@param rules pgolua.RuleRun after its phase `switches`
 ---@param configs pgolua.RuntimeConfig[]
+---@param is_cautious boolean
 ---@return pgolua.Switches
-function Switches.new(features, rules, configs)
-  local self = setmetatable({ by_name = {}, mentioned = {}, configs = configs }, Switches)
+function Switches.new(features, rules, configs, is_cautious)
+  local self = setmetatable({ by_name = {}, mentioned = {}, configs = configs, is_cautious = is_cautious }, Switches)
   for name, value in pairs(features) do
     self:set_default(name, value, "--feature")
   end
@@ -46,8 +49,9 @@ function Switches.new(features, rules, configs)
     for _, config in ipairs(configs) do
       agreed = agreed and config.switches[name] == value
     end
-    if agreed then
+    if agreed and not self.by_name[name] then
       self:set_default(name, value, configs[1].path)
+      self.by_name[name].is_changeable = is_cautious
     end
   end
   for _, setting in ipairs(rules.preferred_switches) do
@@ -88,6 +92,14 @@ end
 ---@return pgolua.Switch?
 function Switches:get(name)
   return self.by_name[name]
+end
+
+---Whether the program may run with either value of a switch.
+---@param name string
+---@return boolean
+function Switches:may_vary(name)
+  local switch = self.by_name[name]
+  return self.is_cautious and (not switch or switch.is_changeable == true)
 end
 
 ---All that are set, by name.
@@ -133,7 +145,11 @@ end
 function Switches:substitute_definitions(module, folding)
   for _, definition in ipairs(next(self.by_name) and Switches.definitions(module) or {}) do
     local switch = self.by_name[definition.name]
-    if switch and folding:substitute(definition.getter, "value", switch.value, switch.cause) then
+    if
+      switch
+      and not switch.is_changeable
+      and folding:substitute(definition.getter, "value", switch.value, switch.cause)
+    then
       switch.folded = true
     end
   end

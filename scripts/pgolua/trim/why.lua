@@ -12,14 +12,18 @@ local function find(text, program)
 end
 
 ---@param item pgolua.Item
----@param marking pgolua.Marking
+---@param pass pgolua.Pass
 ---@return table
-local function explain(item, marking)
-  local ships, marker = item.module.ships, marking.marker
+local function explain(item, pass)
+  local ships, marking = item.module.ships, (pass.narrow or pass).marking
   local entry = { name = tostring(item), assembly = item.module.name, ships = ships, chain = {} }
-  entry.kept = ships and marker:is_kept(item)
-  if entry.kept then
-    local chain, number = marker:why(item)
+  local is_marked = ships and marking ~= nil and marking.marker:is_kept(item)
+  entry.kept = is_marked or ships and not pass.marking
+  if entry.kept and not is_marked then
+    entry.root = pass.kept_because or ("--assume %s is not given"):format(pass.questions[1].name)
+    entry.chain[1] = object({ name = entry.name, assembly = entry.assembly }, { "name", "assembly" })
+  elseif entry.kept and marking then
+    local chain, number = marking.marker:why(item)
     local cause = number > 0 and marking.folding.causes[number] or { name = "the runtime needs it" }
     entry.root = cause.where and ("%s, %s"):format(cause.name, cause.where) or cause.name
     for index, link in ipairs(chain) do
@@ -37,7 +41,7 @@ function why.report(pass, texts)
   local entries = {}
   for _, text in ipairs(texts) do
     for _, item in ipairs(find(text, pass.folding.program)) do
-      entries[#entries + 1] = explain(item, assert(pass.marking))
+      entries[#entries + 1] = explain(item, pass)
     end
   end
   return object({ mode = pass.mode, items = entries }, { "mode", "items" })

@@ -55,6 +55,9 @@ function Reader:applies(element)
     return true
   end
   local applies, switch = conditions.test(element, self.switches)
+  if self.owner and self.switches:may_vary(element.attributes.feature) then
+    return true -- the roots for both of its values are needed
+  end
   if switch then
     switch.folded = true
   end

@@ -8,6 +8,7 @@ local hint = names.hint
 
 -- ILLink passes over such an element in silence, so the code is one of those that it leaves to other tools.
 local STRAY_ELEMENT = 6003
+local CHANGES_CODE = { method = true, field = true, resource = true }
 
 ---@class pgolua.XmlSubstitutions
 ---@field private folding pgolua.Folding
@@ -178,12 +179,17 @@ end
 ---@param outer pgolua.XmlScope
 function Substitutions:visit(element, outer)
   local applies, switch = conditions.test(element, self.switches)
-  if not applies then
+  local feature = element.attributes.feature or ""
+  if not applies or (outer.owner and feature ~= "" and self.switches:may_vary(feature)) then
     return
   end
   local scope = { owner = outer.owner, module = outer.module, type = outer.type, modules = {} }
   scope.switches = { table.unpack(outer.switches) }
   scope.switches[#scope.switches + 1] = switch
+  -- A library's own substitutions are written for programs that were tested with trimming.
+  if scope.owner and self.switches.is_cautious and not scope.switches[1] and CHANGES_CODE[element.tag] then
+    return
+  end
   local problem, code = READERS[element.tag](self.folding, element, scope)
   if problem then
     return table.insert(self.problems, xml.problem(element, assert(code), problem, scope.owner))
