@@ -1,6 +1,8 @@
 // Which custom attributes stay, and what their constructors and blobs name.
 #include "mark/marker.h"
 
+#include "reflection/lineage.h"
+
 typedef enum {
   FATE_UNKNOWN,
   FATE_PLAIN,
@@ -105,6 +107,20 @@ static Item target_of(Marker *marker, Item attribute, TypeName name) {
   return named_debugger_target(marker, attribute, &arguments);
 }
 
+// Code can ask for an attribute by a base class or an interface, and so never name its assembly.
+static void keep_with_ancestors(Marker *marker, Item type, ConditionalMark conditional) {
+  Lineage ancestors = {0};
+  lineage_add(&ancestors, type);
+  for (Item ancestor; lineage_next(&ancestors, &ancestor);) {
+    if (module_type_is(ancestor.module, ancestor.token, "System", "Attribute")) continue;
+    lineage_add(&ancestors, resolve_base(ancestor));
+    lineage_add_interfaces(&ancestors, ancestor);
+    conditional.needs[1] = row_mark(ancestor, KEPT);
+    if (ancestor.module != type.module) mark_when(marker, conditional);
+  }
+  lineage_free(&ancestors);
+}
+
 bool attributes_decide(Marker *marker, Item attribute) {
   Module *module = attribute.module;
   ModuleMarks *marks = &marker->modules[module->index];
@@ -127,6 +143,7 @@ bool attributes_decide(Marker *marker, Item attribute) {
       if (type.module && is_linked(marker, type.module))
         conditional.needs[1] = row_mark(item_in_module(type, token_make(TABLE_MODULE, 1)), KEPT);
       conditional.needs[2] = row_mark(target_of(marker, attribute, name), KEPT);
+      if (conditional.needs[1] && !marker->options.used_attributes_only) keep_with_ancestors(marker, type, conditional);
     }
     if (marker->options.used_attributes_only && *fate != FATE_ESSENTIAL && type.module && type.module->ships)
       conditional.needs[1] = row_mark(type, KEPT);

@@ -69,6 +69,8 @@ static void gather_operands(Marker *marker, const IlFlowgraph *graph, Worker *wo
                                output);
       continue;
     }
+    if (token_table((Token)instruction->operand) == TABLE_METHODSPEC)
+      views_gather(marker, graph, (Token)instruction->operand, &worker->scratch, output);
     Use use = use_of(marker, graph->method, instruction, instruction + 1 < end ? instruction + 1 : NULL);
     uint32_t bits = row_mark_bits(use.marked);
     if (bits == TYPE_CHECKED && !is_asked) {

@@ -26,10 +26,21 @@ Item dispatch_find(Item type, const Instantiation *generics, const char *name, S
   return type.module ? find_virtual(type, generics, name, wanted, is_unknown, 0) : (Item){0};
 }
 
+// A delegate that is made of the slot gives the override as its Method.
+void dispatch_follow_override(Marker *marker, Item method, Item slot) {
+  add_override_task(marker, method, slot);
+  bool is_static = module_cell(method.module, METHOD_FLAGS, method.token) & MEMBER_STATIC;
+  mark_when(marker, (ConditionalMark){.needs = {row_mark(slot, VISIBLE),
+                                                row_mark(item_owner(method), is_static ? KEPT : INSTANTIATED)},
+                                      .then = row_mark(method, VISIBLE),
+                                      .reason = overridden_by});
+}
+
 static void keep_base(Marker *marker, const ConditionalMark *conditional) {
   Item base = row_mark_item(marker, conditional->then);
   mark(marker, base, KEPT, "overrides");
-  add_override_task(marker, row_mark_item(marker, conditional->needs[0]), base);
+  Item method = row_mark_item(marker, conditional->needs[0]);
+  if (method.module) dispatch_follow_override(marker, method, base);
 }
 
 // A type must fill its abstract slots to load at all. Other overrides matter once it has an instance.
@@ -107,9 +118,13 @@ void dispatch_follow_explicit(Marker *marker, Item row) {
   Item method = resolve_member(module, body), slot = resolve_member(module, declaration);
   mark(marker, item_in_module(row, body), KEPT, NULL);
   mark(marker, item_in_module(row, declaration), KEPT, NULL);
-  if (slot.module && !(module_cell(slot.module, TYPEDEF_FLAGS, module_owner(slot.module, slot.token)) & TYPE_INTERFACE))
+  if (slot.module &&
+      !(module_cell(slot.module, TYPEDEF_FLAGS, module_owner(slot.module, slot.token)) & TYPE_INTERFACE)) {
+    // The type loads only if a covariant result can be cast to the slot's.
+    if (token_table(method.token) == TABLE_METHOD) references_mark_reflected(marker, method, true, "returns");
     return;
+  }
   mark(marker, item_in_module(row, module_token(module, METHODIMPL_CLASS, row.token)), IMPLEMENTS, "is a member of");
   if (token_table(method.token) == TABLE_METHOD && token_table(slot.token) == TABLE_METHOD)
-    add_override_task(marker, method, slot);
+    dispatch_follow_override(marker, method, slot);
 }

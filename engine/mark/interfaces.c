@@ -84,7 +84,7 @@ static void keep_implementation(Marker *marker, const ConditionalMark *condition
   if (!is_public)
     keep_namesakes(marker, resolve_base(item_owner(found)), module_member_name(method.module, method.token));
   mark(marker, found, KEPT, "is implemented by");
-  add_override_task(marker, found, method);
+  dispatch_follow_override(marker, found, method);
 }
 
 bool interfaces_is_dynamic(Item type) {

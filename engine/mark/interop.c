@@ -14,11 +14,31 @@ static Item marshalled_type(Module *module, Bytes type, bool *is_byref) {
   return found.module && module_cell(found.module, TYPEDEF_FLAGS, found.token) & TYPE_IMPORT ? (Item){0} : found;
 }
 
-static void mark_state(Marker *marker, Item type) {
-  if (!type.module) return;
-  FOR_EACH_ROW (field, module_members(type.module, TYPEDEF_FIELDS, type.token))
-    if (!(module_cell(type.module, FIELD_FLAGS, field) & MEMBER_STATIC))
-      mark(marker, item_in_module(type, field), KEPT, marshals);
+// The marshaller makes an object of a class with a layout without running a constructor.
+void interop_mark_layout_class(Marker *marker, Item type) {
+  if (type.module && module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_LAYOUT)
+    mark(marker, type, INSTANTIATED, marshals);
+}
+
+static bool is_handle(Item type) {
+  static const char space[] = "System.Runtime.InteropServices";
+  for (uint32_t depth = 0; type.module && depth < INHERITANCE_LIMIT; depth++, type = resolve_base(type))
+    if (module_type_is(type.module, type.token, space, "SafeHandle") ||
+        module_type_is(type.module, type.token, space, "CriticalHandle"))
+      return true;
+  return false;
+}
+
+// Most such signatures never meet native code, so only the two kinds of class that exist to be marshalled count.
+void interop_mark_indirect(Marker *marker, Module *module, Bytes signature) {
+  Cursor cursor = cursor_over(signature);
+  uint32_t count = signature_method_header(&cursor).parameter_count;
+  for (uint32_t i = 0; i <= count; i++) {
+    bool is_byref;
+    Item type = marshalled_type(module, signature_type(&cursor), &is_byref);
+    interop_mark_layout_class(marker, type);
+    if ((i == 0 || is_byref) && is_handle(type)) mark(marker, types_default_constructor(type), KEPT, marshals);
+  }
 }
 
 void interop_mark_signature(Marker *marker, Item method) {
@@ -31,12 +51,14 @@ void interop_mark_signature(Marker *marker, Item method) {
   MethodHeader header = signature_method_header(&signature);
   if (header.convention & SIGNATURE_HAS_THIS &&
       !(module_cell(module, TYPEDEF_FLAGS, module_owner(module, method.token)) & TYPE_IMPORT))
-    mark_state(marker, item_owner(method));
+    types_mark_instance_fields(marker, item_owner(method), marshals);
   for (uint32_t i = 0; i <= header.parameter_count; i++) {
     bool is_byref;
     Item type = marshalled_type(module, signature_type(&signature), &is_byref);
-    mark_state(marker, type);
-    if (i == 0 || is_byref) mark(marker, types_default_constructor(type), KEPT, marshals);
+    types_mark_instance_fields(marker, type, marshals);
+    if (i > 0 && !is_byref) continue;
+    mark(marker, types_default_constructor(type), KEPT, marshals);
+    interop_mark_layout_class(marker, type);
   }
 }
 

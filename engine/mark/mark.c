@@ -197,6 +197,7 @@ static bool rest(Marker *marker) {
   const MarkEvents *events = &marker->events;
   demands_follow(marker);
   reaches_follow(marker);
+  if (!has_work(marker)) views_follow(marker);
   if (has_work(marker)) return true;
   watches_collect(marker);
   reaches_collect_sites(marker);

@@ -45,6 +45,7 @@ void marker_free(Marker *marker) {
   for (WorkerOutput *output = marker->outputs; output < marker->outputs + pool_size(marker->program->pool); output++) {
     VECTOR_FREE(output->deferred);
     VECTOR_FREE(output->stack_rows);
+    VECTOR_FREE(output->views);
     VECTOR_FREE(output->findings.needs);
     VECTOR_FREE(output->findings.warnings);
     VECTOR_FREE(output->findings.sites);

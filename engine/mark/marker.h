@@ -113,6 +113,7 @@ typedef struct {
   VECTOR(Use) uses;
   VECTOR(DeferredBody) deferred;
   U32Vector stack_rows;
+  VECTOR(RowMark) views; // the classes that Unsafe.As gives
   ReflectionFindings findings;
   char apart[CACHE_LINE];
 } WorkerOutput;
@@ -225,8 +226,10 @@ struct Marker {
   Reaches reaches;
   MarkEvents events;
   bool owes_events, is_at_rest;
-  uint64_t current;    // whose consequences are being marked
-  const char *wording; // in place of the reasons of those marks
+  RowMark pure_view;       // a class that Unsafe.As gives and nothing constructs
+  bool initializes_arrays; // kept code calls Array.Initialize
+  uint64_t current;        // whose consequences are being marked
+  const char *wording;     // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
   bool defers, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
   Arena arena, scratch;
@@ -301,6 +304,7 @@ bool role_is_on(const Marker *marker, Item parent, Role role);
 void demands_follow(Marker *marker);
 void reaches_follow(Marker *marker);
 void reaches_collect_sites(Marker *marker);
+void views_follow(Marker *marker);
 void watches_collect(Marker *marker);
 
 // ---- The consequences of newly set bits, one file for each kind of row or of reason.
@@ -310,6 +314,8 @@ void roots_follow_module(Marker *marker, Module *module);
 void roots_follow_dynamic_casts(Marker *marker);
 void types_follow(Marker *marker, Item type, uint32_t bits);
 void types_mark_static_constructor(Marker *marker, Item type);
+void types_mark_instance_fields(Marker *marker, Item type, const char *reason);
+void types_mark_serialization_methods(Marker *marker, Item type);
 // Unknown when the type has none, or is itself unknown.
 Item types_default_constructor(Item type);
 void members_follow_field(Marker *marker, Item field, uint32_t bits);
@@ -321,6 +327,8 @@ void references_follow(Marker *marker, Item reference, uint32_t bits);
 // Keeps the forwarder, if it is one, that a TypeRef or ExportedType meets first.
 void references_mark_forwarder(Marker *marker, Item type);
 void references_mark_column(Marker *marker, Item row, Column signature, const char *reason);
+// The types in a member's signature, or only in its result, keep their interfaces.
+void references_mark_reflected(Marker *marker, Item member, bool only_result, const char *reason);
 // Marks the types of a name, and gives whether the text must change for a facade to go. If it can't change, the
 // facades' forwarders are kept instead.
 bool references_mark_name(Marker *marker, Module *context, Bytes text, bool can_change, uint32_t bits,
@@ -342,6 +350,8 @@ void bodies_follow_type_check(Marker *marker, Item method, Item type);
 // (the type's own) are in the same terms. Sets `*is_unknown` when a base does not resolve.
 Item dispatch_find(Item type, const Instantiation *generics, const char *name, Signature wanted, bool *is_unknown);
 void dispatch_index_type(Marker *marker, Item type);
+// Once both are kept: the method overrides or implements the slot.
+void dispatch_follow_override(Marker *marker, Item method, Item slot);
 void dispatch_follow_explicit(Marker *marker, Item row);
 // Whether an interface holds the methods of objects that implement another one dynamically.
 bool interfaces_is_dynamic(Item type);
@@ -361,8 +371,17 @@ Item named_debugger_target(Marker *marker, Item attribute, const AttributeArgume
 void named_follow_attribute(Marker *marker, Item attribute, const AttributeArguments *arguments);
 void named_mark_unsafe_accessor(Marker *marker, Item method);
 void interop_mark_signature(Marker *marker, Item method);
+void interop_mark_layout_class(Marker *marker, Item type);
 void interop_mark_marshaler(Marker *marker, Item parent);
+// For a signature that native code may be called through, or may call.
+void interop_mark_indirect(Marker *marker, Module *module, Bytes signature);
 void typemaps_index_module(Marker *marker, Module *module);
+void resources_index_module(Marker *marker, Module *module);
+void arrays_follow_call(Marker *marker, Item method);
+void arrays_follow_element(Marker *marker, Item type);
+// `instance` is a MethodSpec that the body uses. This runs on the workers.
+void views_gather(const Marker *marker, const IlFlowgraph *sketch, Token instance, Arena *scratch,
+                  WorkerOutput *output);
 
 bool sweep_program(Marker *marker, Error *error);
 void retarget_module(Marker *marker, const ModuleMarks *marks, ModulePlan *plan, Arena *scratch);

@@ -9,13 +9,21 @@ void members_mark_generic_parameters(Marker *marker, Item owner) {
     attributes_consider(marker, item_in_module(owner, parameter));
     FOR_EACH_ROW (constraint, module_rows_of(owner.module, CONSTRAINT_OWNER, parameter)) {
       attributes_consider(marker, item_in_module(owner, constraint));
-      mark(marker, item_in_module(owner, module_token(owner.module, CONSTRAINT_TYPE, constraint)), KEPT,
+      // The parameter has the interfaces of its constraint, which may be all that makes some use of it legal.
+      mark(marker, item_in_module(owner, module_token(owner.module, CONSTRAINT_TYPE, constraint)), IMPLEMENTS,
            "is constrained by");
     }
   }
 }
 
+// Reflection hands out a member's types, and code may then ask whether they implement an interface.
+static void follow_visible(Marker *marker, Item member) {
+  mark(marker, item_owner(member), IMPLEMENTS, declared_by);
+  references_mark_reflected(marker, member, false, names_type);
+}
+
 void members_follow_field(Marker *marker, Item field, uint32_t bits) {
+  if (bits & VISIBLE) follow_visible(marker, field);
   if (!(bits & KEPT)) return;
   uint32_t flags = module_cell(field.module, FIELD_FLAGS, field.token);
   Item type = item_owner(field);
@@ -80,11 +88,12 @@ static void mark_asynchronous_pair(Marker *marker, Item method) {
          KEPT, "is paired with");
 }
 
-// COM calls a method by its position, which those before it decide.
-static void mark_earlier_slot(Marker *marker, Item method) {
+static void follow_com_method(Marker *marker, Item method) {
   enum { COM_INTERFACE = TYPE_IMPORT | TYPE_INTERFACE };
   Token type = module_owner(method.module, method.token);
   if ((module_cell(method.module, TYPEDEF_FLAGS, type) & COM_INTERFACE) != COM_INTERFACE) return;
+  interop_mark_indirect(marker, method.module, signature_of(method.module, method.token));
+  // COM calls a method by its position, which those before it decide.
   Token earlier = 0;
   FOR_EACH_ROW (slot, module_members(method.module, TYPEDEF_METHODS, type)) {
     if (slot == method.token) mark(marker, item_in_module(method, earlier), KEPT, "has its COM slot after");
@@ -109,7 +118,7 @@ static void follow_kept_method(Marker *marker, Item method) {
   }
   mark(marker, item_in_module(method, module_association(module, method.token)), KEPT, "is an accessor of");
   if (flags & METHOD_PINVOKE || implementation & IMPL_INTERNAL_CALL) interop_mark_signature(marker, method);
-  if (flags & METHOD_ABSTRACT) mark_earlier_slot(marker, method);
+  if (flags & METHOD_ABSTRACT) follow_com_method(marker, method);
   if (implementation & IMPL_CODE_TYPE) mark_asynchronous_pair(marker, method);
   if (il_has_body(module, method.token))
     schedule_body(marker, method, flags);
@@ -123,6 +132,9 @@ void members_follow_method(Marker *marker, Item method, uint32_t bits) {
   // A property that reflection is handed through one accessor can be used through the other.
   if (bits & VISIBLE && marker->options.is_cautious)
     mark(marker, item_in_module(method, module_association(method.module, method.token)), VISIBLE, "is an accessor of");
+  if (bits & VISIBLE) follow_visible(marker, method);
+  // A delegate can run an instance method on null.
+  if (bits & VISIBLE && il_has_body(method.module, method.token)) mark(marker, method, BODY, NULL);
   if (!(bits & BODY)) return;
   const KnownMethod *known = fold_known_method(marker->fold_pass, method);
   if (known && known->kind == KNOWN_THROW && !marker->needs_throw_stub) mark_throw_stub(marker, method.module);

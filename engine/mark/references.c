@@ -77,6 +77,16 @@ static Item walk_type(Walk *walk, uint32_t bits, uint32_t depth) {
   return type;
 }
 
+void references_mark_reflected(Marker *marker, Item member, bool only_result, const char *reason) {
+  Walk walk = {marker, member.module, cursor_over(signature_of(member.module, member.token)), reason, NULL};
+  uint32_t count = 1;
+  if (token_table(member.token) == TABLE_FIELD)
+    cursor_u8(&walk.cursor);
+  else
+    count += signature_method_header(&walk.cursor).parameter_count;
+  for (count = only_result ? 1 : count; count && !walk.cursor.failed; count--) walk_type(&walk, IMPLEMENTS, 0);
+}
+
 static void walk_signature(Walk walk) {
   uint32_t kind = cursor_peek(&walk.cursor) & SIGNATURE_KIND;
   if (kind == SIGNATURE_FIELD || kind == SIGNATURE_LOCALS) cursor_u8(&walk.cursor);
@@ -201,10 +211,18 @@ static void follow_member_reference(Marker *marker, Item reference, uint32_t bit
   Token parent = module_token(module, MEMBERREF_PARENT, reference.token);
   mark(marker, item_in_module(reference, parent), KEPT, "is a member of");
   references_mark_column(marker, reference, MEMBERREF_SIGNATURE, "has in its signature");
+  if (member.module) arrays_follow_call(marker, member);
   if (member.module || !resolve_type(module, parent).module) return; // an array's, or its type is reported
   note_unresolved(
       marker, reference,
       token_table(parent) == TABLE_TYPESPEC ? signature_head(module_blob(module, TYPESPEC_SIGNATURE, parent)) : parent);
+}
+
+// ECMA-335 II.23.2.3, and the later convention that modifiers spell out.
+static bool is_unmanaged(Bytes signature) {
+  enum { CDECL = 0x1, FASTCALL = 0x4, UNMANAGED = 0x9 };
+  uint32_t kind = signature.size ? signature.data[0] & SIGNATURE_KIND : 0;
+  return (kind >= CDECL && kind <= FASTCALL) || kind == UNMANAGED;
 }
 
 void references_follow(Marker *marker, Item reference, uint32_t bits) {
@@ -214,7 +232,11 @@ void references_follow(Marker *marker, Item reference, uint32_t bits) {
   switch (token_table(reference.token)) {
   case TABLE_TYPEREF: follow_type_reference(marker, reference, bits); break;
   case TABLE_MEMBERREF: follow_member_reference(marker, reference, bits); break;
-  case TABLE_STANDALONESIG: references_mark_column(marker, reference, STANDALONESIG_SIGNATURE, NULL); break;
+  case TABLE_STANDALONESIG:
+    references_mark_column(marker, reference, STANDALONESIG_SIGNATURE, NULL);
+    if (is_unmanaged(signature_of(module, reference.token)))
+      interop_mark_indirect(marker, module, signature_of(module, reference.token));
+    break;
   case TABLE_TYPESPEC:
     walk.cursor = cursor_over(module_blob(module, TYPESPEC_SIGNATURE, reference.token));
     walk_type(&walk, bits, 0);

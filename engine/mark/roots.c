@@ -79,6 +79,7 @@ void roots_follow_module(Marker *marker, Module *module) {
   FOR_EACH_ROW (file, module_rows(module, TABLE_FILE))
     mark(marker, module_row(resolve_scope(module, file)), KEPT, "is made of");
   typemaps_index_module(marker, module);
+  resources_index_module(marker, module);
 }
 
 // Folding has hidden some references from marking, and others were to be pointed past their facades.

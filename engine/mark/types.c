@@ -27,6 +27,13 @@ void types_mark_static_constructor(Marker *marker, Item type) {
     mark(marker, constructor, KEPT, "is initialized by");
 }
 
+void types_mark_instance_fields(Marker *marker, Item type, const char *reason) {
+  if (!type.module) return;
+  FOR_EACH_ROW (field, module_members(type.module, TYPEDEF_FIELDS, type.token))
+    if (!(module_cell(type.module, FIELD_FLAGS, field) & MEMBER_STATIC))
+      mark(marker, item_in_module(type, field), KEPT, reason);
+}
+
 Item types_default_constructor(Item type) {
   if (!type.module || !type.module->ships) return (Item){0};
   MemberSearch search = module_find_member(type.module, type.token, TABLE_METHOD, ".ctor");
@@ -83,6 +90,12 @@ static bool serializes(const Marker *marker, Item method) {
                         "SerializationInfo");
 }
 
+void types_mark_serialization_methods(Marker *marker, Item type) {
+  FOR_EACH_ROW (method, module_members(type.module, TYPEDEF_METHODS, type.token))
+    if (serializes(marker, item_in_module(type, method)))
+      mark(marker, item_in_module(type, method), KEPT, "is serialized by");
+}
+
 // An event source's manifest is made by reflection over some nested classes.
 static void mark_event_names(Marker *marker, Item type) {
   Item base = type;
@@ -99,9 +112,7 @@ static void follow_library_type(Marker *marker, Item type) {
   mark(marker, type, HIERARCHY, NULL);
   mark_event_names(marker, type);
   if (flags_of(type) & TYPE_SERIALIZABLE) mark(marker, types_default_constructor(type), KEPT, "is deserialized by");
-  FOR_EACH_ROW (method, module_members(type.module, TYPEDEF_METHODS, type.token))
-    if (serializes(marker, item_in_module(type, method)))
-      mark(marker, item_in_module(type, method), KEPT, "is serialized by");
+  types_mark_serialization_methods(marker, type);
 }
 
 // A static constructor that a field rule added is in no table of the module, and lives as long as its type.
@@ -120,6 +131,15 @@ static void inherit_hierarchy(Marker *marker, Item type, Token parent) {
                                         .then = row_mark(type, HIERARCHY)});
 }
 
+static void follow_delegate(Marker *marker, Item type) {
+  mark_named(marker, type, ".ctor", "is a delegate, with");
+  mark_named(marker, type, "Invoke", "is a delegate, with");
+  // Any delegate but a generic one can be made of a function pointer, or given out as one.
+  Token invoke = module_first_member(type.module, type.token, TABLE_METHOD, "Invoke");
+  if (invoke && !(marked_bits(marker, type) & HAS_GENERICS))
+    interop_mark_indirect(marker, type.module, signature_of(type.module, invoke));
+}
+
 static void follow_kept(Marker *marker, Item type) {
   Module *module = type.module;
   Token base = module_token(module, TYPEDEF_EXTENDS, type.token);
@@ -129,10 +149,7 @@ static void follow_kept(Marker *marker, Item type) {
   attributes_consider(marker, type);
   if (flags_of(type) & TYPE_HAS_SECURITY) attributes_mark_security(marker, type);
   members_mark_generic_parameters(marker, type);
-  if (module_type_is(module, base, "System", "MulticastDelegate")) {
-    mark_named(marker, type, ".ctor", "is a delegate, with");
-    mark_named(marker, type, "Invoke", "is a delegate, with");
-  }
+  if (module_type_is(module, base, "System", "MulticastDelegate")) follow_delegate(marker, type);
   if (flags_of(type) & TYPE_INTERFACE || type_is_value_type(type)) mark(marker, type, INSTANTIATED, NULL);
   if (!(flags_of(type) & TYPE_BEFORE_FIELD_INIT) || !optimizes(marker, module, OPTIMIZE_BEFORE_FIELD_INIT))
     types_mark_static_constructor(marker, type);
@@ -161,8 +178,9 @@ static void follow_layout(Marker *marker, Item type) {
     if (!is_enum && module_cell(type.module, FIELD_FLAGS, field) & MEMBER_STATIC) continue;
     mark(marker, item_in_module(type, field), KEPT, "is laid out with");
     // A field of a class with a layout is marshalled in place.
-    Token held = signature_head(signature_result(signature_of(type.module, field)));
-    mark(marker, resolve_type(type.module, held), LAID_OUT, "is laid out with");
+    Item held = resolve_type(type.module, signature_head(signature_result(signature_of(type.module, field))));
+    mark(marker, held, LAID_OUT, "is laid out with");
+    interop_mark_layout_class(marker, held);
   }
 }
 
@@ -191,6 +209,8 @@ void types_follow(Marker *marker, Item type, uint32_t bits) {
   marker->current = item_key(type);
   if (bits & VISIBLE) mark(marker, type, VARIANT, NULL);
   if (bits & (INSTANTIATED | VARIANT)) mark(marker, type, IMPLEMENTS | LAID_OUT, NULL);
+  if (bits & VARIANT) arrays_follow_element(marker, type);
+  if (bits & IMPLEMENTS) mark(marker, item_owner(type), IMPLEMENTS, "is nested in"); // for Type.DeclaringType
   if (bits & IMPLEMENTS) interfaces_index_type(marker, type);
   if (bits & LAID_OUT) follow_layout(marker, type);
   if (bits & (ALL_FIELDS | ALL_METHODS | ALL_NESTED)) follow_whole(marker, type, bits);

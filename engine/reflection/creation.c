@@ -127,6 +127,44 @@ static MemberQuery constructors_wanted(const Call *call) {
   return query;
 }
 
+// Whether the binder can call it with that many arguments, by filling a `params` array or by using defaults.
+static bool adapts_to(Item constructor, int64_t given, bool uses_defaults) {
+  Module *module = constructor.module;
+  Cursor signature = cursor_over(signature_of(module, constructor.token));
+  int64_t count = signature_method_header(&signature).parameter_count;
+  FOR_EACH_ROW (parameter, module_members(module, METHOD_PARAMS, constructor.token)) {
+    int64_t sequence = module_cell(module, PARAM_SEQUENCE, parameter);
+    if (uses_defaults && sequence == given + 1 && module_cell(module, PARAM_FLAGS, parameter) & PARAM_OPTIONAL)
+      return true;
+    if (sequence == count && given >= count - 1 && attribute_find(module, parameter, "System", "ParamArrayAttribute"))
+      return true;
+  }
+  return false;
+}
+
+// These draw no warning of their own, as ILLink gives none.
+static void keep_adaptable(const ReflectionContext *context, Item type, MemberQuery query, bool uses_defaults) {
+  if (!context->findings || !query.counts_parameters) return;
+  ItemVector found = {0};
+  query.counts_parameters = false;
+  members_find(type, query, &found);
+  FOR_EACH (constructor, found)
+    if (adapts_to(*constructor, query.parameter_count, uses_defaults))
+      context_need(context, NEED_VISIBLE, *constructor);
+  VECTOR_FREE(found);
+}
+
+// Only the overloads that take arguments ask the binder.
+static void keep_bound(const Call *call, MemberQuery query) {
+  enum { OPTIONAL_PARAM_BINDING = 0x40000 };
+  if (call->argument_count == 1 || call->shape.letters[1] == 'B') return;
+  int64_t flags = 0;
+  bool uses_defaults = call->argument_count > 3 && (!call_integer(call, 1, &flags) || flags & OPTIONAL_PARAM_BINDING);
+  FOR_EACH_POSSIBILITY (type, call->values, call->arguments[0])
+    if (type->kind == POSSIBLY_TYPE && !type->is_nullable)
+      keep_adaptable(call->context, type->item, query, uses_defaults);
+}
+
 static Value create(const Call *call, MemberQuery query, uint32_t members) {
   FOR_EACH_POSSIBILITY (type, call->values, call->arguments[0]) {
     if (type->kind == POSSIBLY_TYPE && !type->is_nullable)
@@ -143,6 +181,7 @@ Value call_create_by_type(const Call *call) {
   uint32_t members =
       members_for_binding(SORT_CONSTRUCTOR, is_understood ? query.binding : BIND_PUBLIC | BIND_NON_PUBLIC);
   if (!query.parameter_count) members &= ~(uint32_t)MEMBERS_PUBLIC_CONSTRUCTORS | MEMBERS_DEFAULT_CONSTRUCTOR;
+  keep_bound(call, query);
   return create(call, query, members);
 }
 
@@ -166,8 +205,10 @@ static void create_in(const Call *call, const char *assembly, MemberQuery query)
     else if (text && !scope)
       CONTEXT_WARN(context, 2061, "The assembly '%s', given to '%s', is not found.", assembly,
                    context_name(context, call->method));
-    else if (text)
-      context_keep_matching(context, context_keep_named_type(context, bytes_of_text(text), scope), query);
+    if (!text || !scope) continue;
+    Item type = context_keep_named_type(context, bytes_of_text(text), scope);
+    context_keep_matching(context, type, query);
+    keep_adaptable(context, type, query, false);
   }
 }
 
