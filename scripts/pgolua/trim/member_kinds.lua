@@ -35,7 +35,7 @@ end
 ---@return string? problem
 function member_kinds.parse(kinds)
   local bits = 0
-  for _, kind in ipairs(type(kinds) == "table" and kinds[1] and kinds or { kinds or false }) do
+  for _, kind in ipairs(type(kinds) == "table" and (kinds[1] or not next(kinds)) and kinds or { kinds or false }) do
     if not BITS[kind] then
       local known = "constructors, methods, fields, properties, events, nested_types, interfaces and all"
       return nil, ("%s is no kind of member; the kinds are %s"):format(values.show(kind or nil), known)
