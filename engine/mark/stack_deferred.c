@@ -1,4 +1,4 @@
-// The rule of mark_stack.c concerns only classes that lack their interfaces, and by the end nearly all have them. So a
+// The rule of stack.c concerns only classes that lack their interfaces, and by the end nearly all have them. So a
 // body's tokens are only listed at first. Once nothing else is left to mark, one pass over the kept rows finds those
 // that may name such a class, and only the bodies that use one are examined. Examining each body at once
 // makes a large trim 3 to 6% slower.

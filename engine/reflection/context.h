@@ -91,7 +91,7 @@ static inline void context_need(const ReflectionContext *context, NeedKind kind,
 // For the user's type around an item.
 const GeneratedCode *context_generated_code(const ReflectionContext *context, Item item);
 
-// ---- reflection_warnings.c
+// ---- warnings.c
 
 // The message's arguments are worked out only when the warning is given. Nothing is, in code that itself requires
 // unreferenced code.
@@ -109,7 +109,7 @@ void context_warn_of_requirement(const ReflectionContext *context, Item member, 
 // A method or field is reached in a way that hides its operands: a delegate, a handle, or reflection.
 void context_warn_of_access(const ReflectionContext *context, Item member, bool is_named_by_code);
 
-// ---- reflection_names.c. Texts live in the context's scratch arena.
+// ---- names.c. Texts live in the context's scratch arena.
 
 const char *context_name(const ReflectionContext *context, Item item);
 const char *context_place_name(const ReflectionContext *context, const Possibility *place);
@@ -117,7 +117,7 @@ const char *context_members_name(const ReflectionContext *context, uint32_t memb
 // Null for a string that is not well formed.
 const char *context_text(const ReflectionContext *context, const Possibility *string);
 
-// ---- reflection_members.c
+// ---- members.c
 
 // System.Reflection.BindingFlags
 enum {
@@ -154,7 +154,7 @@ void context_keep(const ReflectionContext *context, Item member);
 void context_keep_matching(const ReflectionContext *context, Item type, MemberQuery query);
 void context_keep_members(const ReflectionContext *context, Item type, uint32_t members, bool declared_only);
 
-// ---- reflection_flow.c
+// ---- flow.c
 
 // Whether it is a parameter, field, result or generic parameter, of which only an annotation says more.
 bool possibility_is_place(const Possibility *possibility);
@@ -174,7 +174,7 @@ Item context_find_named_type(const ReflectionContext *context, Bytes name);
 void context_keep_forwarders(const ReflectionContext *context, Module *scope, Item type);
 bool generic_parameter_is_enum(Item parameter);
 
-// ---- reflection_generics.c
+// ---- generics.c
 
 // Beside a definition's traits: the token holds generic arguments for annotated parameters.
 enum { INTEREST_INSTANTIATES = 0x100, INTEREST_KNOWN = 0x8000 };
@@ -193,7 +193,7 @@ static inline uint32_t interest_in(Reflection *reflection, const ModuleCache *ca
 void context_instantiate_token(const ReflectionContext *context, Item user, Token token);
 void context_instantiate_signature(const ReflectionContext *context, Item user, Bytes signature);
 
-// ---- reflection_calls.c, reflection_lookups.c and reflection_creation.c
+// ---- calls.c, lookups.c and creation.c
 
 typedef struct {
   const ReflectionContext *context;
@@ -232,7 +232,7 @@ Value call_create_by_name(const Call *call);
 Value call_expression_new(const Call *call);
 Value call_run_class_constructor(const Call *call);
 
-// ---- reflection_dependencies.c and reflection_interop.c
+// ---- dependencies.c and interop.c
 
 void context_follow_dependency(const ReflectionContext *context, const Note *note);
 void context_follow_old_dependency(const ReflectionContext *context, const Note *note);

@@ -13,8 +13,9 @@ return define.kind("keep", {
     return members and problem and "cannot keep that: " .. problem or problem
   end,
   roots = function(rule, context)
+    local given = rule.options or {}
     for _, item in ipairs(filter.find(rule, context)) do
-      context:keep(item, rule.options)
+      context:keep(item, { members = given.members, derived = given.derived, recursive = given.recursive })
     end
   end,
 })

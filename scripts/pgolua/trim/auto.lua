@@ -43,18 +43,14 @@ local function keep_for_host(marking, module)
 end
 
 ---Code that is not read may use any of an assembly that it refers to, as when a package replaces a part of the framework.
----@param program pgolua.Program
 ---@param marking pgolua.Marking
-local function keep_for_outside_code(program, marking)
-  local shipping = {}
-  for module in program:modules() do
-    shipping[module.name:lower()] = module
-  end
-  for outsider in program:references() do
-    for _, reference in ipairs(outsider.references) do
+---@param shipping table<string, pgolua.Module> by name in lower case
+local function keep_for_outside_code(marking, shipping)
+  for outsider in marking.folding.program:references() do
+    for _, reference in ipairs(not shipping[outsider.name:lower()] and outsider.references or {}) do
       local used = shipping[reference.name:lower()]
       -- A facade has no type but <Module>, and so no code.
-      if used and used.path ~= outsider.path and outsider:search("type")[2] then
+      if used and outsider:search("type")[2] then
         marking:keep_whole(used, { kind = "root", name = outsider.name .. " refers to it, and is not read" })
       end
     end
@@ -70,12 +66,13 @@ end
 ---What does not ship is not read. Only the runtime is known to say where it uses reflection, and a rule may say so of more.
 ---@param pass pgolua.Pass
 ---@param module pgolua.Module one that marking has reached
+---@param shipping table<string, pgolua.Module>
 ---@param has_library boolean
-local function widen_for_unread_code(pass, module, has_library)
+local function widen_for_unread_code(pass, module, shipping, has_library)
   local reaches, program = assert(pass.marking.reaches), module.program
   for _, reference in ipairs(reaches.origins:of(module) == "program" and module.references or {}) do
     local used, site = program:find_module(reference.name), { module = module }
-    local is_unread = used and not used.ships and reaches.origins:of(used) ~= "runtime"
+    local is_unread = used and not shipping[reference.name:lower()] and reaches.origins:of(used) ~= "runtime"
     if is_unread and not pass.rules.known_libraries[used] or (not used and has_library) then
       reaches:widen(members "all", site)
       if not used or not linking.is_trimmable(used) then
@@ -91,7 +88,11 @@ end
 ---@param source pgolua.Source
 function auto.adapt(policy, pass, source)
   local inputs, treat, give_roots = assert(source.inputs), policy.treat, policy.give_roots
-  local origins = Origins.new(inputs)
+  -- An assembly with a version for each platform ships, though references lead to one that does not.
+  local origins, shipping = Origins.new(inputs), {}
+  for module in inputs.program:modules() do
+    shipping[module.name:lower()] = module
+  end
   policy.ignored, policy.keep_compiler_resources = { link_attributes = true }, true
   policy.mark = { is_cautious = true, keep_parameter_names = true, keep_operators = true }
   policy.mark.keep_dependency_attributes = source.has_library
@@ -120,14 +121,14 @@ function auto.adapt(policy, pass, source)
         keep_for_host(marking, file.module)
       end
     end
-    keep_for_outside_code(inputs.program, marking)
+    keep_for_outside_code(marking, shipping)
     if source.has_library then
       -- Its callers may serialize or bind to the objects that it hands out, whatever their classes.
       marking.reaches:widen(members { "public_properties", "public_fields" }, {})
     end
   end
   function policy.on_module(module)
-    widen_for_unread_code(pass, module, source.has_library == true)
+    widen_for_unread_code(pass, module, shipping, source.has_library == true)
   end
 end
 

@@ -1,6 +1,6 @@
 -- A call of a watched method as a rule sees it, and what the rule can keep for it.
+local expect = require "pgolua.internal.expect"
 local member_kinds = require "pgolua.trim.member_kinds"
-local values = require "pgolua.internal.values"
 
 ---A call of a watched method in code that is kept, or a delegate that is made of it. Where the call is in a wrapper
 ---that passes on its own generic parameter or parameter, the rule sees a site for each caller of the wrapper.
@@ -130,19 +130,6 @@ local function is_operand(given)
   return given[1] == nil or type(given[1]) == "table" and given[1].kind ~= nil and not is_signature(given[1])
 end
 
----@param options any
----@return string? problem
-local function check_options(options)
-  if options ~= nil and type(options) ~= "table" then
-    return "site:keep takes a table of options, not " .. values.show(options)
-  end
-  for name in pairs(options or {}) do
-    if name ~= "derived" and name ~= "recursive" then
-      return ("site:keep has no option %s; it has derived and recursive"):format(values.show(name))
-    end
-  end
-end
-
 ---Keeps members of a type, after which the site counts as proved. Where the type cannot be told, that is reported.
 ---@param what pgolua.Signature|pgolua.Type|pgolua.Possibility[] a type; or an operand, be it a `typeof` or an object
 ---@param kinds pgolua.MemberKind|pgolua.MemberKind[]
@@ -150,7 +137,7 @@ end
 function CallSite:keep(what, kinds, options)
   answer(self)
   local members, problem = member_kinds.parse(kinds)
-  problem = problem or check_options(options)
+  expect.options("site:keep", options, "derived", "recursive")
   if problem then
     error(problem, 2)
   end
@@ -221,6 +208,7 @@ end
 ---@param operand pgolua.Possibility[]
 ---@return pgolua.Module[]?
 function CallSite:assemblies(operand)
+  expect.one_of("site:assemblies", operand, "table")
   local found = {}
   return self.verdict and add_assemblies(self, operand, found) and found or nil
 end
@@ -230,6 +218,7 @@ end
 ---@param operand pgolua.Possibility[]
 ---@return pgolua.Value[]?
 function CallSite:constants(operand)
+  expect.one_of("site:constants", operand, "table")
   local constants = {}
   for _, possibility in ipairs(operand) do
     if possibility.value ~= nil then

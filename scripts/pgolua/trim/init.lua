@@ -5,26 +5,31 @@ local trim_settings = require "pgolua.trim.settings"
 
 local trim = {}
 
----@param given table rules, lists of rules and paths of rule files
+---@param given any a rule, the path of a rule file, or a list of those and of more lists
+---@param into pgolua.Rule[]
 ---@return pgolua.Rule[]
-local function gather_rules(given)
-  if not next(given) then
-    return {}
-  end
-  local rules, entries = require "pgolua.rules", {}
-  if require("pgolua.rules.define").is_rule(given) then
-    return { given }
+local function gather_rules(given, into)
+  if type(given) == "string" then
+    return gather_rules(require("pgolua.rules").load { given }, into)
+  elseif type(given) ~= "table" then
+    error("the setting rules holds rules, paths and lists of those, not a " .. type(given), 0)
+  elseif require("pgolua.rules.define").is_rule(given) then
+    into[#into + 1] = given
+    return into
   end
   local places = {}
-  for place in pairs(given) do
-    places[#places + 1] = math.type(place) == "integer" and place or error("the setting rules is a list", 0)
+  for place, entry in pairs(given) do
+    if math.type(place) ~= "integer" then
+      error("the setting rules is a list, not a table with named keys", 0)
+    elseif entry then
+      places[#places + 1] = place
+    end
   end
   table.sort(places)
-  for index, place in ipairs(places) do
-    local entry = given[place]
-    entries[index] = type(entry) == "string" and rules.load { entry } or entry
+  for _, place in ipairs(places) do
+    gather_rules(given[place], into)
   end
-  return rules.list(entries)
+  return into
 end
 
 ---Folds, marks and sweeps a program in memory. It prints nothing, and raises for bad settings, rules or files.
@@ -43,7 +48,7 @@ function trim.run(settings)
       tell(message)
     end
   end
-  local rules = gather_rules(settings.rules)
+  local rules = gather_rules(settings.rules, {})
   local source = settings.source or require("pgolua.trim.application").open(settings, settings.warn)
   local ran, result = pcall(function()
     local job = Job.new(source, rules, settings)

@@ -1,5 +1,6 @@
 -- A finished trim, which can be questioned and written.
 local core = require "pgolua.core"
+local expect = require "pgolua.internal.expect"
 local stats = require "pgolua.stats"
 local warnings = require "pgolua.trim.warnings"
 
@@ -12,6 +13,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field program pgolua.Program the input
 ---@field package job pgolua.Job
 ---@field package pass pgolua.Pass
+---@field package is_closed? boolean
 ---@field package notes string[] the summary's `warnings`
 ---@field package explained? pgolua.Pass
 local Result = {}
@@ -35,7 +37,9 @@ end
 
 ---@param key any
 function Result:__index(key)
-  if key == "summary" then
+  if rawget(self, "is_closed") and key ~= "close" and (key == "summary" or Result[key]) then
+    error("the result is closed", 2)
+  elseif key == "summary" then
     return adopt_summary(
       self,
       measurable(self, "a summary before `write`"):summarize(self.pass),
@@ -78,7 +82,7 @@ end
 function Result:write(folder)
   local settings = self.job.settings
   folder = folder or settings.output
-  if type(folder) ~= "string" then
+  if type(folder) ~= "string" or folder == "" then
     error("result:write needs a folder, or the setting `output`", 2)
   elseif self.has_errors then
     error("nothing was written, since --warnaserror makes errors of these warnings", 0)
@@ -113,6 +117,7 @@ end
 ---@param item pgolua.Item
 ---@return boolean
 function Result:keeps(item)
+  expect.one_of("result:keeps", item, "item")
   local marking = self.pass.marking
   return item.module.ships and (not marking or marking.marker:is_kept(item))
 end
@@ -139,6 +144,7 @@ end
 
 ---Frees the program. A summary that was read stays usable.
 function Result:close()
+  self.is_closed = true
   self.job.source:close()
 end
 

@@ -1,5 +1,6 @@
 -- What a rule can do in each phase of one pass. All that it does is credited to the rule.
 local define = require "pgolua.rules.define"
+local expect = require "pgolua.internal.expect"
 
 ---What a phase of a [kind of rule](#type-rulekind) is given. Each method names the phases in which it works.
 ---@class pgolua.RuleContext
@@ -59,6 +60,8 @@ end
 ---@param method pgolua.Method
 ---@param il string|fun(method: pgolua.Method): string?
 function RuleContext:set_body(method, il)
+  expect.one_of("context:set_body", method, "method")
+  expect.one_of("context:set_body", il, "string", "function")
   local run = during(self, "set_body", "edit")
   run:editing():set_body(method, il, run:cause_of(self.rule))
 end
@@ -67,6 +70,7 @@ end
 ---@param method pgolua.Method
 ---@param target string a selector; of its matches, the one that fits is used
 function RuleContext:redirect(method, target)
+  expect.one_of("context:redirect", method, "method")
   local run = during(self, "redirect", "edit")
   run:editing():redirect(method, define.selector(self.rule, target, "members"), run:cause_of(self.rule))
 end
@@ -75,6 +79,8 @@ end
 ---@param name string
 ---@param value boolean
 function RuleContext:set_switch(name, value)
+  expect.one_of("context:set_switch", name, "string")
+  expect.one_of("context:set_switch", value, "boolean")
   local setting = { name = name, value = value, where = self.rule.where, is_optional = self.rule.is_optional }
   table.insert(during(self, "set_switch", "switches").set_switches, setting)
 end
@@ -84,6 +90,9 @@ end
 ---@param value boolean
 ---@param cost? string what the program loses, for the summary
 function RuleContext:prefer_switch(name, value, cost)
+  expect.one_of("context:prefer_switch", name, "string")
+  expect.one_of("context:prefer_switch", value, "boolean")
+  expect.one_of("context:prefer_switch", cost, "string", "nil")
   local setting = { name = name, value = value, where = self.rule.where, cost = cost }
   table.insert(during(self, "prefer_switch", "switches").preferred_switches, setting)
 end
@@ -91,6 +100,7 @@ end
 ---In `switches`: answers one of the default mode's questions.
 ---@param answer "no-plugins"|"no-framework-names"
 function RuleContext:assume(answer)
+  expect.one_of("context:assume", answer, "string")
   during(self, "assume", "switches").assumed[answer] = true
 end
 
@@ -99,6 +109,7 @@ end
 ---@param how "value"|"noop"|"throw"
 ---@param value? pgolua.Value|fun(call: pgolua.Call): pgolua.Value? a function decides each call of a method
 function RuleContext:substitute(member, how, value)
+  expect.one_of("context:substitute", member, "method", "field")
   local run = during(self, "substitute", "substitute")
   require("pgolua.trim.substitution").apply(run.folding, member, how, value, run:cause_of(self.rule))
 end
@@ -107,6 +118,8 @@ end
 ---@param module pgolua.Module
 ---@param resource pgolua.Resource
 function RuleContext:remove_resource(module, resource)
+  expect.one_of("context:remove_resource", module, "module")
+  expect.one_of("context:remove_resource", resource, "table")
   local run = during(self, "remove_resource", "substitute")
   run.folding:remove_resource(module, resource, run:cause_of(self.rule))
 end
@@ -114,6 +127,7 @@ end
 ---In `roots`: removes every use of an attribute.
 ---@param type pgolua.Type
 function RuleContext:remove_attribute(type)
+  expect.one_of("context:remove_attribute", type, "type")
   local run = during(self, "remove_attribute", "roots")
   if run.marking then
     return run.marking.marker:remove_attribute(type.module, type.namespace, type.name, {})
@@ -133,6 +147,8 @@ end
 ---@param item pgolua.Item
 ---@param options? {members?: pgolua.MemberKind|pgolua.MemberKind[], derived?: boolean, recursive?: boolean}
 function RuleContext:keep(item, options)
+  expect.one_of("context:keep", item, "item")
+  expect.options("context:keep", options, "members", "derived", "recursive")
   options = options or {}
   local run = during(self, "keep", "marking")
   local marking, cause = run.marking, run:cause_of(self.rule, "root")
@@ -155,9 +171,10 @@ end
 ---@param item pgolua.Method|pgolua.Type
 ---@param state? "kept"|"instantiated" what a type is to become
 function RuleContext:watch(item, state)
+  expect.one_of("context:watch", item, "method", "type")
   local run, rule = during(self, "watch", "marking"), self.rule
-  if item.kind ~= "type" and item.kind ~= "method" then
-    error(("only a method or a type can be watched, and %s is neither"):format(item), 0)
+  if state ~= nil and state ~= "kept" and state ~= "instantiated" then
+    error(('context:watch waits for "kept" or "instantiated", not %s'):format(state), 0)
   elseif run.marking and item.kind == "type" then
     run.marking.watching:on_type(item --[[@as pgolua.Type]], state == "instantiated", function()
       run:call(rule, "type", item)
@@ -174,6 +191,7 @@ end
 ---@param item pgolua.Item
 ---@param only? pgolua.Reach
 function RuleContext:harmless(item, only)
+  expect.one_of("context:harmless", item, "item")
   local marking = during(self, "harmless", "marking").marking
   if marking then
     marking.proofs:add_harmless(item, only)
@@ -197,6 +215,7 @@ end
 ---@param reach pgolua.Reach
 ---@param members? pgolua.MemberKind|pgolua.MemberKind[]
 function RuleContext:declare_reach(item, reach, members)
+  expect.one_of("context:declare_reach", item, "method", "type")
   local marking, where = during(self, "declare_reach", "marking").marking, self.rule.where
   local widening, reaches = parse_reach(reach, members), marking and marking.reaches
   if not (marking and reaches) then
@@ -220,6 +239,8 @@ end
 ---@param assembly string
 ---@param action fun(module: pgolua.Module)
 function RuleContext:when_reached(assembly, action)
+  expect.one_of("context:when_reached", assembly, "string")
+  expect.one_of("context:when_reached", action, "function")
   during(self, "when_reached", "roots"):when_reached(assembly, self.rule, action)
 end
 
@@ -227,6 +248,7 @@ end
 ---@param library pgolua.Module
 ---@param rules table a list of them
 function RuleContext:apply_to(library, rules)
+  expect.one_of("context:apply_to", library, "module")
   during(self, "apply_to", "marking"):add_library(library, require("pgolua.rules").list(rules))
 end
 
@@ -235,6 +257,8 @@ end
 ---@param name string with or without "lib" and its extension
 ---@param cost? string what the program loses, for the summary
 function RuleContext:leave_out(name, cost)
+  expect.one_of("context:leave_out", name, "string")
+  expect.one_of("context:leave_out", cost, "string", "nil")
   table.insert(during(self, "leave_out", "files").left_out, { name = name, cost = cost })
 end
 
