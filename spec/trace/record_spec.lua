@@ -1,4 +1,5 @@
 local cli = require "support.cli"
+local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local json = require "dkjson"
@@ -6,6 +7,7 @@ local manual = require "support.manual"
 local nuget = require "support.nuget"
 local pgo = require "pgolua"
 local process = require "support.process"
+local self_contained = require "support.self_contained"
 local traced = require "support.traced"
 
 local function recorded(result)
@@ -68,6 +70,24 @@ for _, major in ipairs { 8, 10 } do
     end)
   end)
 end
+
+describe("Recording misses no method that optimized code would inline #unsanitized", function()
+  local application = csharp.compile {
+    sources = { "spec/fixtures/trace/Inlined.cs" },
+    framework = self_contained.framework(8),
+  }
+
+  for _, case in ipairs { { 10 }, { 10, "--counts" }, { 8 } } do
+    it(("on .NET %d, with %s"):format(case[1], case[2] or "no option"), function()
+      local input = case[1] == 8 and self_contained.copy(application, nil, 8) or application
+      local result, output = process.check(traced.record(input, case[2] or {}, "Widget")), files.temp_folder()
+      local path = result.folder .. "/run.mibc"
+      process.check(cli.run { "trim", input, "-o", output, "--mode", "full", "--keep-profile", path })
+      assert.equal("7 8\n", dotnet.run(output .. "/app.dll", { "Widget" }))
+      assert.truthy(pgo.profile.open(path):find "Program::Small()")
+    end)
+  end
+end)
 
 describe("Recording", function()
   it("gives crossgen2 the instantiations that ran #unsanitized", function()

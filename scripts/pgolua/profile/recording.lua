@@ -13,8 +13,11 @@ local ENTRY_POINTS, METHOD_DETAILS, COUNTS = 0x2000000000, 0x4000000000, 0x10000
 local METHODS = LOADER | JIT | TYPES | TYPE_NAMES | ENTRY_POINTS | METHOD_DETAILS
 local PRIVATE_RICH_MAPS = 0x40000
 
--- A method that was inlined raises no event, so it must first run unoptimized, whatever the application's settings.
-local UNOPTIMIZED = { "ReadyToRun=0", "TieredCompilation=1", "TC_QuickJit=1", "TC_QuickJitForLoops=1" }
+-- A method that was inlined raises no event. Tiering alone would not prevent that, since dynamic methods and those
+-- marked AggressiveOptimization are optimized from the start.
+local UNOPTIMIZED = { "ReadyToRun=0", "JITMinOpts=1" }
+-- JITMinOpts would also turn off the counters, which belong to the first tier. .NET 8 ignores JitNoInline.
+local FIRST_TIER = { "ReadyToRun=0", "JitNoInline=1", "TieredCompilation=1", "TC_QuickJit=1", "TC_QuickJitForLoops=1" }
 
 ---@alias pgolua.RecordingMode "methods"|"counts"|"samples"
 
@@ -36,7 +39,7 @@ local MODES = {
       "JitCollect64BitCounts=1",
       "JitScalableProfiling=0",
       "JitInterlockedProfiling=1",
-      table.unpack(UNOPTIMIZED),
+      table.unpack(FIRST_TIER),
     },
   },
 }
