@@ -91,6 +91,27 @@ static int get_forwarders(lua_State *L) {
   return 1;
 }
 
+static int get_is_assembly(lua_State *L) { return push_boolean(L, self(L)->row_counts[TABLE_ASSEMBLY] > 0); }
+
+static int get_linked_files(lua_State *L) {
+  Module *module = self(L);
+  lua_newtable(L);
+  FOR_EACH_ROW (row, module_rows(module, TABLE_FILE)) {
+    push_text(L, module_text(module, FILE_NAME, row));
+    list_append(L);
+  }
+  return 1;
+}
+
+static int freeze(lua_State *L) {
+  ItemHandle *handle = item_check(L, 1, TABLE_MODULE);
+  const char *reason = check_text(L, 2);
+  Module *module = handle->item.module;
+  if (handle->program->planned) return luaL_error(L, "a module cannot be frozen once its program has a plan");
+  module->frozen = (const char *)arena_copy(&module->arena, (Bytes){(const uint8_t *)reason, strlen(reason) + 1}).data;
+  return 0;
+}
+
 static Token check_token(lua_State *L, int index) {
   lua_Integer token = luaL_checkinteger(L, index);
   luaL_argcheck(L, token >= 0 && token <= UINT32_MAX, index, "not a token");
@@ -153,11 +174,14 @@ void bind_module(lua_State *L) {
       {"references", get_references},
       {"resources", get_resources},
       {"forwarders", get_forwarders},
+      {"is_assembly", get_is_assembly},
+      {"linked_files", get_linked_files},
       {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
       {"read_resource", read_resource},
       {"read_literals", read_literals},
+      {"freeze", freeze},
       {"resolve", resolve},
       {"search", search},
       {"attribute_uses", attributes_in_module},

@@ -58,6 +58,7 @@ typedef struct Module {
   struct Program *program;
   uint32_t index;
   bool ships;
+  const char *frozen; // why it must stay as it is, or null; set before there is a plan
   Counters *counters;
 } Module;
 

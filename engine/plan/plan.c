@@ -70,6 +70,7 @@ const char *plan_obstacle(const Module *module) {
   const PeImage *image = &module->image;
   bool ready_to_run = r2r_header(image).present;
   if (!image->file.data) return NULL;
+  if (module->frozen) return module->frozen;
   if (image->cli.vtable_fixups.size) return "it is mixed-mode: native code calls into it through vtable fixups";
   if (image->cli.flags & CLI_NATIVE_ENTRY_POINT) return "it is mixed-mode: its entry point is native code";
   if (!ready_to_run && !(image->cli.flags & CLI_IL_ONLY)) return "it is mixed-mode: it holds native code beside its IL";

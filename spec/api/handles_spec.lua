@@ -34,6 +34,16 @@ describe("The API", function()
     assert.is_nil(module:read_literals():find(text, 1, true))
   end)
 
+  it("freezes a module, but only before there is a plan", function()
+    local other <close> = require("pgolua").open(module.path)
+    other:freeze "it is signed elsewhere"
+    assert.same({ "it is signed elsewhere", true, {} }, { other.obstacle, other.is_assembly, other.linked_files })
+    other.program:plan()
+    assert.error_matches(function()
+      other:freeze "too late"
+    end, "once its program has a plan")
+  end)
+
   it("describes a type, and resolves its base through the framework's forwarders", function()
     assert.same({ "Shop", "Cart", true, false }, { cart.namespace, cart.name, cart.is_sealed, cart.is_value_type })
     assert.equal("System.Collections.Generic.List<string>", cart.base.name)

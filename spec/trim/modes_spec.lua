@@ -92,7 +92,7 @@ describe("The mode full", function()
     local application = programs.with_tools "return;"
     local satellite = csharp.compile { name = "tools.resources", library = true, source = "", debug = false }
     files.copy(satellite, beside(application, "de/tools.resources.dll"))
-    files.write(beside(application, "tools.xml"), "<doc />")
+    files.write(beside(application, "tools.xml"), "<doc><assembly><name>tools</name></assembly></doc>")
     files.write(beside(application, "notes.txt"), "stays")
     files.write(
       beside(application, "app.deps.json"),

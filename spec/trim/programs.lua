@@ -46,10 +46,20 @@ function programs.make_self_contained(application, switches)
       list[name] = { fileVersion = "1.0.0.0" }
     end
   end
-  local target, properties = ".NETCoreApp,Version=v10.0/linux-x64", { ["Garden.IsPublished"] = true }
+  local properties = { ["Garden.IsPublished"] = true }
   for name, value in pairs(switches or {}) do
     properties[name] = value
   end
+  programs.write_deps(application, assets, "linux-x64")
+  local included = { { name = "Microsoft.NETCore.App", version = files.basename(dotnet.framework) } }
+  local config = { runtimeOptions = { includedFrameworks = included, configProperties = properties } }
+  files.write(application:gsub("dll$", "runtimeconfig.json"), json.encode(config))
+  return application
+end
+
+---Gives an application a deps.json that lists these assets, for one platform if `rid` names one.
+function programs.write_deps(application, assets, rid)
+  local target = ".NETCoreApp,Version=v10.0" .. (rid and "/" .. rid or "")
   files.write(
     application:gsub("dll$", "deps.json"),
     json.encode {
@@ -58,10 +68,6 @@ function programs.make_self_contained(application, switches)
       libraries = { ["app/1.0.0"] = { type = "project", serviceable = false, sha512 = "" } },
     }
   )
-  local included = { { name = "Microsoft.NETCore.App", version = files.basename(dotnet.framework) } }
-  local config = { runtimeOptions = { includedFrameworks = included, configProperties = properties } }
-  files.write(application:gsub("dll$", "runtimeconfig.json"), json.encode(config))
-  return application
 end
 
 ---Runs `trim`, which must succeed. Returns the input's counterpart, the JSON summary and what went to stderr.

@@ -180,6 +180,8 @@ function Item:attributes(full_name) end
 ---@field references {name: string, version: string}[]
 ---@field resources pgolua.Resource[]
 ---@field forwarders pgolua.Forwarder[]
+---@field is_assembly boolean false for a netmodule
+---@field linked_files string[] the names of its assembly's other files: netmodules and linked resources
 ---@field types fun(self, selector?: string): fun(): pgolua.Type? those that match the selector, or all
 ---@field fields fun(self, selector?: string): fun(): pgolua.Field? those that match the selector, or all
 ---@field methods fun(self, selector?: string): fun(): pgolua.Method? those that match the selector, or all
@@ -206,6 +208,10 @@ function Module:read_resource(token) end
 ---The string literals of all its code, as the #US heap stores them: each is a length, UTF-16 text and one more byte.
 ---@return string heap empty for a module that has none
 function Module:read_literals() end
+
+---Gives it an `obstacle`, so that no pass changes it or takes constants from it. Call it before any plan is made.
+---@param reason string
+function Module:freeze(reason) end
 
 ---Every use in the module of one attribute.
 ---@param namespace string

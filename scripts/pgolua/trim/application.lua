@@ -36,11 +36,12 @@ end
 
 ---@param mode pgolua.PassMode
 ---@param switches pgolua.Switches
+---@param known? pgolua.Corrections
 ---@return pgolua.LinkPolicy
-function Application:link_policy(mode, switches)
+function Application:link_policy(mode, switches, known)
   local roots = Roots.new(self.inputs, mode == "partial")
   if mode ~= "auto" and self.inputs:is_self_contained() then
-    require("pgolua.trim.publish_switches").suggest(switches, self.program)
+    require("pgolua.trim.publish_switches").suggest(switches, self.inputs, known and known.uses_json_reflection)
   end
   local debugger = switches:get "System.Diagnostics.Debugger.IsSupported"
   return {
@@ -69,9 +70,10 @@ function Application:warning_policy()
   return { hidden = hidden, hides_all = hidden.all, fatal = assert(warnings.parse_codes(self.settings.warnaserror)) }
 end
 
+---@param missing pgolua.Unresolved
 ---@return boolean
-function Application.judge_unresolved()
-  return true
+function Application:judge_unresolved(missing)
+  return not require("pgolua.trim.plugins").is_private(self.inputs, missing)
 end
 
 ---@param pass pgolua.Pass

@@ -3,8 +3,10 @@
 local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
 local file_list = require "pgolua.internal.files.file_list"
+local layout = require "pgolua.trim.layout"
 local lfs = require "lfs"
 local paths = require "pgolua.internal.files.paths"
+local plugins = require "pgolua.trim.plugins"
 local references = require "pgolua.internal.dotnet.references"
 local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 
@@ -15,6 +17,10 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field identity string device and inode
 ---@field is_named? boolean it was given as an input, so it must be an assembly
 ---@field is_code? boolean it is where the runtime would look for an assembly
+---@field is_satellite? boolean it is where the runtime would look for translated resources
+---@field is_plugin? boolean an assembly elsewhere, which the program may load by its path
+---@field is_foreign? boolean it is under runtimes/, for another platform
+---@field is_linked? boolean an assembly of several files lists it
 ---@field module? pgolua.Module
 ---@field composite? pgolua.File the image that holds the module's native code
 ---@field satellite_of? pgolua.File the assembly whose resources it translates
@@ -27,6 +33,9 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field folders {source: string, target: string}[] those of applications, parents first; their own is "."
 ---@field configs pgolua.RuntimeConfig[] one for each application
 ---@field missing_frameworks pgolua.FrameworkRequest[]
+---@field platform? pgolua.Rid the only one that the program is to run on
+---@field plugin_modules table<pgolua.Module, true>
+---@field plugin_names table<string, true> in lower case
 ---@field private skipped table<string, true> folders by identity: the output, and those being walked
 ---@field private warn fun(message: string)
 local Inputs = {}
@@ -54,21 +63,6 @@ function Inputs:add_file(source, target, status)
   return file
 end
 
----The host loads assemblies from the folder itself, from runtimes/ and, for satellites, from a culture's folder.
----Those anywhere else, such as plug-ins, may bring dependencies of their own, and are only copied.
----@param target string
-local function is_code(target)
-  return references.name_of(target) ~= nil
-    and (not target:find("/", 1, true) or target:find "^runtimes/" or target:find "^[^/]+/[^/]+%.resources%.dll$")
-      ~= nil
-end
-
----A satellite is in a culture's folder. Anywhere else, NAME.resources.dll is an assembly like any other.
----@param target string
-local function is_satellite(target)
-  return target:find "/[^/]+%.resources%.dll$" and not target:find "^runtimes/[^/]+/lib/[^/]+/[^/]+$"
-end
-
 ---@param folder string
 ---@param config pgolua.RuntimeConfig
 local function is_output_of(folder, config)
@@ -92,8 +86,7 @@ function Inputs:add_folder(folder, within, config)
     if not status or (status.mode ~= "file" and status.mode ~= "directory") then
       self.warn(source .. ": left out, since it is neither a file nor a folder")
     elseif status.mode == "file" and target ~= file_list.NAME then
-      local file = self:add_file(source, target, status)
-      file.is_code = file.is_code or is_code(target)
+      self:add_file(source, target, status)
     elseif status.mode == "directory" and not self.skipped[paths.identity(status)] and not Staging.is_hidden(name) then
       if is_output_of(source, config) then
         self.warn(source .. ": left out, since it is an earlier output of this application")
@@ -119,17 +112,17 @@ function Inputs:add_application(config)
   self:add_file(config.path, paths.name(config.path)).config = config
 end
 
----Lists the assemblies in the program. One that ships in a version for each platform is reached by references only
+---Lists the assemblies in the program. One that ships in several versions, as for each platform, is reached only
 ---as an outside file would be, so that no caller takes constants from the wrong version.
 ---@private
 ---@return table<pgolua.File, integer> numbers
 function Inputs:list_assemblies()
   local names, counts, has_versions, numbers = {}, {}, {}, {}
   for _, file in ipairs(self.files) do
-    if file.is_code and (file.is_named or not is_satellite(file.target)) then
+    if file.is_code and not file.is_satellite then
       names[file] = references.name_of(paths.name(file.target)) or paths.stem(file.target)
       local key = names[file]:lower()
-      counts[key], has_versions[key] = (counts[key] or 0) + 1, has_versions[key] or file.target:find "^runtimes/"
+      counts[key], has_versions[key] = (counts[key] or 0) + 1, has_versions[key] or file.target:find "/"
     end
   end
   for _, file in ipairs(self.files) do
@@ -155,16 +148,70 @@ function Inputs:open_assemblies()
       file.module = module
     end
   end
+end
+
+---Another platform's assembly goes, but code that is for that platform may still name its types.
+---@private
+function Inputs:refer_to_foreign()
+  for _, file in ipairs(self.files) do
+    local name = file.is_foreign and file.target:find "/lib/" and references.name_of(paths.name(file.target))
+    if name and not self.program:has(name) then
+      self.program:add(file.source, name, false)
+    end
+  end
+end
+
+---Brings in the other files of an assembly that has several. Its manifest holds their hashes, so none may change.
+---@private
+---@param manifest pgolua.File
+---@return boolean has_modules
+function Inputs:add_linked_files(manifest)
+  local has_modules = false
+  for _, name in ipairs(manifest.module.linked_files) do
+    local source = paths.join(paths.folder(manifest.source), name)
+    if not name:find("/", 1, true) and paths.is_file(source) then
+      local file = self:add_file(source, paths.join(paths.folder(manifest.target), name))
+      local module = file.module or self.program:open(self.program:add(source, name, true))
+      file.is_linked, file.module = true, module
+      if module then
+        module:freeze "another file holds its hash"
+        has_modules = true
+      end
+    end
+    has_modules = has_modules or name:lower():find "%.netmodule$" ~= nil
+  end
+  return has_modules
+end
+
+---The modules of one assembly use each other's internal members, so marking cannot tell what any of them can spare.
+---@private
+---@param only_folds boolean
+function Inputs:keep_assemblies_together(only_folds)
+  for _, file in ipairs(self.files) do
+    local module = file.module
+    if module and (self:add_linked_files(file) or not module.is_assembly) and not only_folds then
+      module:freeze "it is only one module of its assembly"
+    end
+  end
+end
+
+---Finds the composite image of each module, and the owner of each satellite.
+---@private
+function Inputs:relate_assemblies()
+  local owners = {}
   for _, file in ipairs(self.files) do
     local name = file.module and file.module.composite
     file.composite = file.composite or name and self.by_target[paths.join(paths.folder(file.target), name)]
     if file.composite then
       file.composite.module = nil -- its metadata only lists the components
     end
+    if file.module and file.is_code and not file.is_satellite and not file.target:find "^runtimes/" then
+      owners[paths.stem(file.target)] = owners[paths.stem(file.target)] or file
+    end
   end
   for _, file in ipairs(self.files) do
-    local name = file.module and not file.is_named and file.target:match "^[^/]+/([^/]+)%.resources%.dll$"
-    local owner = name and (self.by_target[name .. ".dll"] or self.by_target[name .. ".exe"])
+    local is_portable = file.module and file.is_satellite and not file.target:find "^runtimes/"
+    local owner = is_portable and owners[file.target:match "([^/]+)%.resources%.dll$"]
     file.satellite_of = owner and owner.module and owner or nil
   end
 end
@@ -209,11 +256,12 @@ function Inputs:add_pdb(library)
 end
 
 ---@param inputs string[]
----@param options {output?: string, references?: string[], jobs?: integer}
+---@param options {output?: string, references?: string[], jobs?: integer, target?: string, mode?: string}
 ---@param warn fun(message: string)
 ---@return pgolua.Inputs
 function Inputs.open(inputs, options, warn)
   local self = { files = {}, by_target = {}, folders = {}, configs = {}, skipped = {}, warn = warn }
+  self.plugin_modules, self.plugin_names = {}, {}
   self = setmetatable(self, Inputs)
   if options.output and paths.is_folder(options.output) then
     self.skipped[paths.identity(lfs.attributes(options.output))] = true
@@ -234,9 +282,15 @@ function Inputs.open(inputs, options, warn)
     end
   end
   table.move(options.references or {}, 1, #(options.references or {}), #locations + 1, locations)
+  layout.classify(self, options.target)
+  plugins.screen(self.files, options.jobs, warn)
   self.program = core.program(options.jobs)
   self:open_assemblies()
-  self.missing_frameworks = references.add(self.program, locations, self.configs)
+  self.missing_frameworks = references.add(self.program, locations, self.configs, plugins.recognizer(self.files))
+  plugins.add(self)
+  self:refer_to_foreign()
+  self:keep_assemblies_together(options.mode == "fold")
+  self:relate_assemblies()
   for _, library in ipairs(libraries) do
     self:add_pdb(library)
   end

@@ -1,4 +1,5 @@
 -- What a trim was asked to do, and the passes that do it. Each pass has a fresh plan, so a job can run several.
+local Corrections = require "pgolua.trim.corrections"
 local Folding = require "pgolua.trim.folding"
 local RuleRun = require "pgolua.trim.rule_run"
 local Switches = require "pgolua.trim.switches"
@@ -14,7 +15,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field inputs? pgolua.Inputs
 ---@field has_library? boolean some output is still to be compiled against
 ---@field prepare? fun(self) called once, when the rules have edited the program
----@field link_policy fun(self, mode: pgolua.PassMode, switches: pgolua.Switches): pgolua.LinkPolicy
+---@field link_policy fun(self, mode: pgolua.PassMode, set: pgolua.Switches, known?: table): pgolua.LinkPolicy
 ---@field warning_policy fun(self): pgolua.WarningPolicy
 ---@field judge_unresolved fun(self, missing: pgolua.Unresolved): boolean whether it is worth a warning
 ---@field write fun(self, pass: pgolua.Pass, folder: string, warn: fun(message: string)): table the summary
@@ -37,6 +38,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field questions? pgolua.OpenQuestion[] for which `auto` kept everything
 ---@field narrow? pgolua.Pass what it would have done, were they answered
 ---@field kept_because? string another reason for which it kept everything
+---@field corrections? pgolua.Corrections shared with the passes that repeat this one
 
 ---@class pgolua.Job
 ---@field source pgolua.Source
@@ -126,9 +128,12 @@ end
 ---@private
 ---@param pass pgolua.Pass
 function Job:link(pass)
-  local policy = self.source:link_policy(pass.mode, pass.switches)
+  local policy = self.source:link_policy(pass.mode, pass.switches, pass.corrections)
   if pass.mode == "auto" then
     require("pgolua.trim.auto").adapt(policy, pass, self.source)
+  end
+  if pass.corrections then
+    pass.corrections:amend(policy, pass.switches)
   end
   policy.mark.records_reasons = pass.has_reasons
   pass.marking = require("pgolua.trim.marking").new(pass.folding, policy.mark, policy.treat)
@@ -146,8 +151,9 @@ end
 
 ---@param mode pgolua.PassMode
 ---@param options? pgolua.PassOptions
+---@param known? pgolua.Corrections
 ---@return pgolua.Pass
-function Job:run(mode, options)
+function Job:run(mode, options, known)
   options = options or {}
   local program, flipped, features = self.source.program, options.flipped, {}
   for name, value in pairs(self.settings.features) do
@@ -167,6 +173,7 @@ function Job:run(mode, options)
   for _, answer in ipairs(self.settings.assume) do
     pass.rules.assumed[answer] = true
   end
+  pass.corrections = known or self.source.inputs and Corrections.new(self.source.inputs)
   pass.rules:call_all "switches"
   pass.switches = Switches.new(features, pass.rules, self.source.configs, mode == "auto")
   pass.folding = Folding.new(program, { infer = self.settings.infer, inline_constants = not only_folds })
@@ -174,6 +181,10 @@ function Job:run(mode, options)
     self:fold(pass)
   else
     self:link(pass)
+  end
+  if pass.marking and pass.corrections and pass.corrections:review(pass.marking.marker) then
+    pass.folding.plan:close()
+    return self:run(mode, options, pass.corrections)
   end
   pass.switches:check_rules(pass.rules.set_switches, program)
   pass.findings = warnings.of(pass, self.source)

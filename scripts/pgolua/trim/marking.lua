@@ -160,8 +160,18 @@ function Marking:constructs(assembly, type)
   if not module or not module.ships then
     return nil
   end
-  for _, constructor in ipairs(module:search("method", type, ".ctor")) do
-    if self.marker:is_kept(constructor) then
+  return self:keeps_method(assembly, type, ".ctor")
+end
+
+---Whether any overload of a method stays, in an assembly that ships.
+---@param assembly string
+---@param type string
+---@param name string
+---@return boolean
+function Marking:keeps_method(assembly, type, name)
+  local module = self.folding.program:find_module(assembly)
+  for _, method in ipairs(module and module.ships and module:search("method", type, name) or {}) do
+    if self.marker:is_kept(method) then
       return true
     end
   end

@@ -1,4 +1,6 @@
 -- Decides what becomes of each file of the inputs, once a pass is done.
+local HeldNames = require "pgolua.trim.held_names"
+local companions = require "pgolua.trim.companions"
 local paths = require "pgolua.internal.files.paths"
 
 local outcomes = {}
@@ -15,20 +17,48 @@ local outcomes = {}
 
 ---@alias pgolua.Outcomes table<pgolua.File, pgolua.Outcome>
 
+---@param marking pgolua.Marking
+---@return boolean
+local function may_load_satellites(marking)
+  return marking:needs_satellites()
+    or marking:keeps_method("System.Private.CoreLib", "System.Reflection.Assembly", "GetSatelliteAssembly")
+end
+
 ---@param inputs pgolua.Inputs
 ---@param pass pgolua.Pass
 ---@param all pgolua.Outcomes
-local function leave_out_unused(inputs, pass, all)
+---@param held pgolua.HeldNames
+local function leave_out_unused(inputs, pass, all, held)
   local marking = assert(pass.marking)
-  local marker, needs_satellites = marking.marker, marking:needs_satellites()
+  local marker, needs_satellites = marking.marker, may_load_satellites(marking)
   for _, file in ipairs(inputs.files) do
-    local module = (file.satellite_of or file).module
-    if module and not (marker:is_kept(module) and (needs_satellites or not file.satellite_of)) then
+    local owner = file.satellite_of
+    if owner then
+      local is_used = needs_satellites and marker:is_kept(owner.module)
+      if not (is_used or held:has(paths.stem(file.target))) then -- the stem is its assembly's name
+        all[file].action = "left out"
+      end
+    elseif file.module and not marker:is_kept(file.module) and not held:has(paths.name(file.target)) then
       all[file].action = "left out"
     end
   end
   for file, library in pairs(require("pgolua.trim.native_libraries").unused(inputs, pass.rules.left_out, marking)) do
-    all[file].action, all[file].cost = "left out", library.cost
+    if not held:has(file.target) then
+      all[file].action, all[file].cost = "left out", library.cost
+    end
+  end
+end
+
+---Each platform's version of a file has the same name, so here it takes the whole path to keep one.
+---@param inputs pgolua.Inputs
+---@param all pgolua.Outcomes
+---@param held pgolua.HeldNames
+local function leave_out_foreign(inputs, all, held)
+  for _, file in ipairs(inputs.files) do
+    local path = file.is_foreign and file.target:match "runtimes/.*"
+    if path and not held:has(path) and not held:has((path:gsub("/", "\\"))) then
+      all[file].action = "left out"
+    end
   end
 end
 
@@ -54,17 +84,27 @@ end
 ---An assembly that goes takes its symbols, its documentation and its .config file with it.
 ---@param inputs pgolua.Inputs
 ---@param all pgolua.Outcomes
-local function assign_companions(inputs, all)
+---@param held pgolua.HeldNames
+local function assign_companions(inputs, all, held)
   local taken = {}
-  for _, file in ipairs(by_right(inputs, all)) do
-    local outcome, documentation = all[file], inputs.by_target[paths.with_extension(file.target, ".xml")]
-    outcome.pdb = inputs:pdb_of(file, taken)
-    for _, companion in pairs { outcome.pdb, documentation, inputs.by_target[file.target .. ".config"] } do
-      if outcome.action == "left out" and not taken[companion] then
+  ---@param companion? pgolua.File
+  ---@param goes boolean
+  ---@param is_proved? fun(path: string): boolean
+  local function assign(companion, goes, is_proved)
+    if companion and not taken[companion] then
+      taken[companion] = true
+      local is_free = goes and not companion.is_linked and not held:has(paths.name(companion.target))
+      if is_free and (not is_proved or is_proved(companion.source)) then
         all[companion].action = "left out"
       end
-      taken[companion] = true
     end
+  end
+  for _, file in ipairs(by_right(inputs, all)) do
+    local goes = all[file].action == "left out"
+    all[file].pdb = inputs:pdb_of(file, taken)
+    assign(all[file].pdb, goes, companions.is_symbols)
+    assign(inputs.by_target[paths.with_extension(file.target, ".xml")], goes, companions.is_documentation)
+    assign(inputs.by_target[file.target .. ".config"], goes)
   end
 end
 
@@ -80,7 +120,9 @@ local function choose_rewritten(app, pass, all, warn)
     if module and outcome.action == "left out" then
       changing[#changing + 1] = module
     elseif module and module.obstacle then
-      warn(("%s: copied unchanged, since %s"):format(file.source, module.obstacle))
+      if not file.is_plugin then
+        warn(("%s: copied unchanged, since %s"):format(file.source, module.obstacle))
+      end
     elseif module and (is_wanted or plan:changes(module)) then
       outcome.action, changing[#changing + 1] = "rewritten", module
     end
@@ -111,19 +153,30 @@ local function leave_out_composites(inputs, all)
   end
 end
 
+---The new text of a deps.json, without the files that go; nil when it loses none.
+---@param inputs pgolua.Inputs
+---@param listing pgolua.File
+---@param all pgolua.Outcomes
+---@return string?
+local function edit_deps(inputs, listing, all)
+  local folder, gone = listing.target:match "^.*/" or "", {}
+  for _, file in ipairs(inputs.files) do
+    if all[file].action == "left out" and file.target:sub(1, #folder) == folder then
+      gone[file.target:sub(#folder + 1)] = true
+    end
+  end
+  return next(gone) and require("pgolua.internal.dotnet.deps").without(listing.source, gone)
+end
+
 ---Each runtimeconfig gets the switches, and each deps.json loses the files that go.
 ---@param inputs pgolua.Inputs
 ---@param switches pgolua.Switch[]
 ---@param all pgolua.Outcomes
 local function edit_configuration(inputs, switches, all)
-  local gone = {}
-  for _, file in ipairs(inputs.files) do
-    gone[file.target] = all[file].action == "left out" or nil
-  end
   for _, file in ipairs(inputs.files) do
     local text = file.config and file.config:with_switches(switches)
-    if next(gone) and file.target:find "^[^/]+%.deps%.json$" then
-      text = require("pgolua.internal.dotnet.deps").without(file.source, gone)
+    if file.target:find "%.deps%.json$" and all[file].action ~= "left out" then
+      text = edit_deps(inputs, file, all)
     end
     if text then
       all[file].action, all[file].text = "rewritten", text
@@ -140,10 +193,12 @@ function outcomes.decide(app, pass, warn)
   for _, file in ipairs(app.inputs.files) do
     all[file] = { file = file, action = "copied", size = 0, native_size = 0 }
   end
+  local held = HeldNames.new(app.inputs, pass.marking and pass.marking.marker)
   if pass.marking then
-    leave_out_unused(app.inputs, pass, all)
+    leave_out_unused(app.inputs, pass, all, held)
   end
-  assign_companions(app.inputs, all)
+  leave_out_foreign(app.inputs, all, held)
+  assign_companions(app.inputs, all, held)
   choose_rewritten(app, pass, all, warn)
   leave_out_composites(app.inputs, all)
   edit_configuration(app.inputs, pass.switches:list(), all)

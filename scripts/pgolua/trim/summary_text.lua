@@ -77,12 +77,11 @@ end
 ---@param report table
 ---@return string[]
 local function headline(report)
-  local gone = report.mode == "fold" and 0
-    or #choose(report.files, function(file)
-      return file.action == "left out"
-    end)
+  local gone = #choose(report.files, function(file)
+    return file.action == "left out"
+  end)
   local written = ("%s changed, %s copied"):format(counted(#report.files - gone, "file"), grouped(report.files_copied))
-  if report.mode ~= "fold" then
+  if report.mode ~= "fold" or gone > 0 then
     written = ("%s, %s left out (%s mode)"):format(written, grouped(gone), report.mode)
   end
   local folded = ("%s changed, %s removed"):format(
@@ -133,7 +132,7 @@ return function(report)
     lines[#lines + 1] = line
   end
   local files = choose(report.files, function(file)
-    return file.action ~= "left out" or report.mode == "fold" or report.methods
+    return file.action ~= "left out" or report.methods
   end)
   local set = choose(report.switches, function(switch)
     return switch.set_by_pgolua
@@ -148,6 +147,7 @@ return function(report)
     return entry.cost
   end
   section("Files:", files, file_line)
+  section("Left out:", report.methods and {} or require "pgolua.trim.left_out_text"(report.files), tostring, true)
   section("Deleted, since an earlier run wrote them and this one does not:", report.deleted or {}, tostring, true)
   section("Removed by:", causes, cause_line, true)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)

@@ -29,34 +29,52 @@ local PLACES = {
   end,
 }
 
----@param library table
----@param gone table<string, true>
----@return boolean changed
-local function remove_assets(library, gone)
-  local changed = false
-  for kind, place_of in pairs(PLACES) do
-    local assets, lost_one = fields_of(library[kind]), false
-    for asset in pairs(assets) do
-      if gone[place_of(tostring(asset))] then
-        assets[asset], lost_one, changed = nil, true, true
+---@class pgolua.Asset
+---@field library table
+---@field kind string the member of `library` that lists it
+---@field key string
+---@field path string relative to the folder of the deps.json
+
+---@param document table
+---@return pgolua.Asset[] assets in no order
+local function assets_of(document)
+  local assets = {}
+  for _, target in pairs(fields_of(document.targets)) do
+    for _, library in pairs(fields_of(target)) do
+      for kind, place_of in pairs(PLACES) do
+        for key, details in pairs(fields_of(fields_of(library)[kind])) do
+          local path = fields_of(details).localPath
+          path = type(path) == "string" and path ~= "" and path or place_of(tostring(key))
+          path = path:gsub("\\", "/"):gsub("^%./", "")
+          assets[#assets + 1] = { library = library, kind = kind, key = key, path = path }
+        end
       end
     end
-    if lost_one and next(assets) == nil then
-      library[kind] = nil
-    end
   end
-  return changed
+  return assets
+end
+
+---What a file says of its application. One that cannot be read says nothing, so that nothing is removed on its word.
+---@param path string
+---@return string? rid the platform that the application was published for
+---@return pgolua.Asset[] assets
+function deps.describe(path)
+  local is_read, document = pcall(deps.read, path)
+  document = is_read and document or {}
+  return tostring(fields_of(document.runtimeTarget).name):match "/(.+)", assets_of(document)
 end
 
 ---The file's text without some files, or nil when it lists none of them.
 ---@param path string
----@param gone table<string, true> paths relative to the application's folder
+---@param gone table<string, true> paths relative to the file's folder
 ---@return string?
 function deps.without(path, gone)
   local document, changed = deps.read(path), false
-  for _, target in pairs(fields_of(document.targets)) do
-    for _, library in pairs(fields_of(target)) do
-      changed = remove_assets(fields_of(library), gone) or changed
+  for _, asset in ipairs(assets_of(document)) do
+    if gone[asset.path] then
+      local listed = asset.library[asset.kind]
+      listed[asset.key], changed = nil, true
+      asset.library[asset.kind] = next(listed) ~= nil and listed or nil
     end
   end
   return changed and json.encode(document) .. "\n" or nil

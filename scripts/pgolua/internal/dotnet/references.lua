@@ -30,14 +30,15 @@ end
 
 ---@param program pgolua.Program
 ---@param location string a folder, or one assembly
-local function add(program, location)
+---@param is_skipped? fun(path: string): boolean
+local function add(program, location, is_skipped)
   local is_file = paths.is_file(location)
   local folder = is_file and paths.folder(location) or location
   -- Sorted, NAME.dll comes before a native NAME.exe, and so takes the name.
   for _, file_name in ipairs(is_file and { paths.name(location) } or paths.list(folder)) do
-    local name = references.name_of(file_name)
-    if name and not program:has(name) then
-      program:add(paths.join(folder, file_name), name, false)
+    local name, path = references.name_of(file_name), paths.join(folder, file_name)
+    if name and not program:has(name) and not (is_skipped and is_skipped(path)) then
+      program:add(path, name, false)
     end
   end
 end
@@ -46,13 +47,14 @@ end
 ---@param program pgolua.Program
 ---@param locations string[] folders or assemblies
 ---@param configs pgolua.RuntimeConfig[]
+---@param is_skipped? fun(path: string): boolean whether a file of those folders is to be passed over
 ---@return pgolua.FrameworkRequest[] missing the frameworks that are needed and not installed
-function references.add(program, locations, configs)
+function references.add(program, locations, configs, is_skipped)
   local seen, requests = {}, {}
   for _, location in ipairs(locations) do
     if not seen[location] then
       seen[location] = true
-      add(program, location)
+      add(program, location, is_skipped)
     end
   end
   for _, config in ipairs(configs) do

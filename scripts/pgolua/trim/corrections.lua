@@ -1,0 +1,63 @@
+-- What only a finished pass shows, and the next must know from its start. Most programs need no second pass.
+local HeldNames = require "pgolua.trim.held_names"
+local paths = require "pgolua.internal.files.paths"
+local publish_switches = require "pgolua.trim.publish_switches"
+
+---@class pgolua.Corrections
+---@field uses_json_reflection? boolean
+---@field private inputs pgolua.Inputs
+---@field private named table<pgolua.Module, true> assemblies that nothing refers to, but whose file a literal names
+---@field private has_news? boolean the pass has shown something that it did not know
+local Corrections = {}
+Corrections.__index = Corrections
+
+local NAMED = { kind = "root", name = "a string literal names its file" }
+
+---@param inputs pgolua.Inputs
+---@return pgolua.Corrections
+function Corrections.new(inputs)
+  return setmetatable({ inputs = inputs, named = {} }, Corrections)
+end
+
+---Has a policy copy the named assemblies, as roots: the program may load one, or read its bytes.
+---@param policy pgolua.LinkPolicy
+---@param switches pgolua.Switches
+function Corrections:amend(policy, switches)
+  local treat, give_roots = policy.treat, policy.give_roots
+  self.has_news = false
+  function policy.treat(module, is_edited)
+    if self.named[module] then
+      return { action = is_edited and "link" or "copy", disabled = {}, root = "all", cause = NAMED }
+    end
+    return treat(module, is_edited)
+  end
+  function policy.give_roots(marking)
+    give_roots(marking)
+    for _, file in ipairs(self.inputs.files) do
+      if self.named[file.module] then
+        marking:settle(file.module)
+      end
+    end
+    publish_switches.watch_json(switches, marking, function()
+      self.uses_json_reflection, self.has_news = true, true
+    end)
+  end
+end
+
+---Learns from a finished pass.
+---@param marker pgolua.Marker
+---@return boolean must_repeat
+function Corrections:review(marker)
+  local held = HeldNames.new(self.inputs, marker)
+  for _, file in ipairs(self.inputs.files) do
+    local module = not file.satellite_of and file.module
+    local is_named = module and not marker:is_kept(module) and held:has(paths.name(file.target))
+    -- A facade has no code that could need anything, so copying it is enough.
+    if module and is_named and not self.named[module] and module:search("type")[2] then
+      self.named[module], self.has_news = true, true
+    end
+  end
+  return self.has_news == true
+end
+
+return Corrections
