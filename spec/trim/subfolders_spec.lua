@@ -39,8 +39,8 @@ describe("An assembly in a subfolder", function()
   local loader = csharp.compile {
     source = [[using System;
       var context = new System.Runtime.Loader.AssemblyLoadContext("plug-in");
-      context.LoadFromAssemblyPath(AppContext.BaseDirectory + args[0] + "/words" + args[1]);
-      var plugin = context.LoadFromAssemblyPath(AppContext.BaseDirectory + args[0] + "/plugin" + args[1]);
+      context.LoadFromAssemblyPath(AppContext.BaseDirectory + args[0] + "/words.dll");
+      var plugin = context.LoadFromAssemblyPath(AppContext.BaseDirectory + args[0] + "/plugin.dll");
       Console.Write(plugin.GetType("Plugin").GetMethod("Run").Invoke(null, null));]],
     references = { contract },
   }
@@ -52,7 +52,7 @@ describe("An assembly in a subfolder", function()
   end)
 
   local function expect_working(output)
-    assert.equal("hello world", dotnet.run(output, { "addins/a", ".dll" }))
+    assert.equal("hello world", dotnet.run(output, "addins/a"))
     assert.is_true(is_copied(application, output, "addins/a/plugin.dll"))
     assert.is_true(is_copied(application, output, "addins/a/words.dll"))
   end
@@ -77,6 +77,15 @@ describe("An assembly in a subfolder", function()
       local output, summary = trim(application, "--mode", "full")
       assert.same({}, summary.warnings)
       expect_working(output)
+    end
+  end)
+
+  it("is passed over by a rule that changes the application's own copy of it", function()
+    files.copy(contract, beside(application, "addins/a/contract.dll"))
+    for _, rule in ipairs { [[rules.returns("Host::Greet", "bye")]], [[rules.body("Host::Greet", 'ldstr "bye"\nret')]] } do
+      local output = trim(application, "--mode", "full", programs.rules(rule))
+      assert.equal("bye world", dotnet.run(output, "addins/a"))
+      assert.is_true(is_copied(application, output, "addins/a/contract.dll"))
     end
   end)
 

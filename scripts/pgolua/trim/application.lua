@@ -73,7 +73,7 @@ end
 ---@param missing pgolua.Unresolved
 ---@return boolean
 function Application:judge_unresolved(missing)
-  return not require("pgolua.trim.plugins").is_private(self.inputs, missing)
+  return not require("pgolua.trim.plugins").is_harmless(self.inputs, missing)
 end
 
 ---@param pass pgolua.Pass

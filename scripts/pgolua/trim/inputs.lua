@@ -35,7 +35,6 @@ local runtimeconfig = require "pgolua.internal.dotnet.runtimeconfig"
 ---@field missing_frameworks pgolua.FrameworkRequest[]
 ---@field platform? pgolua.Rid the only one that the program is to run on
 ---@field plugin_modules table<pgolua.Module, true>
----@field plugin_names table<string, true> in lower case
 ---@field private skipped table<string, true> folders by identity: the output, and those being walked
 ---@field private warn fun(message: string)
 local Inputs = {}
@@ -260,8 +259,7 @@ end
 ---@param warn fun(message: string)
 ---@return pgolua.Inputs
 function Inputs.open(inputs, options, warn)
-  local self = { files = {}, by_target = {}, folders = {}, configs = {}, skipped = {}, warn = warn }
-  self.plugin_modules, self.plugin_names = {}, {}
+  local self = { files = {}, by_target = {}, folders = {}, configs = {}, plugin_modules = {}, skipped = {}, warn = warn }
   self = setmetatable(self, Inputs)
   if options.output and paths.is_folder(options.output) then
     self.skipped[paths.identity(lfs.attributes(options.output))] = true

@@ -70,17 +70,18 @@ function plugins.add(inputs)
       local module, problem = program:open(program:add(file.source, name, true))
       file.module = module or error(problem, 0)
       file.module:freeze "it is in a subfolder that no deps.json places"
-      inputs.plugin_names[name:lower()], inputs.plugin_modules[file.module] = true, true
+      inputs.plugin_modules[file.module] = true
     end
   end
 end
 
----Whether a plug-in's reference failed only because its name led to another version than the plug-in's own.
+---Whether a reference is a plug-in's to an assembly that is there. Its name may have led to another version than the
+---plug-in's own, and no other file could supply what is lacking.
 ---@param inputs pgolua.Inputs
 ---@param missing pgolua.Unresolved
 ---@return boolean
-function plugins.is_private(inputs, missing)
-  return inputs.plugin_modules[missing.module] and inputs.plugin_names[missing.assembly:lower()] or false
+function plugins.is_harmless(inputs, missing)
+  return inputs.plugin_modules[missing.module] == true and not missing.assembly_is_missing
 end
 
 return plugins
