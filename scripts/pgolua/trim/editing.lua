@@ -40,6 +40,10 @@ end
 ---@param cause pgolua.Cause
 function Editing:set_body(method, il, cause)
   local module = method.module
+  local namesake = module.obstacle and module.program:find_module(module.name)
+  if namesake and namesake ~= module and namesake.ships then
+    return -- a plug-in's own copy of an assembly, which stays as it is
+  end
   local problem = not module.ships and "its assembly does not ship; rules.redirect can send its calls elsewhere"
     or module.obstacle and "its assembly cannot be rewritten, since " .. module.obstacle
     or not method.has_body and "it has no body to replace"

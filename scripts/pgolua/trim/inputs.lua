@@ -259,7 +259,8 @@ end
 ---@param warn fun(message: string)
 ---@return pgolua.Inputs
 function Inputs.open(inputs, options, warn)
-  local self = { files = {}, by_target = {}, folders = {}, configs = {}, plugin_modules = {}, skipped = {}, warn = warn }
+  local self =
+    { files = {}, by_target = {}, folders = {}, configs = {}, plugin_modules = {}, skipped = {}, warn = warn }
   self = setmetatable(self, Inputs)
   if options.output and paths.is_folder(options.output) then
     self.skipped[paths.identity(lfs.attributes(options.output))] = true
