@@ -53,7 +53,7 @@ end
 local settings = {
   inputs = options.input,
   output = options.output,
-  mode = options.what_if and options.mode == "auto" and "full" or options.mode,
+  mode = options.mode,
   assume = options.assume,
   rules = options.rules,
   features = features,

@@ -114,6 +114,7 @@ typedef struct {
   VECTOR(DeferredBody) deferred;
   U32Vector stack_rows;
   VECTOR(RowMark) views; // the classes that Unsafe.As gives
+  RowMark open_view;     // a method in which it takes or gives a generic parameter
   ReflectionFindings findings;
   char apart[CACHE_LINE];
 } WorkerOutput;

@@ -1,6 +1,7 @@
 // Unsafe.As and Unsafe.BitCast read an object through another type's fields, so no field of either type may move.
 #include "mark/marker.h"
 
+#include "reflection/annotations.h"
 #include "reflection/lineage.h"
 
 static const char reinterprets[] = "reinterprets";
@@ -78,11 +79,28 @@ static void gather_view(const Marker *marker, Item view, WorkerOutput *output) {
   if (!is_in_core(marker, view)) VECTOR_PUSH(output->views, item_key(view));
 }
 
+static bool is_parameter(Bytes type) {
+  Cursor cursor = cursor_over(type);
+  uint8_t element = cursor_u8(&cursor);
+  return element == ELEMENT_VAR || element == ELEMENT_MVAR;
+}
+
+// Not every wrapper can be followed to its callers, so a cautious marker takes any generic argument for a view.
+static void gather_open_view(const Marker *marker, Item method, WorkerOutput *output) {
+  if (reflection_trusts(marker->reflection, method.module)) return;
+  if (item_key(method) > output->open_view) output->open_view = item_key(method);
+  Wanted constructors = {.members = MEMBERS_PUBLIC_CONSTRUCTORS | MEMBERS_OTHER_CONSTRUCTORS};
+  VECTOR_PUSH(output->findings.sites, ((UnprovedSite){.origin = method, .wanted = constructors}));
+}
+
 static void gather_reinterpreted(const Marker *marker, const IlFlowgraph *sketch, const Instantiation *generics,
                                  WorkerOutput *output) {
   Overlay overlay = {.module = generics->module};
   Item view = {0};
-  for (uint32_t i = 0; i < generics->count; i++) lineage_add(&overlay.types, view = argument_at(generics, i));
+  for (uint32_t i = 0; i < generics->count; i++) {
+    lineage_add(&overlay.types, view = argument_at(generics, i));
+    if (is_parameter(instantiation_argument(generics, i).bytes)) gather_open_view(marker, sketch->method, output);
+  }
   if (is_class(view)) gather_view(marker, view, output);
   if (is_class(view) && generics->count == 1) add_sources(&overlay, sketch);
   gather_fields(marker, &overlay.types, output);
@@ -173,6 +191,7 @@ void views_follow(Marker *marker) {
     FOR_EACH (view, output->views)
       if (*view > found && !is_constructed(marker, row_mark_item(marker, *view))) found = *view;
     output->views.count = 0;
+    if (output->open_view > found) found = output->open_view;
   }
   if (!marker->pure_view) marker->pure_view = found;
   if (!marker->pure_view) return;

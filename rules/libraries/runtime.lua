@@ -124,6 +124,9 @@ local function core_library()
     rules.reach("System.Delegate", "members", "methods"),
     rules.reach("System.Diagnostics.Tracing.EventSource", "members", "public_properties"),
 
+    -- Marking reads each .resources file, and keeps the reader that it names.
+    rules.harmless "System.Resources.ManifestBasedResourceGroveler::CreateResourceSet",
+
     -- Only a host calls these, for code that is no part of the program; what lies in the folder is a root.
     each({
       "System.StartupHookProvider",

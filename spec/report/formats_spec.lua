@@ -133,14 +133,14 @@ class Program {
   local application = csharp.compile { name = "finder", source = source }
 
   local function log_of(flags, code)
-    local result = cli.run { "trim", application, "-o", files.temp_folder(), "--format", "sarif", flags }
+    local result = cli.run { "trim", application, "-o", files.temp_folder(), "--mode=full", "--format=sarif", flags }
     assert.equal(code, result.code, result.stderr)
     local log = json.decode(result.stdout)
     assert.equal("2.1.0", log.version)
     return log.runs[1]
   end
 
-  it("places each warning, even one that made `auto` only fold", function()
+  it("places each warning", function()
     local run = log_of({}, 0)
     local result = run.results[1]
     assert.same({ 1, "IL2057", "warning" }, { #run.results, result.ruleId, result.level })

@@ -18,34 +18,31 @@ local function beside(assembly, name)
 end
 
 describe("The mode auto", function()
-  it("trims fully when nothing warns, and sets no switch for an application on a shared framework", function()
+  it("removes what is unused, and sets no switch", function()
     local output, summary = trim(programs.build "Garden")
-    assert.same({ "full", "auto" }, { summary.mode, summary.requested_mode })
+    assert.same({ "auto", "auto" }, { summary.mode, summary.requested_mode })
     expect(output, { "Garden.Spade::Lift" }, { "Garden.Shed", "Garden.Bed::Rake" })
     assert.same({ ["System.Globalization.Invariant"] = true }, programs.switches(output))
   end)
 
-  it("only folds a program that serializes by reflection, and says why and what full would save", function()
+  it("keeps what a serializer may reach, and names the site in place of a warning", function()
     local application, folder = programs.build "Serializer", files.temp_folder()
-    local printed = process.check(cli.run { "trim", application, "-o", folder }).stdout
+    local result = process.check(cli.run { "trim", application, "-o", folder })
     assert.equal(ORDER, dotnet.run(folder .. "/serializer.dll"))
-    assert.matches("%-%-mode full would save [%d,]+ bytes more", printed)
-    assert.matches("Serializer%.cs%(5,1%): Trim analysis warning IL2026: Program%.<Main>%$%(String%[%]%)", printed)
+    assert.matches("reflection may reach them:\n.*%(serializer: Serializer%.cs:5%)", result.stdout)
+    assert.equal("", result.stderr)
   end)
 
-  it("sets no switch when it falls back for a self-contained one, and measures full truly", function()
-    local application = programs.make_self_contained(programs.build "Serializer")
-    local output, summary = trim(application)
-    assert.equal(ORDER, dotnet.run(output))
-    assert.same({ ["Garden.IsPublished"] = true }, programs.switches(output))
-    local _, full = trim(application, "--mode", "full")
-    assert.equal(summary.bytes_after - full.bytes_after, summary.fallback.full_would_save)
+  it("keeps that even when --nowarn names the warning", function()
+    assert.equal(ORDER, dotnet.run((trim(programs.build "Serializer", "--nowarn", "IL2026"))))
   end)
+end)
 
+describe("The mode full", function()
   it("gives a self-contained application the switches of PublishTrimmed, but never over its own", function()
     local application = programs.make_self_contained(programs.build "Garden", { [REFLECTION] = true })
     local folder = files.temp_folder()
-    local printed = process.check(cli.run { "trim", application, "-o", folder }).stdout
+    local printed = process.check(cli.run { "trim", application, "-o", folder, "--mode", "full" }).stdout
     local switches = programs.switches(folder .. "/garden.dll")
     assert.same({ false, true }, { switches[HOOKS], switches[REFLECTION] })
     for name in pairs(switches) do
@@ -57,31 +54,12 @@ describe("The mode auto", function()
     assert.equal("dug\nripple\n", dotnet.run(folder .. "/garden.dll"))
   end)
 
-  it("falls back when a needed reference is missing, where full only warns", function()
+  it("warns of a reference that is missing", function()
     local application = programs.with_tools "Tools.Hose.Coil();"
     os.remove(beside(application, "tools.dll"))
-    local _, summary = trim(application)
-    assert.equal("fold", summary.mode)
-    assert.matches("from tools, which is missing", summary.fallback.obstacles[1])
     assert.matches("from tools, which is missing", select(3, trim(application, "--mode", "full")))
   end)
 
-  it("falls back where ASP.NET Core may serialize by reflection, or a start-up hook is named", function()
-    local web = programs.build("Tools", { library = true, name = "Microsoft.AspNetCore.Http.Abstractions" })
-    local application = fixtures.writable(csharp.compile { source = "Tools.Hose.Coil();", references = { web } })
-    assert.matches("ASP.NET Core serializes by reflection", select(2, trim(application)).fallback.obstacles[1])
-    dotnet.write_runtimeconfig(application, { [REFLECTION] = false })
-    assert.equal("full", select(2, trim(application)).mode)
-    dotnet.write_runtimeconfig(application, { [REFLECTION] = false, STARTUP_HOOKS = '"hook"' })
-    assert.matches("start%-up hooks", select(2, trim(application)).fallback.obstacles[1])
-  end)
-
-  it("does not fall back for a warning that --nowarn hides", function()
-    assert.equal("full", select(2, trim(programs.build "Serializer", "--nowarn", "IL2026")).mode)
-  end)
-end)
-
-describe("The mode full", function()
   it("makes a guard of unreferenced code false, which fold does not", function()
     local application = programs.build "Garden"
     assert.equal("dug\nripple\n", dotnet.run((trim(application, "--mode", "full"))))
@@ -127,8 +105,7 @@ describe("The mode full", function()
 
   it("keeps a library's public surface, its guards and its embedded XML", function()
     local resources = { ["ILLink.Substitutions.xml"] = "<linker />" }
-    local output, summary = trim(programs.build("Tools", { library = true, resources = resources }))
-    assert.equal("full", summary.mode)
+    local output = trim(programs.build("Tools", { library = true, resources = resources }), "--mode", "full")
     local kept = { "Tools.Hose::Coil", "Tools.Hose::Patch", "Tools.Nozzle::Wide" }
     expect(output, kept, { "Tools.Hose::Leak", "Tools.Rust" })
     assert.same({ "ILLink.Substitutions.xml" }, programs.resources(output))
@@ -192,7 +169,7 @@ describe("A rule", function()
     end
   end)
 
-  it("that removes an attribute which the code looks for draws IL2045, so auto only folds", function()
+  it("that removes an attribute which the code looks for draws IL2045", function()
     local application = csharp.compile {
       source = [[using System.Reflection;
         System.Console.WriteLine(typeof(Seed).GetCustomAttribute<SownAttribute>() != null);
@@ -202,7 +179,6 @@ describe("A rule", function()
     local rules = programs.rules 'rules.remove_attribute "SownAttribute"'
     local full = cli.run { "trim", application, "-o", files.temp_folder(), "--mode", "full", rules }
     assert.matches("IL2045: Program.<Main>$(String[]): The code names 'SownAttribute'", full.stderr, 1, true)
-    assert.matches("Only folded.*IL2045", cli.run({ "trim", application, "-o", files.temp_folder(), rules }).stdout)
   end)
 
   it("that matches nothing is an error, with its line and the nearest name", function()

@@ -24,7 +24,7 @@ describe("--why", function()
   end)
 
   it("says that an unused item is removed", function()
-    assert.matches("^Garden.Shed is removed in full mode", ask("--why", "Garden.Shed"))
+    assert.matches("^Garden.Shed is removed in auto mode", ask("--why", "Garden.Shed"))
   end)
 
   it("explains an assembly, in JSON too", function()

@@ -35,6 +35,18 @@ local function version_of(module)
   return numbers_of(tostring(attribute and (attribute.arguments or {})[1])) or numbers_of(module.version) or {}
 end
 
+---A function that ends with `return rules.x(...)` has left the stack, so that rule takes the library rule's line.
+---@param library pgolua.Rule
+---@param module pgolua.Module
+---@return pgolua.Rule[]
+local function rules_of(library, module)
+  local rules = require("pgolua.rules").list { select(2, assert(pcall(library.make, module))) }
+  for _, rule in ipairs(rules) do
+    rule.where = rule.where == "?" and library.where or rule.where
+  end
+  return rules
+end
+
 return require("pgolua.rules.define").kind("library", {
   subject = "an assembly's name",
   arguments = { "versions", "make" },
@@ -54,7 +66,7 @@ return require("pgolua.rules.define").kind("library", {
         not (from and is_below(version, numbers_of(from) or {}))
         and (not below or is_below(version, numbers_of(below) or {}))
       then
-        context:apply_to(module, rule.make(module))
+        context:apply_to(module, rules_of(rule, module))
       end
     end)
   end,

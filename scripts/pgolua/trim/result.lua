@@ -109,8 +109,7 @@ end
 ---@return table
 function Result:what_if()
   measurable(self, "what_if")
-  local pass = self.pass.mode == "auto" and self.job:run "full" or self.pass
-  return require("pgolua.trim.what_if").report(self.job, pass)
+  return require("pgolua.trim.what_if").report(self.job, self.pass)
 end
 
 ---Whether a type, a member or an assembly of `program` is in the output.

@@ -15,11 +15,11 @@ local function weigh(job, pass)
 end
 
 ---@param job pgolua.Job
----@param mode pgolua.PassMode
+---@param base pgolua.Pass
 ---@param name string
 ---@param value boolean
-local function weigh_flipped(job, mode, name, value)
-  local pass = job:run(mode, { flipped = { name = name, value = value } })
+local function weigh_flipped(job, base, name, value)
+  local pass = job:run(base.mode, { flipped = { name = name, value = value }, keeps_everything = not base.marking })
   local _plan <close> = pass.folding.plan
   return weigh(job, pass)
 end
@@ -55,13 +55,17 @@ end
 ---@param pass pgolua.Pass with no switch flipped
 ---@return table
 function what_if.report(job, pass)
-  local mode, entries = pass.mode, {}
+  local entries, assumed = {}, {}
+  for index, question in ipairs(pass.questions or {}) do
+    assumed[index] = question.name
+  end
+  pass = pass.narrow or pass
   local names, met = switch_names(pass)
   local baseline = weigh(job, pass)
   for index, name in ipairs(names) do
     local switch, best = pass.switches:get(name), nil
-    for _, value in ipairs(switch and { not switch.value } or { false, true }) do
-      local flipped = met[name] and weigh_flipped(job, mode, name, value) or baseline
+    for _, value in ipairs(switch and not switch.is_changeable and { not switch.value } or { false, true }) do
+      local flipped = met[name] and weigh_flipped(job, pass, name, value) or baseline
       local entry = { name = name, current = switch and switch.value, value = value }
       entry.bytes_saved, entry.new_warnings = baseline.bytes - flipped.bytes, flipped.warnings - baseline.warnings
       best = best and best.bytes_saved >= entry.bytes_saved and best or entry
@@ -69,14 +73,16 @@ function what_if.report(job, pass)
     entries[index] = object(best, KEYS)
   end
   table.sort(entries, saves_more)
-  return object({ mode = mode, bytes = baseline.bytes, switches = entries }, { "mode", "bytes", "switches" })
+  local report = { mode = pass.mode, assumed = assumed, bytes = baseline.bytes, switches = entries }
+  return object(report, { "mode", "assumed", "bytes", "switches" })
 end
 
 ---@param report table
 ---@return string[]
 function what_if.lines(report)
-  local title = "In %s mode the assemblies take %s. Each switch, flipped alone, would save:"
-  local lines = { title:format(report.mode, figures.counted(report.bytes, "byte")) }
+  local title = "In %s mode%s the assemblies take %s. Each switch, flipped alone, would save:"
+  local given = report.assumed[1] and (", assuming %s,"):format(table.concat(report.assumed, " and ")) or ""
+  local lines = { title:format(report.mode, given, figures.counted(report.bytes, "byte")) }
   for _, entry in ipairs(report.switches) do
     local now = entry.current == nil and "unset" or tostring(entry.current)
     local line = ("%12s  %s=%s (now %s)"):format(figures.grouped(entry.bytes_saved), entry.name, entry.value, now)
