@@ -1,14 +1,17 @@
 // What reflection that can't be proved may touch: kinds of member, on every type that the program can get hold of.
 //
 // Outside the runtime that is a type which has instances or which code names, and the types around and behind the
-// members that reflection sees. Of the runtime's types only public members count: every kind, where other code names
-// the type; else what can be read from an object of it, and the members that a site asks for by name.
+// members that reflection sees. In the runtime it is a type that other code names, or that a public member of such a
+// type gives. Any other keeps what can be read from an object of it, and the members that a site asks for by name.
 #include "mark/marker.h"
 
 #include "base/bitset.h"
 #include "reflection/annotations.h"
 
-enum { READ_FROM_OBJECTS = MEMBERS_PUBLIC_FIELDS | MEMBERS_PUBLIC_PROPERTIES | MEMBERS_INTERFACES };
+enum {
+  READ_FROM_OBJECTS = MEMBERS_PUBLIC_FIELDS | MEMBERS_OTHER_FIELDS | MEMBERS_PUBLIC_PROPERTIES | MEMBERS_INTERFACES,
+  USED_OF_RUNTIME = MEMBERS_EVERY_KIND & ~MEMBERS_OTHER_TYPES,
+};
 
 static uint64_t name_key(const char *name) { return hash_bytes(bytes_of_text(name), 0) | 1; }
 
@@ -99,9 +102,9 @@ static void hold_through_members(Marker *marker, ModuleMarks *marks, bool of_run
     }
 }
 
-static void keep_reached(Marker *marker, Item member, uint32_t members, uint32_t allowed) {
+static void keep_reached(Marker *marker, Item member, uint32_t members) {
   const Reaches *reaches = &marker->reaches;
-  uint32_t kind = reflection_kind_of(member.module, member.token) & allowed;
+  uint32_t kind = reflection_kind_of(member.module, member.token);
   bool is_type = token_table(member.token) == TABLE_TYPEDEF;
   if (kind & members) {
     marker->current = reaches->causes[__builtin_ctz(kind & members)];
@@ -118,15 +121,15 @@ static void keep_reached(Marker *marker, Item member, uint32_t members, uint32_t
   marker->reaches.has_changed = true;
 }
 
-static void keep_reached_members(Marker *marker, Item type, uint32_t members, uint32_t allowed) {
+static void keep_reached_members(Marker *marker, Item type, uint32_t members) {
   Module *module = type.module;
   const Rows lists[] = {module_members(module, TYPEDEF_FIELDS, type.token),
                         module_members(module, TYPEDEF_METHODS, type.token), module_properties(module, type.token),
                         module_events(module, type.token)};
   for (size_t i = 0; i < COUNT_OF(lists); i++)
-    FOR_EACH_ROW (member, lists[i]) keep_reached(marker, (Item){module, member}, members, allowed);
+    FOR_EACH_ROW (member, lists[i]) keep_reached(marker, (Item){module, member}, members);
   for (Token nested = 0; (nested = module_next_nested(module, type.token, nested)) != 0;)
-    keep_reached(marker, (Item){module, nested}, members, allowed);
+    keep_reached(marker, (Item){module, nested}, members);
   if (!(members & MEMBERS_INTERFACES)) return;
   marker->current = marker->reaches.causes[__builtin_ctz(MEMBERS_INTERFACES)];
   FOR_EACH_ROW (row, module_rows_of(module, INTERFACEIMPL_CLASS, type.token))
@@ -149,8 +152,8 @@ static void reach_type(Marker *marker, ModuleMarks *marks, Token token, bool of_
     marker->current = item_key(type);
     mark(marker, type, VARIANT, NULL);
   }
-  keep_reached_members(marker, type, is_named ? reaches->members : reaches->members & READ_FROM_OBJECTS,
-                       of_runtime ? MEMBERS_PUBLIC_KINDS | MEMBERS_PUBLIC_TYPES : MEMBERS_ALL);
+  uint32_t kinds = !is_named ? READ_FROM_OBJECTS : of_runtime ? USED_OF_RUNTIME : MEMBERS_ALL;
+  keep_reached_members(marker, type, reaches->members & kinds);
 }
 
 static void reach_module(Marker *marker, ModuleMarks *marks) {

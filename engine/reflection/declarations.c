@@ -98,7 +98,8 @@ void reflection_examine_override(Reflection *reflection, Item method, Item base,
   uint32_t traits = traits_of_item(reflection, method) | traits_of_item(reflection, base);
   if (!(traits & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT | TRAIT_ANNOTATED_GENERICS | TRAIT_REQUIRES))) return;
   ReflectionContext context = {reflection, findings, scratch, method, .offset = NO_IL_OFFSET};
-  if (traits & TRAIT_REQUIRES) compare_requirements(&context, base);
+  // A cautious analysis reads each body whatever it requires, so a mismatch hides nothing.
+  if (traits & TRAIT_REQUIRES && !reflection->is_cautious) compare_requirements(&context, base);
   compare_places(&context, 2093, (Possibility){.kind = POSSIBLY_RESULT, .item = method}, base);
   Cursor signature = cursor_over(signature_of(method.module, method.token));
   MethodHeader header = signature_method_header(&signature);

@@ -53,7 +53,10 @@ describe("A program that loads code from a path", function()
     assert.same({}, answered.questions)
     assert.is_true(answered.bytes_after < kept.bytes_after)
     assert.equal(kept.bytes_after - answered.bytes_after, kept.questions[1].bytes_saved)
-    assert.matches("can load plug%-ins:\n  app: Program.cs:2\n.*%-%-assume no%-plugins saves [%d,]+ bytes more", printed(app))
+    assert.matches(
+      "can load plug%-ins:\n  app: Program.cs:2\n.*%-%-assume no%-plugins saves [%d,]+ bytes more",
+      printed(app)
+    )
   end)
 
   it("keeps a plug-in of its own folder when a rule answers", function()
@@ -130,7 +133,7 @@ describe("A library rule", function()
       version
     )
     local wire = csharp.compile { name = "wire", library = true, source = source }
-    local app = application('Wire.Read(args[0]);', { references = { wire } })
+    local app = application("Wire.Read(args[0]);", { references = { wire } })
     return programs.present(trim(app, programs.rules(rule)), { "NeverUsed" })[1] == nil
   end
 

@@ -71,6 +71,11 @@ describe("By default, members stay on a type that reaches reflection", function(
       Console.WriteLine(type.GetProperties()[0].Name);
       [Holds(What = typeof(Tin))] class Crate;
       class Holds : Attribute { public Type What { get; set; } }]],
+    ["in an override that alone requires unreferenced code"] = [[Console.WriteLine(((IName)new Namer()).Of(new Tin()));
+      interface IName { string Of(object value); }
+      class Namer : IName {
+        [RequiresUnreferencedCode("")] public string Of(object value) => value.GetType().GetProperties()[0].Name;
+      }]],
     ["from the stack"] = [[Console.WriteLine(Shelf.Here().GetProperties()[0].Name);
       static class Shelf { public static int Weight => 1; public static Type Here() => MethodBase.GetCurrentMethod().DeclaringType; }]],
   }
@@ -134,6 +139,19 @@ describe("By default, members stay on a type that reaches reflection", function(
   end)
 end)
 
+describe("By default, a self-contained program keeps #unsanitized", function()
+  it("the non-public members of the runtime's types that it looks for", function()
+    prints_and_shrinks(
+      "True\nTrue\n",
+      self_contained.copy(application [[
+        const BindingFlags Hidden = BindingFlags.NonPublic | BindingFlags.Instance;
+        object error = new FormatException(), zone = TimeZoneInfo.Utc;
+        Console.WriteLine(error.GetType().GetConstructors(Hidden).Any(each => each.GetParameters().Length == 2));
+        Console.WriteLine(zone.GetType().GetMethods(Hidden).Any(each => each.Name.EndsWith("GetObjectData")));]])
+    )
+  end)
+end)
+
 describe("By default, an assembly", function()
   local tool = function()
     return library("tool", 'public class Saw { public override string ToString() => "sawn"; } class Spare;')
@@ -175,7 +193,8 @@ describe("By default, an assembly", function()
   end)
 
   it("keeps a class whose base is missing, with its overrides, and warns", function()
-    local base = library("base", 'public class Base { public virtual string Say() => ""; public string Ask() => Say(); }')
+    local base =
+      library("base", 'public class Base { public virtual string Say() => ""; public string Ask() => Say(); }')
     local source = 'Console.WriteLine(new Mine().Ask()); class Mine : Base { public override string Say() => "mine"; }'
     local app = application(source, { base })
     os.remove(files.dirname(app) .. "/base.dll")
