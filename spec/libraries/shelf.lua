@@ -28,13 +28,37 @@ local function published(project)
   end)
 end
 
----A self-contained application. Options: `source`, which gets an unused class `NeverUsed`; `files`, by name; `flags`.
+local SHARED_CONFIG = [[{"runtimeOptions": {"framework": {"name": "Microsoft.AspNetCore.App", "version": "10.0.0"},
+  "configProperties": {"System.Globalization.Invariant": true}}}]]
+
+---Compiles a library into an application's folder, and lists it in the deps.json if there is one.
+local function add_library(folder, name, source, framework, references)
+  local deps = folder .. "/app.deps.json"
+  local options = { name = name, source = source, library = true, framework = framework, references = references }
+  process.output { "cp", csharp.compile(options), folder }
+  if files.exists(deps) then
+    local text = files.read(deps):gsub('"app.dll": {}', ('%%0, "%s.dll": {}'):format(name))
+    files.remove(deps) -- it is a link to the published one
+    files.write(deps, text)
+  end
+end
+
+---A self-contained application. Options: `source`, which gets an unused class `NeverUsed`; `files`, by name; `flags`;
+---`libraries`, the sources by name of assemblies that it does not refer to; `is_shared`, for one that has no packages
+---and runs on ASP.NET Core's shared framework.
 function shelf.application(project, options)
   local framework, folder = published(project), files.temp_folder()
   local flags = options.flags
   local compiled = csharp.compile { source = options.source .. UNUSED, framework = framework, flags = flags }
-  process.output { "cp", "-al", framework .. "/.", folder }
+  if options.is_shared then
+    files.write(folder .. "/app.runtimeconfig.json", SHARED_CONFIG)
+  else
+    process.output { "cp", "-al", framework .. "/.", folder }
+  end
   process.output { "cp", compiled, (compiled:gsub("dll$", "pdb")), folder }
+  for name, source in pairs(options.libraries or {}) do
+    add_library(folder, name, source, framework, { compiled })
+  end
   for name, content in pairs(options.files or {}) do
     files.write(folder .. "/" .. name, content)
   end
@@ -42,17 +66,19 @@ function shelf.application(project, options)
 end
 
 local function run(application)
-  return process.output({ (application:gsub("%.dll$", "")) }, { cwd = files.dirname(application) })
+  local host = application:gsub("%.dll$", "")
+  return process.output(files.exists(host) and { host } or { "dotnet", application }, { cwd = files.dirname(application) })
 end
 
----Trims with no options, and asserts that the program prints what it did. Returns the output and the summary.
+---Trims with no options, and asserts that the program prints what it did. Returns the output, the summary and what
+---it printed.
 function shelf.trim_and_run(application, flags)
   local folder = files.temp_folder()
   local summary = cli.json { "trim", application, "-o", folder, flags or {} }
   local printed = run(application)
   assert.not_equal("", printed)
   assert.equal(printed, run(folder .. "/app.dll"))
-  return folder .. "/app.dll", summary
+  return folder .. "/app.dll", summary, printed
 end
 
 ---The names of the questions that a summary leaves open, each with its first site.
@@ -62,6 +88,15 @@ function shelf.questions(summary)
     open[index] = ("%s: %s"):format(question.name, question.sites[1].member)
   end
   return open
+end
+
+---The names of the questions that trimming an application leaves open.
+function shelf.asked(application)
+  local names = {}
+  for index, question in ipairs(cli.json({ "trim", application, "-o", files.temp_folder() }).questions) do
+    names[index] = question.name
+  end
+  return names
 end
 
 return shelf

@@ -14,24 +14,26 @@ local KEYS = { "derives_from", "implements", "has_attribute" }
 
 ---@param rule pgolua.Rule which has the field `options`
 ---@param others string[] the rule's own options
+---@param options? any to check in place of the rule's
 ---@return string? problem
-function filter.check(rule, others)
-  if rule.options ~= nil and type(rule.options) ~= "table" then
+function filter.check(rule, others, options)
+  options = options or rule.options
+  if options ~= nil and type(options) ~= "table" then
     return ("takes a table of options, not %s; for several selectors, write a rule for each"):format(
-      values.show(rule.options)
+      values.show(options)
     )
   end
   local names, is_known = { table.unpack(KEYS) }, {}
   for _, name in ipairs(table.move(others, 1, #others, #names + 1, names)) do
     is_known[name] = true
   end
-  for name in pairs(rule.options or {}) do
+  for name in pairs(options or {}) do
     if not is_known[name] then
       return ("has no option %s; it has %s"):format(values.show(name), table.concat(names, ", "))
     end
   end
   for _, name in ipairs(KEYS) do
-    local _ = rule.options and rule.options[name] and define.selector(rule, rule.options[name], "types")
+    local _ = options and options[name] and define.selector(rule, options[name], "types")
   end
 end
 
@@ -83,6 +85,28 @@ local function bears(names)
   end
 end
 
+---Makes a test of whether an item meets all of a filter.
+---@param rule pgolua.Rule
+---@param given pgolua.Filter
+---@param program pgolua.Program
+---@return fun(item: pgolua.Item): boolean
+function filter.compile(rule, given, program)
+  local tests = {}
+  for _, name in ipairs(KEYS) do
+    if given[name] then
+      tests[#tests + 1] = (name == "has_attribute" and bears or descends_from)(types_named(rule, given[name], program))
+    end
+  end
+  return function(item)
+    for _, test in ipairs(tests) do
+      if not test(item) then
+        return false
+      end
+    end
+    return true
+  end
+end
+
 ---What a rule's selector and options match together.
 ---@param rule pgolua.Rule
 ---@param context pgolua.RuleContext
@@ -92,8 +116,7 @@ function filter.find(rule, context)
   for _, name in ipairs(KEYS) do
     local text = rule.options and rule.options[name]
     if text then
-      local test, passed =
-        (name == "has_attribute" and bears or descends_from)(types_named(rule, text, context.program)), {}
+      local test, passed = filter.compile(rule, { [name] = text }, context.program), {}
       for _, item in ipairs(items) do
         if test(item) then
           passed[#passed + 1] = item

@@ -134,6 +134,16 @@ function rules.reach(selector, reach, members, ...)
   return require "pgolua.rules.reach"(selector, reach, members, ...)
 end
 
+---Gives calls of a deserializer a reach, but only where their data may have a member of some type. The data is what
+---a call's generic arguments, and its operands of type `Type` or `object`, lead to. The library's own calls do not count.
+---@param selector string
+---@param reach pgolua.Reach
+---@param options {holds: string[], any_data?: boolean} full names; with `any_data`, a call may bring in any class
+---@return pgolua.Rule
+function rules.data_reach(selector, reach, options, ...)
+  return require "pgolua.rules.data_reach"(selector, reach, options, ...)
+end
+
 ---Answers one of the default mode's questions, as --assume does.
 ---@param answer "no-plugins"|"no-framework-names"
 ---@return pgolua.Rule
@@ -141,11 +151,20 @@ function rules.assume(answer, ...)
   return require "pgolua.rules.assume"(answer, ...)
 end
 
+---Says that some methods or types list assemblies only for the types that meet one of the filters. Once the code that
+---lists is kept, those types stay whole in every assembly outside the framework, and the others may go.
+---@param selector string
+---@param filters pgolua.Filter[]
+---@return pgolua.Rule
+function rules.scan(selector, filters, ...)
+  return require "pgolua.rules.scan"(selector, filters, ...)
+end
+
 ---Applies more rules once marking reaches an assembly, if its file version is in a range. Their selectors search that
 ---assembly unless they name another, and may match nothing.
 ---@param assembly string
 ---@param versions {from?: string, below?: string}
----@param make fun(module: pgolua.Module): table gives a list of rules
+---@param make fun(module: pgolua.Module, context: pgolua.RuleContext): table? gives a list of rules; nil declines
 ---@return pgolua.Rule
 function rules.library(assembly, versions, make, ...)
   return require "pgolua.rules.library"(assembly, versions, make, ...)
@@ -256,7 +275,7 @@ end
 return setmetatable(rules, {
   __index = function(_, name)
     local known = "returns, field, noop, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
-      .. "reach, assume, library, remove_resource, remove_attribute and leave_out"
+      .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute and leave_out"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,
 })

@@ -38,9 +38,14 @@ end
 ---A function that ends with `return rules.x(...)` has left the stack, so that rule takes the library rule's line.
 ---@param library pgolua.Rule
 ---@param module pgolua.Module
----@return pgolua.Rule[]
-local function rules_of(library, module)
-  local rules = require("pgolua.rules").list { select(2, assert(pcall(library.make, module))) }
+---@param context pgolua.RuleContext
+---@return pgolua.Rule[]?
+local function rules_of(library, module, context)
+  local made = table.pack(select(2, assert(pcall(library.make, module, context))))
+  if not made[1] then
+    return nil
+  end
+  local rules = require("pgolua.rules").list { table.unpack(made, 1, made.n) }
   for _, rule in ipairs(rules) do
     rule.where = rule.where == "?" and library.where or rule.where
   end
@@ -66,7 +71,10 @@ return require("pgolua.rules.define").kind("library", {
         not (from and is_below(version, numbers_of(from) or {}))
         and (not below or is_below(version, numbers_of(below) or {}))
       then
-        context:apply_to(module, rules_of(rule, module))
+        local rules = rules_of(rule, module, context)
+        if rules then
+          context:apply_to(module, rules)
+        end
       end
     end)
   end,

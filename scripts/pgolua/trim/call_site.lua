@@ -205,12 +205,51 @@ end
 
 ---The assemblies that an operand may be, or that the types which it may be are in; nil if it may be any. It sees
 ---through `typeof(T).Assembly`, `GetExecutingAssembly`, `GetEntryAssembly` and arrays, and passes on as `constants` does.
+---There are none where a rule has called the caller harmless for the reach "assemblies".
 ---@param operand pgolua.Possibility[]
 ---@return pgolua.Module[]?
 function CallSite:assemblies(operand)
   expect.one_of("site:assemblies", operand, "table")
   local found = {}
+  if self.marking.proofs:is_harmless(self.user or self.caller, "assemblies") then
+    return found
+  end
   return self.verdict and add_assemblies(self, operand, found) and found or nil
+end
+
+---@param site pgolua.CallSite
+---@param operand pgolua.Possibility[]
+---@param found pgolua.Signature[]
+---@return boolean are_known
+local function add_types(site, operand, found)
+  for _, value in ipairs(operand) do
+    local type, is_known = value.type, true
+    local plain = type and (type.element or type)
+    if value.leads_to == "type" or (value.kind == "array" and value.length == #value.elements) then
+      for _, element in ipairs(value.elements) do
+        is_known = is_known and add_types(site, element, found)
+      end
+    elseif type and type.kind == "parameter" then
+      is_known = ask_users_of(site, type.owner)
+    elseif value.kind ~= "null" and not ask_users_of(site, value.parameter_of) then
+      is_known = plain ~= nil and (value.kind == "type" or not (NAMES_A_TYPE[plain.full_name] or plain.full_name == "System.Object"))
+      found[#found + 1] = type
+    end
+    if not is_known then
+      return false
+    end
+  end
+  return true
+end
+
+---The types that an operand names with `typeof`, or that its objects are declared as; nil if it may be any. It sees
+---through arrays, and passes on as `constants` does.
+---@param operand pgolua.Possibility[]
+---@return pgolua.Signature[]?
+function CallSite:types(operand)
+  expect.one_of("site:types", operand, "table")
+  local found = {}
+  return self.verdict and add_types(self, operand, found) and found or nil
 end
 
 ---The constants that an operand may be, or nil if it may be anything else. If it is the caller's own parameter, the

@@ -1,5 +1,5 @@
 -- Under `no-framework-names`: the framework's types and assemblies that the program's literals, resources and text
--- files name.
+-- files name. A rule can keep in the same way what one text names.
 local paths = require "pgolua.internal.files.paths"
 
 local framework_names = {}
@@ -66,27 +66,70 @@ local function names_in(inputs, origins)
   return names
 end
 
+---@param module pgolua.Module
+---@param names table<string, true>
+---@param is_named boolean the assembly itself is
+---@param marking pgolua.Marking
+---@param cause pgolua.Cause
+local function keep_in(module, names, is_named, marking, cause)
+  local all = assert(require("pgolua.trim.member_kinds").parse "all")
+  for _, type in ipairs(module:search "type") do
+    if names[type.full_name] then
+      marking:keep_members(type, all, {}, cause)
+    end
+  end
+  for _, forwarder in ipairs(is_named and module.forwarders or {}) do
+    if names[forwarder.full_name] then
+      marking:keep_forwarder(module, forwarder.token, nil, cause)
+    end
+  end
+  if is_named then
+    marking:keep(module, nil, nil, cause)
+  end
+end
+
 ---@param inputs pgolua.Inputs
 ---@param origins pgolua.Origins
 ---@param marking pgolua.Marking
 ---@param cause pgolua.Cause
 function framework_names.keep(inputs, origins, marking, cause)
-  local names, all = names_in(inputs, origins), assert(require("pgolua.trim.member_kinds").parse "all")
+  local names = names_in(inputs, origins)
   for module in inputs.program:modules() do
     if origins:of(module) ~= "program" then
-      for _, type in ipairs(module:search "type") do
-        if names[type.full_name] then
-          marking:keep_members(type, all, {}, cause)
-        end
-      end
-      for _, forwarder in ipairs(names[module.name] and module.forwarders or {}) do
-        if names[forwarder.full_name] then
-          marking:keep_forwarder(module, forwarder.token, nil, cause)
-        end
-      end
-      if names[module.name] then
-        marking:keep(module, nil, nil, cause)
-      end
+      keep_in(module, names, names[module.name] == true, marking, cause)
+    end
+  end
+end
+
+---@param inputs pgolua.Inputs
+---@return table<string, string> by path
+function framework_names.text_files(inputs)
+  local texts = {}
+  for _, file in ipairs(inputs.files) do
+    local text = text_of(file)
+    if text and not text:sub(1, 1000):find "\0\0\0" then
+      texts[file.target] = text:gsub("\0", "")
+    end
+  end
+  return texts
+end
+
+---@param text string
+---@param marking pgolua.Marking
+---@param cause pgolua.Cause
+function framework_names.keep_named(text, marking, cause)
+  local names, assemblies = {}, {}
+  for word in text:gmatch "[%w_.`+\128-\255]+" do
+    names[word:gsub("%+", "/")] = true
+  end
+  for word in text:lower():gmatch "[%w_.\128-\255-]+" do
+    assemblies[word] = true
+  end
+  for module in marking.folding.program:modules() do
+    local is_named = assemblies[module.name:lower()] == true
+    -- Few texts name a type of the System assemblies, which have most of the types.
+    if is_named or text:find "System%." or text:find "Microsoft%." or not module.name:find "^System%." then
+      keep_in(module, names, is_named, marking, cause)
     end
   end
 end

@@ -27,7 +27,7 @@ local member_kinds = require "pgolua.trim.member_kinds"
 ---@field origins pgolua.Origins
 ---@field sites {widening: pgolua.Widening, site: pgolua.ReachSite, is_new: boolean}[] `is_new` if it kept more
 ---@field private marking pgolua.Marking
----@field private inputs pgolua.Inputs
+---@field inputs pgolua.Inputs
 ---@field private declared table<pgolua.Item, {widening: pgolua.Widening, where: string}[]> by member or type
 ---@field private covered {widening: pgolua.Widening, site: pgolua.ReachSite}[] that rules speak for, so far
 ---@field private applied table<string, integer> the kinds of member kept, by reach and name
@@ -81,7 +81,6 @@ function Reaches:declare(item, widening, where)
 end
 
 ---The assemblies outside the framework, but for satellites.
----@private
 ---@return pgolua.Module[]
 function Reaches:own_modules()
   local modules = {}

@@ -235,6 +235,40 @@ function RuleContext:declare_reach(item, reach, members)
   end
 end
 
+---In the same phases: the assemblies outside the framework. Only the default mode tells them apart, so in the others
+---this gives all that ship.
+---@return pgolua.Module[]
+function RuleContext:own_assemblies()
+  local marking, modules = during(self, "own_assemblies", "marking").marking, {}
+  if marking and marking.reaches then
+    return marking.reaches:own_modules()
+  end
+  for module in self.program:modules() do
+    modules[#modules + 1] = module
+  end
+  return modules
+end
+
+---In the same phases, in the default mode: what the program's files hold, by their paths in its folder. Binaries,
+---deps.json and XML documentation are left out. UTF-16 loses its zero bytes, so that patterns match its ASCII.
+---@return table<string, string>
+function RuleContext:text_files()
+  local marking = during(self, "text_files", "marking").marking
+  local reaches = marking and marking.reaches
+  return reaches and require("pgolua.trim.framework_names").text_files(reaches.inputs) or {}
+end
+
+---In the same phases: keeps what a lookup could find by a name that stands in a text, such as a configuration file.
+---That is each type of that full name, with its members and its forwarders, and each assembly of that name.
+---@param text string
+function RuleContext:keep_named(text)
+  expect.one_of("context:keep_named", text, "string")
+  local run = during(self, "keep_named", "marking")
+  if run.marking then
+    require("pgolua.trim.framework_names").keep_named(text, run.marking, run:cause_of(self.rule, "root"))
+  end
+end
+
 ---In `roots`: calls a function when marking reaches an assembly, or one that refers to it if it does not ship.
 ---@param assembly string
 ---@param action fun(module: pgolua.Module)
