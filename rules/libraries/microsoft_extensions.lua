@@ -43,7 +43,9 @@ end
 ---@param context pgolua.RuleContext
 local function localizes_from_assembly(site, context)
   -- MVC's views give the application's name, and the rule for ASP.NET Core's host keeps that assembly.
-  if site.is_internal or site.caller.declaring_type.full_name == "Microsoft.AspNetCore.Mvc.Localization.ViewLocalizer" then
+  if
+    site.is_internal or site.caller.declaring_type.full_name == "Microsoft.AspNetCore.Mvc.Localization.ViewLocalizer"
+  then
     return
   end
   local names = site:constants(site.operands[3])

@@ -42,7 +42,9 @@ local function has_handling_attribute(module)
   for _, name in ipairs(ATTRIBUTES) do
     for use in module:attribute_uses("Newtonsoft.Json", name .. "Attribute") do
       local named = use.named
-      if not use.arguments or named and (named.TypeNameHandling or NONE) | (named.ItemTypeNameHandling or NONE) ~= NONE then
+      if
+        not use.arguments or named and (named.TypeNameHandling or NONE) | (named.ItemTypeNameHandling or NONE) ~= NONE
+      then
         return true
       end
     end
@@ -56,7 +58,8 @@ local declared_handling = rules.define("declared_handling", {
   module = function(rule, context, module)
     for _, reference in ipairs(module.references) do
       if reference.name == rule.subject then
-        local _ = (has_handling_attribute(module) or module:read_literals():find(SETTING, 1, true)) and context:reach "names"
+        local _ = (has_handling_attribute(module) or module:read_literals():find(SETTING, 1, true))
+          and context:reach "names"
       end
     end
   end,

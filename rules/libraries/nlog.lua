@@ -53,7 +53,9 @@ local function keep_for_configuration(xml, context, source)
     reads_anything(source)
   end
   for _, key in ipairs(NAME_KEYS) do
-    if text:find("%f[%w]" .. key .. "%s*=%s*[\"'][^\"']-" .. EXPANDS) or text:find("<" .. key .. ">[^<]-" .. EXPANDS) then
+    if
+      text:find("%f[%w]" .. key .. "%s*=%s*[\"'][^\"']-" .. EXPANDS) or text:find("<" .. key .. ">[^<]-" .. EXPANDS)
+    then
       source:reach "names"
     end
   end

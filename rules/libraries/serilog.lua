@@ -44,11 +44,9 @@ end
 ---@param json string
 ---@return string
 local function unescape(json)
-  return (
-    json:gsub("\\u(%x%x%x%x)", function(code)
-      return utf8.char(tonumber(code, 16))
-    end)
-  )
+  return (json:gsub("\\u(%x%x%x%x)", function(code)
+    return utf8.char(tonumber(code, 16))
+  end))
 end
 
 ---@param site pgolua.CallSite

@@ -51,7 +51,10 @@ return {
   end),
   rules.library("System.Private.DataContractSerialization", VERSIONS, function()
     local exporter = "System.Runtime.Serialization.XsdDataContractExporter"
-    return rules.reach(exporter .. "::*Export(System.Collections.Generic.ICollection<System.Reflection.Assembly>)", "assemblies")
+    return rules.reach(
+      exporter .. "::*Export(System.Collections.Generic.ICollection<System.Reflection.Assembly>)",
+      "assemblies"
+    )
   end),
   rules.library("System.Data.Common", VERSIONS, tables_as_xml),
 }

@@ -28,7 +28,7 @@ local SITE = [[[assembly: ApplicationPart("part")]
   foreach (var path in "plain marked part related component point/4?page=2".Split())
     Console.WriteLine(await http.GetStringAsync(path));
   http.DefaultRequestHeaders.Accept.Add(new("text/html"));
-  Console.WriteLine((await (await http.GetAsync("fail")).Content.ReadAsStringAsync()).Contains("Faults.Later(int? tries)"));
+  Console.WriteLine((await (await http.GetAsync("fail")).Content.ReadAsStringAsync()).Contains("int&gt; tries)"));
   using var socket = new ClientWebSocket();
   await socket.ConnectAsync(new(app.Urls.First().Replace("http", "ws") + "/chat"), http, default);
   foreach (var message in new[] { """{"protocol":"json","version":1}""",

@@ -26,7 +26,7 @@ describe("A program on AutoMapper #unsanitized", function()
         class Stamper(IServiceProvider services) : IValueResolver<Order, View, int> {
           public int Resolve(Order o, View v, int m, ResolutionContext c) => services == null ? 0 : 9; }
         abstract class Maps : Profile { }
-        class OrderMaps : Maps { public OrderMaps() { CreateMap<Order, IView>(); CreateMap<Order, Row>();
+        class OrderMaps : Maps { public OrderMaps() { CreateMap<Order, IView>().AsProxy(); CreateMap<Order, Row>();
           CreateMap<Order, View>().ForMember(v => v.Stamp, o => o.MapFrom<Stamper>()); } }]],
     }))
     assert.same({}, shelf.questions(summary))

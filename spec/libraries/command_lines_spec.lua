@@ -50,7 +50,7 @@ describe("With no rule #unsanitized", function()
         [CommandOption("--var <V>")] public IDictionary<string, int> Vars { get; set; }
         [CommandOption("--tag <V>")] public ILookup<string, string> Tags { get; set; }
         [CommandOption("--port [P]"), DefaultValue(80)] public FlagValue<int> Port { get; set; } }
-      class Add : Command<Settings> { protected override int Execute(CommandContext c, Settings s, CancellationToken t) {
+      class Add : Command<Settings> { public override int Execute(CommandContext c, Settings s, CancellationToken t) {
         Console.WriteLine($"{s.File.Name} {s.Size} {s.Vars["a"]} {s.Port.Value} {s.Tags.Count}"); return 3; } }]]
   end)
 end)

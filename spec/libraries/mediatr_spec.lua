@@ -7,7 +7,8 @@ local USINGS = [[using System; using System.Collections.Generic; using System.Th
 describe("A program on MediatR #unsanitized", function()
   it("keeps every kind of handler and processor", function()
     local output, summary = shelf.trim_and_run(shelf.application("services", {
-      source = USINGS .. [[
+      source = USINGS
+        .. [[
         var services = new ServiceCollection().AddMediatR(c => { c.AutoRegisterRequestProcessors = true;
           c.RegisterServicesFromAssemblies(typeof(Fail).Assembly); });
         var mediator = services.BuildServiceProvider().GetRequiredService<IMediator>();
@@ -31,7 +32,8 @@ describe("A program on MediatR #unsanitized", function()
 
   it("keeps every class if a generic handler may be closed over them", function()
     local output, summary = shelf.trim_and_run(shelf.application("services", {
-      source = USINGS .. [[
+      source = USINGS
+        .. [[
         Console.WriteLine(new ServiceCollection().AddMediatR(c => { c.RegisterGenericHandlers = true;
           c.RegisterServicesFromAssemblyContaining<Program>(); }).Count);
         record Echo<T> : IRequest;

@@ -1,7 +1,8 @@
 local programs = require "trim.programs"
 local shelf = require "libraries.shelf"
 
-local USINGS = [[using System; using System.Collections.Generic; using System.Collections.Immutable; using System.Dynamic;
+local USINGS =
+  [[using System; using System.Collections.Generic; using System.Collections.Immutable; using System.Dynamic;
   using Newtonsoft.Json; using Newtonsoft.Json.Linq; using Newtonsoft.Json.Serialization;
 ]]
 

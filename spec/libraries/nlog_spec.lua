@@ -40,7 +40,8 @@ describe("A program on NLog #unsanitized", function()
   end)
 
   it("is asked about plug-ins if its configuration lies elsewhere", function()
-    local source = 'if (args is [var path]) NLog.LogManager.Configuration = new NLog.Config.XmlLoggingConfiguration(path);'
+    local source =
+      "if (args is [var path]) NLog.LogManager.Configuration = new NLog.Config.XmlLoggingConfiguration(path);"
     assert.matches("^no%-plugins: Program", questions({ source = source .. LOGS })[1])
   end)
 

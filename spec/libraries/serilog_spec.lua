@@ -1,7 +1,8 @@
 local programs = require "trim.programs"
 local shelf = require "libraries.shelf"
 
-local USINGS = "using System; using Microsoft.Extensions.Configuration; using Serilog; using Serilog.Core; using Serilog.Events;"
+local USINGS =
+  "using System; using Microsoft.Extensions.Configuration; using Serilog; using Serilog.Core; using Serilog.Events;"
 
 local function questions(statement)
   local source = USINGS .. statement .. 'Console.WriteLine("done");'
@@ -11,7 +12,8 @@ end
 describe("A program on Serilog #unsanitized", function()
   it("keeps the sinks, types and members that its settings name", function()
     local output, summary = shelf.trim_and_run(shelf.application("services", {
-      source = USINGS .. [[
+      source = USINGS
+        .. [[
         Serilog.Debugging.SelfLog.Enable(Console.Out);
         var settings = new ConfigurationBuilder().AddJsonFile("logs.json", optional: false).Build();
         using var log = new LoggerConfiguration().ReadFrom.Configuration(settings).CreateLogger();

@@ -67,7 +67,10 @@ end
 
 local function run(application)
   local host = application:gsub("%.dll$", "")
-  return process.output(files.exists(host) and { host } or { "dotnet", application }, { cwd = files.dirname(application) })
+  return process.output(
+    files.exists(host) and { host } or { "dotnet", application },
+    { cwd = files.dirname(application) }
+  )
 end
 
 ---Trims with no options, and asserts that the program prints what it did. Returns the output, the summary and what

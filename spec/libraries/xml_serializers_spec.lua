@@ -42,14 +42,17 @@ describe("A program on XmlSerializer #unsanitized", function()
     local generated = csharp.compile {
       name = "Ready",
       library = true,
-      source = USINGS .. [[namespace Microsoft.Xml.Serialization.GeneratedAssembly;
+      source = USINGS
+        .. [[namespace Microsoft.Xml.Serialization.GeneratedAssembly;
         public class XmlSerializerContract : XmlSerializerImplementation {
           public override bool CanSerialize(Type type) { Console.WriteLine("asked for " + type); return false; } }]],
     }
-    shelf.trim_and_run(application(
-      [[new XmlSerializer(typeof(Home)); [XmlSerializerAssembly(CodeBase = "Ready.dll")] public class Home { }]],
-      { files = { ["Ready.dll"] = files.read(generated) } }
-    ))
+    shelf.trim_and_run(
+      application(
+        [[new XmlSerializer(typeof(Home)); [XmlSerializerAssembly(CodeBase = "Ready.dll")] public class Home { }]],
+        { files = { ["Ready.dll"] = files.read(generated) } }
+      )
+    )
   end)
 
   it("finds types by name once its data has a DataSet", function()
@@ -60,7 +63,8 @@ end)
 
 describe("A program on the data contract serializers #unsanitized", function()
   it("keeps known types, and the private state of the framework's serializable types", function()
-    local output, summary = shelf.trim_and_run(application [[
+    local output, summary = shelf.trim_and_run(
+      application [[
       var home = new Home { Pet = new Dog(), Toy = new Ball(), Error = new ArgumentException("bad", "size"), Pair = new(1, "a"),
         Queue = new([2]), Version = new(1, 2), Map = new() { [3] = Size.Large }, When = DateTimeOffset.UnixEpoch, Span = (4, 5),
         Text = new("b"), List = new List<int> { 6 }, Sorted = new() { ["c"] = 7 }, Entry = new("d", 8), Spot = new(9, 1),
@@ -83,7 +87,8 @@ describe("A program on the data contract serializers #unsanitized", function()
         [DataMember] public System.Text.StringBuilder Text; [DataMember] public IList<int> List;
         [DataMember] public SortedList<string, int> Sorted; [DataMember] public KeyValuePair<string, int> Entry;
         [DataMember] public System.Drawing.Point Spot; [DataMember] public System.Xml.Linq.XElement Element;
-        [DataMember] public System.Net.Sockets.SocketException Failure; [DataMember] public System.Globalization.CompareInfo Order; }]])
+        [DataMember] public System.Net.Sockets.SocketException Failure; [DataMember] public System.Globalization.CompareInfo Order; }]]
+    )
     assert.same({}, shelf.questions(summary))
     programs.expect(output, {}, { "NeverUsed" })
   end)

@@ -11,7 +11,8 @@ end
 
 describe("A program on YamlDotNet #unsanitized", function()
   it("is trimmed with no question while no name in its input can pick a type", function()
-    local output, summary = shelf.trim_and_run(application [[
+    local output, summary = shelf.trim_and_run(
+      application [[
       var reader = new DeserializerBuilder().WithTagMapping("!dog", typeof(Dog)).WithTypeMapping<IToy, Ball>()
         .IncludeNonPublicProperties().EnablePrivateConstructors().Build();
       var home = reader.Deserialize<Home>(
@@ -22,7 +23,8 @@ describe("A program on YamlDotNet #unsanitized", function()
         int Code { get; set; } }
       class Pet { } class Dog : Pet { public int Bark { get; set; } }
       interface IToy { } class Ball : IToy { public int Size; }
-      class Money { public int Cents; public static Money Parse(string text) => new() { Cents = int.Parse(text) * 100 }; }]])
+      class Money { public int Cents; public static Money Parse(string text) => new() { Cents = int.Parse(text) * 100 }; }]]
+    )
     assert.same({}, shelf.questions(summary))
     programs.expect(output, {}, { "NeverUsed" })
   end)

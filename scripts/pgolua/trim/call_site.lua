@@ -232,7 +232,8 @@ local function add_types(site, operand, found)
     elseif type and type.kind == "parameter" then
       is_known = ask_users_of(site, type.owner)
     elseif value.kind ~= "null" and not ask_users_of(site, value.parameter_of) then
-      is_known = plain ~= nil and (value.kind == "type" or not (NAMES_A_TYPE[plain.full_name] or plain.full_name == "System.Object"))
+      is_known = plain ~= nil
+        and (value.kind == "type" or not (NAMES_A_TYPE[plain.full_name] or plain.full_name == "System.Object"))
       found[#found + 1] = type
     end
     if not is_known then
