@@ -23,7 +23,11 @@ local function lists_assembly(site, context)
   for _, assembly in ipairs(assemblies or {}) do
     context:keep(assembly)
   end
-  return assemblies and site:harmless() or not assemblies and site:reach "assemblies"
+  if assemblies then
+    site:harmless()
+  else
+    site:reach "assemblies"
+  end
 end
 
 ---The assemblies of some names, or nil if a name is unknown. One that is not there fails to load, trimmed or not.
@@ -51,8 +55,10 @@ local function finds_type_in_assembly(site, context)
     is_plain = is_plain and type(name) == "string" and name:find "^[%a_][%w_.+`]*$" ~= nil
   end
   if not is_plain then
-    local assemblies = site:assemblies(site.operands[1])
-    return assemblies and lists_assembly(site, context) or not assemblies and site:reach "names"
+    if site:assemblies(site.operands[1]) then
+      return lists_assembly(site, context)
+    end
+    return site:reach "names"
   end
   for _, name in ipairs(names or {}) do
     for type in
@@ -85,7 +91,11 @@ local function core_library()
       for _, assembly in ipairs(assemblies or {}) do
         context:keep(assembly, { members = {} })
       end
-      return assemblies and site:harmless() or not assemblies and site:reach "names"
+      if assemblies then
+        site:harmless()
+      else
+        site:reach "names"
+      end
     end),
     each({
       "System.Reflection.Assembly::Load(System.Reflection.AssemblyName)",

@@ -1,5 +1,5 @@
--- Serilog, and its settings from Microsoft.Extensions.Configuration. Settings name sinks by their extension methods, and
--- may name any type or assembly. They are known only if they all come from JSON files that ship.
+-- Serilog, and its settings from Microsoft.Extensions.Configuration. Settings name sinks by their extension methods,
+-- and may name any type or assembly. They are known only if they all come from JSON files that ship.
 local rules = require "pgolua.rules"
 
 local RECEIVERS = {}

@@ -34,6 +34,34 @@ describe("The examples run as written", function()
     programs.expect(folder .. "/jobs/orders.dll", { "Order::Cancel" })
   end)
 
+  it("in docs/libraries.md, and keep only the assembly that is scanned", function()
+    local wire = csharp.compile {
+      name = "Wire",
+      library = true,
+      source = [[[assembly: System.Reflection.AssemblyFileVersion("3.1")] namespace Wire {
+        public class Settings { public bool AllowTypeNames { get; set; } }
+        static class TypeBinder { public static System.Type Bind(string name) => System.Type.GetType(name); }
+        static class Scanner { public static int Count(System.Reflection.Assembly a) => a.GetTypes().Length; }
+        public static class Reader {
+          public static object Read(string text, Settings s) => s.AllowTypeNames ? TypeBinder.Bind(text) : text; }
+        public class Registry { public int Scan(System.Reflection.Assembly a) => Scanner.Count(a); }
+        public class Spare { } }]],
+    }
+    local application = csharp.compile {
+      name = "shop",
+      references = { wire },
+      source = [[System.Console.Write(Wire.Reader.Read("" + args.Length, new()));
+        System.Console.Write(new Wire.Registry().Scan(typeof(Program).Assembly)); class Found { }]],
+    }
+    local folder = files.temp_folder()
+    files.copy(files.dirname(application), folder .. "/app")
+    files.write(folder .. "/app/Wire.dll", files.read(wire))
+    assert.equal(1, (manual.run("docs/libraries.md", folder)))
+    assert.equal(dotnet.run(folder .. "/app/shop.dll"), dotnet.run(folder .. "/trimmed/shop.dll"))
+    programs.expect(folder .. "/trimmed/shop.dll", { "Found" })
+    programs.expect(folder .. "/trimmed/Wire.dll", {}, { "Wire.Spare" })
+  end)
+
   it("in docs/trimming.md, and print what it shows", function()
     local folder = files.temp_folder()
     files.copy(files.dirname(shop.application()), folder .. "/app")

@@ -7,7 +7,8 @@ local USINGS = [[using System; using System.Collections.Generic; using System.Li
   using Microsoft.AspNetCore.DataProtection.XmlEncryption; using Microsoft.AspNetCore.Hosting;
   using Microsoft.AspNetCore.Http; using Microsoft.AspNetCore.Mvc; using Microsoft.AspNetCore.Mvc.ApplicationParts;
   using Microsoft.AspNetCore.Mvc.Controllers; using Microsoft.AspNetCore.SignalR;
-  using Microsoft.Extensions.DependencyInjection; using Microsoft.Extensions.Hosting; using Microsoft.Extensions.Logging;
+  using Microsoft.Extensions.DependencyInjection; using Microsoft.Extensions.Hosting;
+  using Microsoft.Extensions.Logging;
 ]]
 
 local SITE = [[[assembly: ApplicationPart("part")]
@@ -40,9 +41,11 @@ local SITE = [[[assembly: ApplicationPart("part")]
   socket.Abort();
   await app.StopAsync();
   class NoKeys : Microsoft.AspNetCore.DataProtection.Repositories.IXmlRepository {
-    public IReadOnlyCollection<XElement> GetAllElements() => []; public void StoreElement(XElement key, string name) { } }
+    public IReadOnlyCollection<XElement> GetAllElements() => [];
+    public void StoreElement(XElement key, string name) { } }
   static class Faults { public static async Task Later(int? tries) { await Task.Yield(); throw new Exception(); } }
-  record Point(int X) { public static bool TryParse(string text, out Point point) => (point = new(text.Length)) != null; }
+  record Point(int X) {
+    public static bool TryParse(string text, out Point point) => (point = new(text.Length)) != null; }
   record Query(Point Point, int Page);
   class Chat : Hub { public Point Flip(Point point) => new(-point.X); }
   public class Plaincontroller { public string Index() => "plain"; }
@@ -79,7 +82,8 @@ local BY_NAME = [[using System.Security.Cryptography; using System.Security.Cryp
   Host.CreateDefaultBuilder().ConfigureWebHost(web => web.UseKestrel().UseSetting("startupAssembly", "app")).Build();
   var certificate = new CertificateRequest("CN=keys", RSA.Create(), HashAlgorithmName.SHA256, RSASignaturePadding.Pkcs1)
     .CreateSelfSigned(DateTimeOffset.Now.AddDays(-1), DateTimeOffset.Now.AddDays(1));
-  foreach (var encryptor in new IXmlEncryptor[] { new Cipher(), new CertificateXmlEncryptor(certificate, new LoggerFactory()) }) {
+  foreach (var encryptor in new IXmlEncryptor[] {
+    new Cipher(), new CertificateXmlEncryptor(certificate, new LoggerFactory()) }) {
     var keys = new Keys();
     IDataProtector Open() => new ServiceCollection().AddDataProtection().UnprotectKeysWithAnyCertificate(certificate)
       .AddKeyManagementOptions(options => (options.XmlRepository, options.XmlEncryptor) = (keys, encryptor))
@@ -87,12 +91,15 @@ local BY_NAME = [[using System.Security.Cryptography; using System.Security.Cryp
     var secret = Open().Protect("sesame");
     Console.WriteLine(Open().Unprotect(secret));
   }
-  class startupProduction { public void Configure() { } public void ConfigureServices() => Console.WriteLine("started"); }
+  class startupProduction { public void Configure() { }
+    public void ConfigureServices() => Console.WriteLine("started"); }
   class Keys : List<XElement>, Microsoft.AspNetCore.DataProtection.Repositories.IXmlRepository {
     public IReadOnlyCollection<XElement> GetAllElements() => this;
-    public void StoreElement(XElement key, string name) => Add(XElement.Parse($"{key}".Replace("\"Cipher,", "\"Older,"))); }
+    public void StoreElement(XElement key, string name)
+      => Add(XElement.Parse($"{key}".Replace("\"Cipher,", "\"Older,"))); }
   class Cipher : IXmlEncryptor, IXmlDecryptor {
-    public EncryptedXmlInfo Encrypt(XElement key) => new(key, typeof(Cipher)); public XElement Decrypt(XElement key) => null; }
+    public EncryptedXmlInfo Encrypt(XElement key) => new(key, typeof(Cipher));
+    public XElement Decrypt(XElement key) => null; }
   class Older : IXmlDecryptor { public XElement Decrypt(XElement key) => key; }]]
 
 local function application(source, is_shared, libraries)

@@ -9,11 +9,14 @@ describe("A program on Autofac #unsanitized", function()
         var builder = new ContainerBuilder();
         builder.RegisterAssemblyModules(typeof(Shop).Assembly);
         Console.WriteLine(builder.Build().Resolve<Shop>());
-        interface ITill { } class Till : ITill { } class Logged(ITill inner) : ITill { public override string ToString() => $"<{inner}>"; }
+        interface ITill { } class Till : ITill { }
+        class Logged(ITill inner) : ITill { public override string ToString() => $"<{inner}>"; }
         class Box<T> { } class Label { public int Rank { get; set; } } class Item(int size) { public int Size => size; }
-        class Shop(Lazy<ITill> lazy, Func<int, Item> make, IList<ITill> all, Owned<Box<int>> box, IIndex<string, Till> named, Meta<Item, Label>[] none = null) {
+        class Shop(Lazy<ITill> lazy, Func<int, Item> make, IList<ITill> all, Owned<Box<int>> box,
+          IIndex<string, Till> named, Meta<Item, Label>[] none = null) {
           public required ITill Spare { get; init; }
-          public override string ToString() => $"{lazy.Value} {make(3).Size} {all.Count} {box.Value} {named["a"]} {Spare} {none[0].Metadata.Rank}"; }
+          public override string ToString()
+            => $"{lazy.Value} {make(3).Size} {all.Count} {box.Value} {named["a"]} {Spare} {none[0].Metadata.Rank}"; }
         class Wiring : Module { protected override void Load(ContainerBuilder b) {
           b.RegisterType<Till>().AsImplementedInterfaces().Keyed<Till>("a"); b.RegisterDecorator<Logged, ITill>();
           b.RegisterGeneric(typeof(Box<>)); b.RegisterType<Item>().WithParameter("size", 1).WithMetadata("Rank", 2);

@@ -6,7 +6,8 @@ describe("A program on AutoMapper #unsanitized", function()
     local output, summary = shelf.trim_and_run(shelf.application("services", {
       source = [[using System; using System.Linq; using System.Collections.Generic; using AutoMapper;
         using AutoMapper.Configuration.Annotations; using Microsoft.Extensions.DependencyInjection;
-        var provider = new ServiceCollection().AddAutoMapper(c => c.AddMaps("app"), AppDomain.CurrentDomain.GetAssemblies()
+        var provider = new ServiceCollection().AddAutoMapper(
+          c => c.AddMaps("app"), AppDomain.CurrentDomain.GetAssemblies()
           .Where(a => a.GetName().Name == "app")).BuildServiceProvider();
         var mapper = provider.GetRequiredService<IMapper>();
         var order = new Order();
@@ -15,10 +16,13 @@ describe("A program on AutoMapper #unsanitized", function()
         Console.WriteLine(mapper.Map<IView>(order).PlacedYear + " " + mapper.Map<Card>(order).Text);
         Console.WriteLine(mapper.ProjectTo<Row>(new[] { order }.AsQueryable()).Single());
         Console.WriteLine(mapper.Map<Row>(new Dictionary<string, object> { ["Code"] = "x" }));
-        Console.WriteLine(AutoMapper.Internal.InternalApi.Internal(mapper.ConfigurationProvider).GetAllTypeMaps().Count);
-        public class Order { public string Code => "a"; public DateTime Placed => new(2020, 1, 2); public string Day => "Friday";
+        var inside = AutoMapper.Internal.InternalApi.Internal(mapper.ConfigurationProvider);
+        Console.WriteLine(inside.GetAllTypeMaps().Count);
+        public class Order { public string Code => "a"; public DateTime Placed => new(2020, 1, 2);
+          public string Day => "Friday";
           public List<int> Prices => new() { 1, 2 }; public string Id => Guid.Empty.ToString(); }
-        public class View { public string Secret; public int PlacedYear, PricesCount, Stamp; public Guid Id; public DayOfWeek Day; }
+        public class View { public string Secret; public int PlacedYear, PricesCount, Stamp; public Guid Id;
+          public DayOfWeek Day; }
         public interface IView { int PlacedYear { get; set; } }
         public record Row { public string Code { get; init; } }
         [AutoMap(typeof(Order))] class Card { [SourceMember("Code")] public string Text { get; set; } }

@@ -20,12 +20,15 @@ describe("With no rule #unsanitized", function()
       public class Texts { public static string Wait => "How long"; }
       class Options(TimeSpan wait, System.IO.FileInfo file, Uri at, Size size) {
         [Option(HelpText = "Wait", ResourceType = typeof(Texts))] public TimeSpan Wait => wait;
-        [Option] public System.IO.FileInfo File => file; [Option] public Uri At => at; [Option] public Size Size => size;
-        [Usage] public static IEnumerable<Example> Examples => [new("Slowly", new Options(TimeSpan.FromHours(1), null, null, null))]; }]]
+        [Option] public System.IO.FileInfo File => file; [Option] public Uri At => at;
+        [Option] public Size Size => size;
+        [Usage] public static IEnumerable<Example> Examples
+          => [new("Slowly", new Options(TimeSpan.FromHours(1), null, null, null))]; }]]
   end)
 
   it("McMaster.Extensions.CommandLineUtils finds subcommands, and methods by convention", function()
-    expect_trimmed [[using System; using System.ComponentModel.DataAnnotations; using McMaster.Extensions.CommandLineUtils;
+    expect_trimmed [[using System; using System.ComponentModel.DataAnnotations;
+    using McMaster.Extensions.CommandLineUtils;
       foreach (string line in new[] { "--version", "push --help", "push -c 3 -t 0:1:0 x y", "push -c 30" })
         Console.WriteLine(CommandLineApplication.Execute<Git>(line.Split(' ')));
       [Subcommand(typeof(Push)), VersionOptionFromMember(MemberName = "Version")] class Git { string Version => "1.2"; }
@@ -33,17 +36,21 @@ describe("With no rule #unsanitized", function()
         [Option, Range(1, 9)] public int Count { get; } [Option] public (bool Has, TimeSpan Value) Time { get; }
         Git Parent { get; set; } string[] RemainingArguments { get; }
         int OnValidationError(ValidationResult result) { Console.WriteLine(result.ErrorMessage); return 5; }
-        void OnExecute(IConsole console) => console.WriteLine($"{Count} {Time} {Parent} {RemainingArguments.Length}"); }]]
+        void OnExecute(IConsole console)
+          => console.WriteLine($"{Count} {Time} {Parent} {RemainingArguments.Length}"); }]]
   end)
 
   it("Spectre.Console.Cli makes commands, settings and converters", function()
-    expect_trimmed [[using System; using System.Collections.Generic; using System.ComponentModel; using System.Globalization;
+    expect_trimmed [[using System; using System.Collections.Generic; using System.ComponentModel;
+    using System.Globalization;
       using System.Linq; using System.Threading; using Spectre.Console.Cli;
       var app = new CommandApp();
       app.Configure(c => c.AddBranch("pack", b => b.AddCommand<Add>("add")));
-      foreach (string line in new[] { "pack add a.txt --size 3 --var a=1 --port --tag x=1", "pack add --help", "cli explain" })
+      foreach (string line in new[] {
+        "pack add a.txt --size 3 --var a=1 --port --tag x=1", "pack add --help", "cli explain" })
         Console.WriteLine(app.Run(line.Split(' ')));
-      class Doubling : TypeConverter { public override object ConvertFrom(ITypeDescriptorContext c, CultureInfo i, object v) => 2 * int.Parse((string)v); }
+      class Doubling : TypeConverter { public override object ConvertFrom(ITypeDescriptorContext c, CultureInfo i,
+        object v) => 2 * int.Parse((string)v); }
       class Settings : CommandSettings {
         [CommandArgument(0, "<file>"), Description("What to add")] public System.IO.FileInfo File { get; init; }
         [CommandOption("--size"), TypeConverter(typeof(Doubling))] public int Size { get; set; }

@@ -34,7 +34,8 @@ local SHOP = [[using System; using System.Collections.Generic; using System.Linq
 local HISTORY = [[using Microsoft.EntityFrameworkCore.Infrastructure; using Microsoft.EntityFrameworkCore.Migrations;
   [DbContext(typeof(Shop)), Migration("20240101000000_View")]
   class View : Migration {
-    protected override void Up(MigrationBuilder builder) => builder.Sql("create view Stocked as select * from Items"); }]]
+    protected override void Up(MigrationBuilder builder)
+      => builder.Sql("create view Stocked as select * from Items"); }]]
 
 describe("Entity Framework Core #unsanitized", function()
   it("finds configurations, and migrations in an assembly that it knows only by name", function()

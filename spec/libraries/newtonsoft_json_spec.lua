@@ -23,7 +23,8 @@ describe("A program on Newtonsoft.Json #unsanitized", function()
       dynamic loose = JObject.Parse("{a:{Bark:9}}");
       Console.WriteLine((int)loose.a.Bark);
       [JsonObject(NamingStrategyType = typeof(CamelCaseNamingStrategy))] record Box {
-        public IImmutableSet<int> Set; public ImmutableSortedDictionary<string, int> Map; public IImmutableQueue<int> Queue;
+        public IImmutableSet<int> Set; public ImmutableSortedDictionary<string, int> Map;
+        public IImmutableQueue<int> Queue;
         public System.Drawing.Color Color; public Pet Pet; public Bag Bag; public System.Data.DataTable Table;
         public Version Version; public Tuple<int, string> Pair; public System.Xml.Linq.XDocument Doc;
         [JsonProperty] int hidden; [JsonExtensionData] IDictionary<string, JToken> rest; }
@@ -41,7 +42,8 @@ describe("A program on Newtonsoft.Json #unsanitized", function()
   end)
 
   for feature, source in pairs {
-    ["a setting"] = [[JsonConvert.DeserializeObject("1", new JsonSerializerSettings { TypeNameHandling = TypeNameHandling.Auto });]],
+    ["a setting"] = [[JsonConvert.DeserializeObject("1", new JsonSerializerSettings {
+      TypeNameHandling = TypeNameHandling.Auto });]],
     ["an attribute"] = [[JsonConvert.DeserializeObject<Box>("{}");
       class Box { [JsonProperty(ItemTypeNameHandling = TypeNameHandling.All)] public List<IDisposable> Items; }]],
     ["a subclass's member that is a Type"] = [[JObject.Parse("{}").ToObject(typeof(List<Step>));

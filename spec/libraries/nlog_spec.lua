@@ -10,24 +10,31 @@ end
 describe("A program on NLog #unsanitized", function()
   it("keeps what its configuration files and its layouts name", function()
     local output, summary = shelf.trim_and_run(shelf.application("services", {
-      source = [[using System; using System.Text; using NLog; using NLog.Conditions; using NLog.LayoutRenderers; using NLog.Targets;
+      source = [[using System; using System.Text; using NLog; using NLog.Conditions; using NLog.LayoutRenderers;
+      using NLog.Targets;
         LogManager.Setup().LoadConfigurationFromFile().LoadConfigurationFromFile("logs.xml");
         LogManager.GetCurrentClassLogger().Info("Hello {Name}", "Ada");
-        Console.WriteLine(NLog.Layouts.Layout.FromString("${assembly-version:name=Autofac}").Render(LogEventInfo.CreateNullEvent()));
+        var version = NLog.Layouts.Layout.FromString("${assembly-version:name=Autofac}");
+        Console.WriteLine(version.Render(LogEventInfo.CreateNullEvent()));
         [Target("Loud")] class Loud : TargetWithLayout { public int Times { get; set; }
           protected override void Write(LogEventInfo e) => Console.WriteLine(Times + Layout.Render(e)); }
-        [LayoutRenderer("mood")] class Mood : LayoutRenderer { protected override void Append(StringBuilder b, LogEventInfo e) => b.Append("glad"); }
+        [LayoutRenderer("mood")] class Mood : LayoutRenderer {
+          protected override void Append(StringBuilder b, LogEventInfo e) => b.Append("glad"); }
         [ConditionMethods] public static class Tests { [ConditionMethod("sunny")] public static bool Sunny() => true; }
-        namespace Shop { public class Hooks { public static void Heard(string text) => Console.WriteLine("heard " + text); } }]],
+        namespace Shop { public class Hooks {
+          public static void Heard(string text) => Console.WriteLine("heard " + text); } }]],
       files = {
         ["logs.xml"] = [[<nlog throwExceptions="true"><extensions><add assembly="app"/></extensions>
           <!-- <add assemblyFile="old.dll"/> --> <include file="${basedir}/more.xml"/>
           <rules><logger name="*" writeTo="loud,hook,json,direct"/></rules></nlog>]],
         ["more.xml"] = [[<nlog><targets>
           <target name="loud" type="Loud" times="2" layout="${mood} ${callsite} ${when:when=sunny():inner=sun}"/>
-          <target name="hook" type="MethodCall" className="Shop.Hooks, app" methodName="Heard"><parameter layout="${message}"/></target>
-          <target name="direct" type="MethodCall" className="System.Diagnostics.Trace, System.Diagnostics.TraceSource" methodName="Flush"/>
-          <target name="json" type="Console"><layout type="JsonLayout" includeEventProperties="true"/></target></targets></nlog>]],
+          <target name="hook" type="MethodCall" className="Shop.Hooks, app" methodName="Heard">
+            <parameter layout="${message}"/></target>
+          <target name="direct" type="MethodCall" methodName="Flush"
+            className="System.Diagnostics.Trace, System.Diagnostics.TraceSource"/>
+          <target name="json" type="Console"><layout type="JsonLayout" includeEventProperties="true"/></target>
+          </targets></nlog>]],
       },
     }))
     assert.same({}, shelf.questions(summary))

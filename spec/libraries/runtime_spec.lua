@@ -6,7 +6,8 @@ describe("By default, a self-contained program #unsanitized", function()
     local output, summary = shelf.trim_and_run(shelf.application("runtime", {
       source = [[using System;
         dynamic day = new DateOnly(2024, 2, 28), money = new Money(), price = 2.5m, list = new Shelf(), some = (int?)3;
-        Console.WriteLine($"{day.AddDays(2).DayOfWeek} {(money + 1).Amount} {price * 2 + some} {list[4]} {"a" + price}");
+        Console.WriteLine($"{day.AddDays(2).DayOfWeek} {(money + 1).Amount} {price * 2 + some}");
+        Console.WriteLine($"{list[4]} {"a" + price}");
         int converted = money; Action<dynamic> print = x => Console.WriteLine(x.Length); print("four");
         Console.WriteLine(converted + list.Echo<int>(5));
         class Money { public int Amount = 1; public void Burn() { }

@@ -12,24 +12,27 @@ end
 describe("A program on Serilog #unsanitized", function()
   it("keeps the sinks, types and members that its settings name", function()
     local output, summary = shelf.trim_and_run(shelf.application("services", {
-      source = USINGS
-        .. [[
+      source = USINGS .. [[
         Serilog.Debugging.SelfLog.Enable(Console.Out);
         var settings = new ConfigurationBuilder().AddJsonFile("logs.json", optional: false).Build();
         using var log = new LoggerConfiguration().ReadFrom.Configuration(settings).CreateLogger();
         log.Information("{@Point} {Price:N1}", new { X = 1 }, 2.5);
         namespace Shop {
-          public static class Sinks { public static LoggerConfiguration Loud(this Serilog.Configuration.LoggerSinkConfiguration to,
-            System.Text.Encoding encoding, Limits limits, int times = 2) => to.Sink(new Echo($"{encoding.WebName} {limits.Most} {times}")); }
+          public static class Sinks {
+            public static LoggerConfiguration Loud(this Serilog.Configuration.LoggerSinkConfiguration to,
+            System.Text.Encoding encoding, Limits limits, int times = 2)
+              => to.Sink(new Echo($"{encoding.WebName} {limits.Most} {times}")); }
           public class Limits { public int Most { get; set; } }
           class Echo(string text) : ILogEventSink { public void Emit(LogEvent e) => Console.WriteLine(text); }
           class Outer { public class Stamp : ILogEventEnricher {
-            public void Enrich(LogEvent e, ILogEventPropertyFactory f) => e.AddOrUpdateProperty(f.CreateProperty("Stamp", 4)); } } }]],
+            public void Enrich(LogEvent e, ILogEventPropertyFactory f)
+              => e.AddOrUpdateProperty(f.CreateProperty("Stamp", 4)); } } }]],
       files = {
         ["logs.json"] = [[{ "Serilog": { "Using": ["app"],
           "Enrich": [{ "Name": "With", "Args": { "enricher": "Shop.Outer\u002BStamp, app" } }],
           "WriteTo": [
-            { "Name": "Loud", "Args": { "encoding": "System.Text.Encoding::Latin1, System.Runtime", "limits": { "Most": 3 } } },
+            { "Name": "Loud", "Args": { "encoding": "System.Text.Encoding::Latin1, System.Runtime", "limits": {
+              "Most": 3 } } },
             { "Name": "Sink", "Args": { "sink": { "type": "Shop.Echo, app", "text": "made" } } },
             { "Name": "Console", "Args": { "outputTemplate": "{Message} {Stamp}{NewLine}",
               "theme": "Serilog.Sinks.SystemConsole.Themes.AnsiConsoleTheme::Sixteen, Serilog.Sinks.Console" } }] } }]],

@@ -11,20 +11,22 @@ end
 
 describe("A program on YamlDotNet #unsanitized", function()
   it("is trimmed with no question while no name in its input can pick a type", function()
-    local output, summary = shelf.trim_and_run(
-      application [[
+    local output, summary = shelf.trim_and_run(application [[
       var reader = new DeserializerBuilder().WithTagMapping("!dog", typeof(Dog)).WithTypeMapping<IToy, Ball>()
         .IncludeNonPublicProperties().EnablePrivateConstructors().Build();
       var home = reader.Deserialize<Home>(
-        "{ pet: &a !dog { Bark: 2 }, Same: *a, Toy: { Size: 3 }, Site: 'http://a/', Wait: '0:01', Rent: 5, Tags: [b], Code: 7 }");
+        "{ pet: &a !dog { Bark: 2 }, Same: *a, Toy: { Size: 3 }, Site: 'http://a/',"
+        + " Wait: '0:01', Rent: 5, Tags: [b], Code: 7 }");
       Console.Write(new SerializerBuilder().IncludeNonPublicProperties().Build().Serialize(home) + home.Site);
-      class Home { Home() { } [YamlMember(Alias = "pet")] public Pet First { get; set; } public Pet Same; public IToy Toy;
-        [YamlIgnore] public Uri Spare; public string Site; public TimeSpan Wait; public Money Rent; public SortedSet<string> Tags;
+      class Home { Home() { } [YamlMember(Alias = "pet")] public Pet First { get; set; } public Pet Same;
+        public IToy Toy;
+        [YamlIgnore] public Uri Spare; public string Site; public TimeSpan Wait; public Money Rent;
+        public SortedSet<string> Tags;
         int Code { get; set; } }
       class Pet { } class Dog : Pet { public int Bark { get; set; } }
       interface IToy { } class Ball : IToy { public int Size; }
-      class Money { public int Cents; public static Money Parse(string text) => new() { Cents = int.Parse(text) * 100 }; }]]
-    )
+      class Money { public int Cents; public static Money Parse(string text) => new() {
+        Cents = int.Parse(text) * 100 }; }]])
     assert.same({}, shelf.questions(summary))
     programs.expect(output, {}, { "NeverUsed" })
   end)

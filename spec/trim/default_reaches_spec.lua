@@ -61,7 +61,8 @@ describe("By default, members stay on a type that reaches reflection", function(
     ["behind a feature guard"] = [[if (Can.Reflect) Console.WriteLine(Can.Name(new Tin()));
       static class Can {
         [FeatureGuard(typeof(RequiresUnreferencedCodeAttribute))] public static bool Reflect => true;
-        [RequiresUnreferencedCode("")] public static string Name(object value) => value.GetType().GetProperties()[0].Name;
+        [RequiresUnreferencedCode("")] public static string Name(object value)
+          => value.GetType().GetProperties()[0].Name;
       }]],
     ["as the type of another's property"] = [[object crate = new Crate();
       Console.WriteLine(crate.GetType().GetProperties()[0].PropertyType.GetProperties()[0].Name);
@@ -77,7 +78,8 @@ describe("By default, members stay on a type that reaches reflection", function(
         [RequiresUnreferencedCode("")] public string Of(object value) => value.GetType().GetProperties()[0].Name;
       }]],
     ["from the stack"] = [[Console.WriteLine(Shelf.Here().GetProperties()[0].Name);
-      static class Shelf { public static int Weight => 1; public static Type Here() => MethodBase.GetCurrentMethod().DeclaringType; }]],
+      static class Shelf { public static int Weight => 1;
+        public static Type Here() => MethodBase.GetCurrentMethod().DeclaringType; }]],
   }
   for how, source in pairs(CASES) do
     it(how, function()
@@ -117,7 +119,8 @@ describe("By default, members stay on a type that reaches reflection", function(
     prints_and_shrinks(
       "False\n",
       application [[TypeDescriptor.RegisterType<Tin>();
-        Console.WriteLine(TypeDescriptor.GetPropertiesFromRegisteredType(typeof(Tin))[0].ShouldSerializeValue(new Tin()));
+        var weight = TypeDescriptor.GetPropertiesFromRegisteredType(typeof(Tin))[0];
+        Console.WriteLine(weight.ShouldSerializeValue(new Tin()));
         class Tin { public int Weight { get; set; } bool ShouldSerializeWeight() => false; }]]
     )
   end)
@@ -169,6 +172,15 @@ describe("By default, an assembly", function()
     local source = [[var name = "to" + (args.Length == 0 ? "ol" : args[0]);
       Console.WriteLine(Assembly.Load(name).CreateInstance("Saw"));]]
     prints("sawn\n", ship(application(source), tool()))
+  end)
+
+  it("stays whole if code that is not read refers to it, as to a package that replaces part of .NET", function()
+    local part = library("Part", "public class Part { public static int Used() => 1; public static int Two() => 2; }")
+    local source = "public class Outside { public static int Ask() => Part.Two(); }"
+    local outside = csharp.compile { name = "Outside", library = true, source = source, references = { part } }
+    local app = ship(application("Console.Write(Part.Used() + Outside.Ask());", { part, outside }), part)
+    local output = programs.trim(app, { "--reference", files.dirname(outside) })
+    assert.equal("3", dotnet.run(ship(output, outside)))
   end)
 
   it("keeps its entry point if the program asks for one", function()

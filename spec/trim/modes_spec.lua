@@ -3,7 +3,6 @@ local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
-local fixtures = require "support.fixtures"
 local process = require "support.process"
 local programs = require "trim.programs"
 

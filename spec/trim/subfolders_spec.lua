@@ -82,7 +82,8 @@ describe("An assembly in a subfolder", function()
 
   it("is passed over by a rule that changes the application's own copy of it", function()
     files.copy(contract, beside(application, "addins/a/contract.dll"))
-    for _, rule in ipairs { [[rules.returns("Host::Greet", "bye")]], [[rules.body("Host::Greet", 'ldstr "bye"\nret')]] } do
+    local edits = { [[rules.returns("Host::Greet", "bye")]], [[rules.body("Host::Greet", 'ldstr "bye"\nret')]] }
+    for _, rule in ipairs(edits) do
       local output = trim(application, "--mode", "full", programs.rules(rule))
       assert.equal("bye world", dotnet.run(output, "addins/a"))
       assert.is_true(is_copied(application, output, "addins/a/contract.dll"))

@@ -9,7 +9,7 @@ local ITEM_KINDS = { module = true, type = true, method = true, field = true, pr
 ---@param value any
 ---@param ... string what it may be: Lua types, kinds of handle, "item" for any of those, or "nil"
 function expect.one_of(name, value, ...)
-  local kind = type(value)
+  local kind = type(value) --[[@as string]]
   if kind == "userdata" and value ~= require("pgolua.core").null then
     kind = ITEM_KINDS[value.kind] and value.kind or "signature"
   end

@@ -1,5 +1,6 @@
 -- rules.data_reach.
 local DataGraph = require "pgolua.trim.data_graph"
+local call_site = require "pgolua.trim.call_site"
 
 -- A `dynamic` call names its method only as text.
 local LATE_CALL = "[Microsoft.CSharp]Microsoft.CSharp.RuntimeBinder.Binder::InvokeMember"
@@ -79,7 +80,7 @@ return require("pgolua.rules.define").kind("data_reach", {
     state.names = names
   end,
   call = function(rule, context, site)
-    local state, reaches = context.state, site.marking.reaches
+    local state, reaches = context.state, call_site.reaches_of(site)
     local is_late = site.method.module ~= state.library
     if not reaches or site.caller.module == state.library or (is_late and not may_call_late(state, site)) then
       return

@@ -135,7 +135,8 @@ function rules.reach(selector, reach, members, ...)
 end
 
 ---Gives calls of a deserializer a reach, but only where their data may have a member of some type. The data is what
----a call's generic arguments, and its operands of type `Type` or `object`, lead to. The library's own calls do not count.
+---a call's generic arguments, and its operands of type `Type` or `object`, lead to. The library's own calls do not
+---count.
 ---@param selector string
 ---@param reach pgolua.Reach
 ---@param options {holds: string[], any_data?: boolean} full names; with `any_data`, a call may bring in any class

@@ -42,7 +42,7 @@ local function keep_for_host(marking, module)
   end
 end
 
----Code that is not read may use any of an assembly that it refers to, as when a package replaces a part of the framework.
+---Code that is not read may use any of an assembly that it refers to, as when a package replaces part of .NET.
 ---@param marking pgolua.Marking
 ---@param shipping table<string, pgolua.Module> by name in lower case
 local function keep_for_outside_code(marking, shipping)
@@ -63,7 +63,7 @@ local function members(kinds)
   return { reach = "members", members = assert(member_kinds.parse(kinds)) }
 end
 
----What does not ship is not read. Only the runtime is known to say where it uses reflection, and a rule may say so of more.
+---What does not ship is not read. Only the runtime is known to say where it uses reflection, unless a rule speaks.
 ---@param pass pgolua.Pass
 ---@param module pgolua.Module one that marking has reached
 ---@param shipping table<string, pgolua.Module>

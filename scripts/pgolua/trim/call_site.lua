@@ -204,8 +204,8 @@ local function add_assemblies(site, operand, found)
 end
 
 ---The assemblies that an operand may be, or that the types which it may be are in; nil if it may be any. It sees
----through `typeof(T).Assembly`, `GetExecutingAssembly`, `GetEntryAssembly` and arrays, and passes on as `constants` does.
----There are none where a rule has called the caller harmless for the reach "assemblies".
+---through `typeof(T).Assembly`, `GetExecutingAssembly`, `GetEntryAssembly` and arrays, and passes on as `constants`
+---does. There are none where a rule has called the caller harmless for the reach "assemblies".
 ---@param operand pgolua.Possibility[]
 ---@return pgolua.Module[]?
 function CallSite:assemblies(operand)
@@ -297,4 +297,11 @@ local function ask(facts, watch, is_last)
   return verdict
 end
 
-return ask
+---For stock rules that decide on a site's reach after its function has returned.
+---@param site pgolua.CallSite
+---@return pgolua.Reaches? reaches nil outside the default mode
+local function reaches_of(site)
+  return site.marking.reaches
+end
+
+return { ask = ask, reaches_of = reaches_of }

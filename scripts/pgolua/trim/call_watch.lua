@@ -1,6 +1,6 @@
 -- One rule's watch on a method. Where a call does not say what it is given, the watch passes on: to the callers of the
 -- method around it, or to the users of the generic type around it.
-local ask = require "pgolua.trim.call_site"
+local ask = require("pgolua.trim.call_site").ask
 local generics = require "pgolua.trim.generics"
 local operands_of = require "pgolua.trim.operands"
 
@@ -119,6 +119,7 @@ end
 local function interfaces_of_descendants(type)
   local found = {}
   for other in type.module:types() do
+    ---@type pgolua.Type?, table<pgolua.Type, true>
     local ancestor, seen = other.interfaces[1] and other, {}
     while ancestor and ancestor ~= type and not seen[ancestor] do
       seen[ancestor], ancestor = true, ancestor.base and ancestor.base.definition

@@ -24,7 +24,8 @@ local function packed_files(inputs)
   local packed = {}
   for _, config in ipairs(inputs:is_self_contained() and inputs.configs or {}) do
     local file = inputs.by_target[paths.name(config.path):gsub("runtimeconfig%.json$", "deps.json")]
-    for _, target in pairs(file and fields_of(require("pgolua.internal.dotnet.deps").read(file.source).targets) or {}) do
+    local targets = file and require("pgolua.internal.dotnet.deps").read(file.source).targets
+    for _, target in pairs(fields_of(targets)) do
       for name, library in pairs(fields_of(target)) do
         local pack = tostring(name):match "^runtimepack%.(.*)"
         for asset in pairs(pack and fields_of(fields_of(library).runtime) or {}) do
