@@ -98,6 +98,8 @@ static void mark_next_result(Marker *marker) {
       bodies_follow_type_check(marker, row_mark_item(marker, marker->current), row_mark_item(marker, use->marked));
     else
       mark_row(marker, use->marked, use->reason);
+    if (row_mark_bits(use->marked) == VISIBLE)
+      reaches_note_name(marker, row_mark_item(marker, marker->current).module, row_mark_item(marker, use->marked));
   }
 }
 
@@ -156,7 +158,7 @@ static void admit_bodies(Marker *marker) {
   sort_numbers(marker->bodies.items, marker->bodies.count, NEIGHBOURHOOD);
   while (marker->bodies.count > waiting) {
     Item method = row_mark_item(marker, VECTOR_POP(marker->bodies));
-    if (is_linked(marker, method.module) || marker->modules[method.module->index].was_linked)
+    if (method.module && (is_linked(marker, method.module) || marker->modules[method.module->index].was_linked))
       fold_want(marker->fold_pass, method);
     add_task(marker, EXAMINE_BODY, method);
   }

@@ -304,6 +304,8 @@ bool role_is_on(const Marker *marker, Item parent, Role role);
 
 void demands_follow(Marker *marker);
 void reaches_follow(Marker *marker);
+// A module names a type in text, as an attribute or Type.GetType does, and so with no TypeRef.
+void reaches_note_name(Marker *marker, const Module *user, Item type);
 void reaches_collect_sites(Marker *marker);
 void views_follow(Marker *marker);
 void watches_collect(Marker *marker);

@@ -2,7 +2,8 @@
 //
 // Outside the runtime that is a type which has instances or which code names, and the types around and behind the
 // members that reflection sees. In the runtime it is a type that other code names, or that a public member of such a
-// type gives. Any other keeps what can be read from an object of it, and the members that a site asks for by name.
+// type gives. Any other with instances keeps what can be read from an object of it, and the members that a site asks
+// for by name; a public one keeps its constructors and public members too.
 #include "mark/marker.h"
 
 #include "base/bitset.h"
@@ -10,6 +11,7 @@
 
 enum {
   READ_FROM_OBJECTS = MEMBERS_PUBLIC_FIELDS | MEMBERS_OTHER_FIELDS | MEMBERS_PUBLIC_PROPERTIES | MEMBERS_INTERFACES,
+  USED_OF_PUBLIC_OBJECTS = READ_FROM_OBJECTS | MEMBERS_PUBLIC_KINDS | MEMBERS_OTHER_CONSTRUCTORS,
   USED_OF_RUNTIME = MEMBERS_EVERY_KIND & ~MEMBERS_OTHER_TYPES,
 };
 
@@ -63,6 +65,12 @@ static void hold(Marker *marker, Item type) {
     marker->reaches.has_changed = true;
     if (!is_runtime(marker, type.module)) hold(marker, item_owner(type));
   }
+}
+
+void reaches_note_name(Marker *marker, const Module *user, Item type) {
+  if (marker->options.is_cautious && token_table(type.token) == TABLE_TYPEDEF && type.module &&
+      is_runtime(marker, type.module) && !is_runtime(marker, user))
+    hold(marker, type);
 }
 
 typedef struct {
@@ -136,6 +144,14 @@ static void keep_reached_members(Marker *marker, Item type, uint32_t members) {
     mark(marker, (Item){module, row}, KEPT, "is a root");
 }
 
+static bool is_public(Item type) {
+  for (uint32_t depth = 0; type.token && depth <= TYPE_NESTING_LIMIT; depth++, type = item_owner(type)) {
+    uint32_t visibility = module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_VISIBILITY;
+    if (visibility != TYPE_NESTED_PUBLIC) return visibility == TYPE_PUBLIC;
+  }
+  return false;
+}
+
 static void reach_type(Marker *marker, ModuleMarks *marks, Token token, bool of_runtime) {
   const Reaches *reaches = &marker->reaches;
   Item type = {marks->module, token};
@@ -152,7 +168,8 @@ static void reach_type(Marker *marker, ModuleMarks *marks, Token token, bool of_
     marker->current = item_key(type);
     mark(marker, type, VARIANT, NULL);
   }
-  uint32_t kinds = !is_named ? READ_FROM_OBJECTS : of_runtime ? USED_OF_RUNTIME : MEMBERS_ALL;
+  uint32_t kinds = of_runtime ? USED_OF_RUNTIME : MEMBERS_ALL;
+  if (!is_named) kinds = is_public(type) ? USED_OF_PUBLIC_OBJECTS : READ_FROM_OBJECTS;
   keep_reached_members(marker, type, reaches->members & kinds);
 }
 

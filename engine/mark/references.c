@@ -159,7 +159,9 @@ static bool mark_parsed_name(Marker *marker, Module *context, const ParsedTypeNa
   Module *kept =
       can_change && name->assembly.data ? references_bypass_facades(marker, scope, name->outermost.name) : scope;
   bool changes = kept != scope;
-  mark(marker, type_name_resolve_in(name, scope), name->is_array ? bits | VARIANT : bits, reason);
+  Item type = type_name_resolve_in(name, scope);
+  mark(marker, type, name->is_array ? bits | VARIANT : bits, reason);
+  reaches_note_name(marker, context, type);
   mark_name_forwarders(marker, name, kept);
   for (const ParsedTypeName *argument = name->arguments; argument; argument = argument->next)
     changes |= mark_parsed_name(marker, context, argument, can_change, VARIANT, as_argument);

@@ -19,6 +19,15 @@ local READERS = {
   "Newtonsoft.Json.Serialization.JsonProperty::set_PropertyType",
 }
 
+-- These can fill the library's own settings from data too.
+local BINDERS = {
+  "[Microsoft.Extensions.Configuration.Binder]*.ConfigurationBinder::Get",
+  "[Microsoft.Extensions.Configuration.Binder]*.ConfigurationBinder::Bind",
+  "[Microsoft.Extensions.Options.ConfigurationExtensions]*Extensions::*",
+  "[System.Text.Json]System.Text.Json.JsonSerializer::Deserialize*",
+}
+local SETTINGS_TYPES = { "Newtonsoft.Json.JsonSerializerSettings", "Newtonsoft.Json.JsonSerializer" }
+
 ---@param site pgolua.CallSite
 local function finds_names(site)
   if not site.is_internal then
@@ -79,6 +88,28 @@ local function type_name_handling()
   }
 end
 
+local handling_in_files = rules.define("handling_in_files", {
+  subject = "the setting's name",
+  roots = function(rule, context)
+    for _, text in pairs(context:text_files()) do
+      if text:lower():find(rule.subject:lower(), 1, true) then
+        return context:reach "names"
+      end
+    end
+  end,
+})
+
+---@return pgolua.Rule[]
+local function settings_from_data()
+  local list = { handling_in_files "TypeNameHandling" }
+  for _, selectors in ipairs { READERS, BINDERS } do
+    for _, selector in ipairs(selectors) do
+      list[#list + 1] = rules.data_reach(selector, "names", { holds = SETTINGS_TYPES })
+    end
+  end
+  return list
+end
+
 ---@return pgolua.Rule[]
 local function members_that_are_types()
   local list = {
@@ -99,6 +130,7 @@ end
 return rules.library("Newtonsoft.Json", { from = "10", below = "14" }, function()
   return {
     type_name_handling(),
+    settings_from_data(),
     members_that_are_types(),
     -- It looks up the builders that immutable_collections.lua keeps.
     rules.harmless("Newtonsoft.Json.Utilities.ImmutableCollectionsUtils", "names"),

@@ -27,6 +27,7 @@ local function lists_assembly(site, context)
     site:harmless()
   else
     site:reach "assemblies"
+    site:reach "names" -- it may be one of the framework's, searched for a type that nothing else keeps
   end
 end
 
@@ -42,6 +43,22 @@ local function assemblies_named(site, operand)
       or nil
   end
   return names and found
+end
+
+---@param context pgolua.RuleContext
+---@param name string
+---@return string[] the assemblies that forward a type of that name
+local function facades_of(context, name)
+  if not context.state.facades then
+    context.state.facades = {}
+    for module in context.program:modules() do
+      for _, forwarder in ipairs(module.forwarders) do
+        local facades = context.state.facades[forwarder.full_name] or {}
+        context.state.facades[forwarder.full_name], facades[#facades + 1] = facades, module.name
+      end
+    end
+  end
+  return context.state.facades[name:gsub("%+", "/")] or {}
 end
 
 ---Assembly.GetType(name) on an unknown assembly, with a known name, needs that type wherever it is.
@@ -65,6 +82,10 @@ local function finds_type_in_assembly(site, context)
       context.program:types(name --[[@as string]])
     do
       site:keep(type, "all")
+    end
+    local facades = facades_of(context, name --[[@as string]])
+    if #facades > 0 then
+      context:keep_named(("%s %s"):format(name, table.concat(facades, " ")))
     end
   end
   site:harmless()

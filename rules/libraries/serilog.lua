@@ -21,7 +21,6 @@ local SOURCES = {
   "[Microsoft.Extensions.Configuration]*.ConfigurationRoot::.ctor",
 }
 local ABSTRACTIONS = "Microsoft.Extensions.Configuration.Abstractions"
-local OWN_FOLDER = { get_BaseDirectory = true, GetCurrentDirectory = true, get_CurrentDirectory = true }
 
 ---@param module pgolua.Module
 ---@return boolean
@@ -71,7 +70,7 @@ end
 local function is_own_folder(operand)
   for _, value in ipairs(operand) do
     local method = value.kind == "result" and value.item
-    if not (method and OWN_FOLDER[method.name] and method.declaring_type.full_name:find "^System%.") then
+    if not (method and method.name == "get_BaseDirectory" and method.declaring_type.full_name:find "^System%.") then
       return false
     end
   end
@@ -115,9 +114,12 @@ local function implements_configuration(module)
   return false
 end
 
----@param _ pgolua.Type
+---@param reader pgolua.Type
 ---@param context pgolua.RuleContext
-local function reads_settings(_, context)
+local function reads_settings(reader, context)
+  for _, selector in ipairs(SOURCES) do
+    context:apply_to(reader.module, { rules.on_call(selector, adds_settings) })
+  end
   for _, module in ipairs(context:own_assemblies()) do
     -- It loads every assembly with "serilog" in its name, and fails if it finds none.
     if module.name:lower():find "serilog" then
@@ -139,16 +141,12 @@ local function reads_settings(_, context)
 end
 
 local function settings()
-  local list = {
+  return {
     rules.harmless("Serilog.Settings.Configuration.ConfigurationReader", "assemblies"),
     rules.harmless("Serilog.Settings.Configuration.ConfigurationReader", "names"),
     rules.harmless("Serilog.Settings.Configuration.*ArgumentValue", "names"),
     rules.on_type("Serilog.Settings.Configuration.ConfigurationReader", reads_settings),
   }
-  for _, selector in ipairs(SOURCES) do
-    list[#list + 1] = rules.on_call(selector, adds_settings)
-  end
-  return list
 end
 
 return {

@@ -25,7 +25,7 @@ describe("The prompt, on a terminal,", function()
     assert.equal('"System.Runtime"', ask(terminal, "module.references[1].n\t"))
     assert.equal('"AB"', ask(terminal, 'text = "ab"') .. ask(terminal, "text:upp\t()"))
     terminal:type "module.is_\t"
-    terminal:expect "\nis_ready_to_run  is_signed\n"
+    terminal:expect "\nis_assembly      is_ready_to_run  is_signed\n"
     assert.equal("false", ask(terminal, "s\t"))
     terminal:type(CTRL_D)
     assert.equal(0, terminal:finish())

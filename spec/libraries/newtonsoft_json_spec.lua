@@ -46,6 +46,10 @@ describe("A program on Newtonsoft.Json #unsanitized", function()
       TypeNameHandling = TypeNameHandling.Auto });]],
     ["an attribute"] = [[JsonConvert.DeserializeObject<Box>("{}");
       class Box { [JsonProperty(ItemTypeNameHandling = TypeNameHandling.All)] public List<IDisposable> Items; }]],
+    ["settings that it reads from data"] = [[JsonConvert.DeserializeObject<Options>("{}");
+      class Options { public JsonSerializerSettings Json { get; set; } }]],
+    ["settings that another library binds"] = [[
+      System.Text.Json.JsonSerializer.Deserialize<JsonSerializerSettings>(args[0]);]],
     ["a subclass's member that is a Type"] = [[JObject.Parse("{}").ToObject(typeof(List<Step>));
       class Step { } class Call : Step { public Type[] Arguments { get; set; } }]],
     ["such a member in data of an unknown type"] = [[Console.WriteLine(new Call());
@@ -55,4 +59,10 @@ describe("A program on Newtonsoft.Json #unsanitized", function()
       assert.same({ "no-framework-names" }, shelf.asked(application(source)))
     end)
   end
+
+  it("finds types by name with a settings file that turns that on", function()
+    local settings = { ["settings.json"] = '{"typeNameHandling": "Auto"}' }
+    local app = shelf.application("data", { source = USINGS .. 'JToken.Parse("1");', files = settings })
+    assert.same({ "no-framework-names" }, shelf.asked(app))
+  end)
 end)

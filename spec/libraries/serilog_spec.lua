@@ -48,6 +48,18 @@ describe("A program on Serilog #unsanitized", function()
     assert.matches("^no%-framework%-names: Program", open[1])
   end)
 
+  it("is asked about names if its settings lie in the working directory", function()
+    local source = USINGS .. [[new LoggerConfiguration().ReadFrom.Configuration(new ConfigurationBuilder()
+      .SetBasePath(Environment.CurrentDirectory).AddJsonFile("logs.json").Build());]]
+    local app = shelf.application("services", { source = source, files = { ["logs.json"] = "{}" } })
+    assert.same({ "no-framework-names" }, shelf.asked(app))
+  end)
+
+  it("is asked nothing about a configuration that Serilog never reads", function()
+    assert.same({}, questions [[Log.Information("{Path}",
+      new ConfigurationBuilder().AddEnvironmentVariables().Build()["PATH"]);]])
+  end)
+
   it("is asked about names if it reads settings from pairs", function()
     local open = questions "new LoggerConfiguration().ReadFrom.KeyValuePairs([]);"
     assert.matches("^no%-framework%-names: Program", open[1])

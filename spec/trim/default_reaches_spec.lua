@@ -153,6 +153,44 @@ describe("By default, a self-contained program keeps #unsanitized", function()
         Console.WriteLine(zone.GetType().GetMethods(Hidden).Any(each => each.Name.EndsWith("GetObjectData")));]])
     )
   end)
+
+  it("the members of the runtime's types that it names only in text, or is only handed", function()
+    local _, summary = prints_and_shrinks(
+      "StringCollection\nLinkedList`1\nStack\nwrapped\nwrapped\n",
+      self_contained.copy(application [[
+        var types = typeof(Marked).GetCustomAttributes<MadeAttribute>().Select(each => each.Type)
+          .Append(Type.GetType("System.Collections.Stack, System.Collections.NonGeneric"));
+        foreach (var type in types) Console.WriteLine(Activator.CreateInstance(type).GetType().Name);
+        foreach (var fail in new Action[] { () => new Uri("::"), () => System.IO.File.ReadAllText("/no/such/file") })
+          try { fail(); } catch (Exception error) {
+            Console.WriteLine(((Exception)Activator.CreateInstance(error.GetType(), "wrapped", error)).Message); }
+        [AttributeUsage(AttributeTargets.Class, AllowMultiple = true)]
+        class MadeAttribute(Type type) : Attribute { public Type Type => type; }
+        [Made(typeof(System.Collections.Specialized.StringCollection))]
+        [Made(typeof(System.Collections.Generic.LinkedList<int>))] class Marked;]])
+    )
+    assert.same({}, summary.questions)
+  end)
+
+  it("a framework assembly that it loads and lists, and the forwarder of a type that it looks up", function()
+    local _, summary = prints_and_shrinks(
+      "1\nMailAddress\n",
+      self_contained.copy(application [[
+        var listed = Assembly.Load("System.Collections.NonGeneric").GetExportedTypes();
+        Console.WriteLine(listed.Count(type => type.Name == "SortedList"));
+        Console.WriteLine(Assembly.Load("netstandard").GetType("System.Net.Mail.MailAddress").Name);]])
+    )
+    assert.same({}, summary.questions)
+  end)
+
+  it("the framework if it searches every loaded assembly, or under the answer the types that it names", function()
+    local app = self_contained.copy(application [[
+      var types = AppDomain.CurrentDomain.GetAssemblies().SelectMany(assembly => assembly.GetTypes());
+      Console.WriteLine(types.Count(type => type.FullName == "System.Globalization.ISOWeek"));]])
+    assert.equal("no-framework-names", select(2, prints("1\n", app)).questions[1].name)
+    local _, summary = prints("1\n", app, { flags = { "--assume", "no-framework-names" } })
+    assert.is_true(summary.bytes_after < summary.bytes_before / 2)
+  end)
 end)
 
 describe("By default, an assembly", function()

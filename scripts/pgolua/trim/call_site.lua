@@ -204,8 +204,8 @@ local function add_assemblies(site, operand, found)
 end
 
 ---The assemblies that an operand may be, or that the types which it may be are in; nil if it may be any. It sees
----through `typeof(T).Assembly`, `GetExecutingAssembly`, `GetEntryAssembly` and arrays, and passes on as `constants`
----does. There are none where a rule has called the caller harmless for the reach "assemblies".
+---through `typeof(T).Assembly`, `GetExecutingAssembly`, `GetEntryAssembly`, `Assembly.Load` of a literal and arrays,
+---and passes on as `constants` does. There are none where a rule has called the caller harmless for "assemblies".
 ---@param operand pgolua.Possibility[]
 ---@return pgolua.Module[]?
 function CallSite:assemblies(operand)

@@ -33,6 +33,15 @@ local function call_at(caller, offset)
   end
 end
 
+---@param call pgolua.Site? of Assembly.Load
+---@param program pgolua.Program
+---@return pgolua.Module? the assembly that its one literal names
+local function loaded_assembly(call, program)
+  local names = call and #call.operands == 1 and call.operands[1] or {}
+  local name = #names == 1 and names[1].kind == "string" and names[1].value --[[@as string]]
+  return name and program:find_module(name:match "^%s*([^,]-)%s*%f[,\0]" or "") or nil
+end
+
 ---@param operand pgolua.Possibility[]
 ---@param caller pgolua.Method
 ---@param depth integer
@@ -49,6 +58,8 @@ local function explain(operand, caller, depth)
       value.assembly = caller.module
     elseif name == "System.Reflection.Assembly::GetEntryAssembly" then
       value.assembly = entry_assembly(caller.program)
+    elseif name == "System.Reflection.Assembly::Load" then
+      value.assembly = loaded_assembly(call_at(caller, assert(value.offset)), caller.program)
     elseif name == "System.Array::Empty" then
       value.kind, value.item, value.length, value.elements = "array", nil, 0, {}
     end
