@@ -2,8 +2,8 @@
 //
 // Outside the runtime that is a type which has instances or which code names, and the types around and behind the
 // members that reflection sees. In the runtime it is a type that other code names, or that a public member of such a
-// type gives. Any other with instances keeps what can be read from an object of it, and the members that a site asks
-// for by name; a public one keeps its constructors and public members too.
+// type takes or gives. Any other with instances keeps what can be read from an object of it, and the members that a
+// site asks for by name; a public one keeps its constructors and public members too.
 #include "mark/marker.h"
 
 #include "base/bitset.h"
@@ -86,14 +86,7 @@ static Token hold_token(void *context, Token token) {
 
 static void hold_around(Marker *marker, Item member, bool of_runtime) {
   Holder holder = {marker, member.module};
-  Bytes signature = signature_of(member.module, member.token);
-  bool is_constructor = token_table(member.token) == TABLE_METHOD &&
-                        module_cell(member.module, METHOD_FLAGS, member.token) & METHOD_RUNTIME_SPECIAL_NAME;
-  if (of_runtime && !is_constructor) {
-    signature_translate(signature_result(signature), true, hold_token, &holder, NULL);
-    return;
-  }
-  signature_translate(signature, false, hold_token, &holder, NULL);
+  signature_translate(signature_of(member.module, member.token), false, hold_token, &holder, NULL);
   hold(marker, item_owner(member));
   if (!of_runtime) reach_annotations(marker, member);
 }

@@ -49,15 +49,19 @@ describe("A program on Serilog #unsanitized", function()
   end)
 
   it("is asked about names if its settings lie in the working directory", function()
-    local source = USINGS .. [[new LoggerConfiguration().ReadFrom.Configuration(new ConfigurationBuilder()
+    local source = USINGS
+      .. [[new LoggerConfiguration().ReadFrom.Configuration(new ConfigurationBuilder()
       .SetBasePath(Environment.CurrentDirectory).AddJsonFile("logs.json").Build());]]
     local app = shelf.application("services", { source = source, files = { ["logs.json"] = "{}" } })
     assert.same({ "no-framework-names" }, shelf.asked(app))
   end)
 
   it("is asked nothing about a configuration that Serilog never reads", function()
-    assert.same({}, questions [[Log.Information("{Path}",
-      new ConfigurationBuilder().AddEnvironmentVariables().Build()["PATH"]);]])
+    assert.same(
+      {},
+      questions [[Log.Information("{Path}",
+      new ConfigurationBuilder().AddEnvironmentVariables().Build()["PATH"]);]]
+    )
   end)
 
   it("is asked about names if it reads settings from pairs", function()
