@@ -126,6 +126,8 @@ local function core_library()
       "System.AppDomain::ExecuteAssemblyByName",
       "System.Runtime.Loader.AssemblyLoadContext::LoadFromAssemblyName",
       "System.Reflection.Module::GetType(string, ...)",
+      "System.Reflection.Module::GetTypes",
+      "System.Reflection.Module::FindTypes",
       "System.Type::ReflectionOnlyGetType",
     }, rules.reach, "names"),
     rules.on_call("System.Reflection.Assembly::GetType(string, ...)", finds_type_in_assembly),
@@ -143,7 +145,7 @@ local function core_library()
       "System.Reflection.Assembly::GetForwardedTypes",
       "System.Reflection.Assembly::GetReferencedAssemblies",
     }, rules.on_call, lists_assembly),
-    -- These list a module, or resolve a token that is held as a number.
+    -- These list a module's members, or resolve a token that is held as a number.
     each({ "System.Reflection.Module", "System.ModuleHandle" }, rules.reach, "assemblies"),
     rules.reach("System.Reflection.Assembly::get_EntryPoint", "entry_points"),
     rules.reach("System.AppDomain::ExecuteAssemblyByName", "entry_points"),

@@ -60,7 +60,7 @@ describe("A program on Serilog #unsanitized", function()
     assert.same(
       {},
       questions [[Log.Information("{Path}",
-      new ConfigurationBuilder().AddEnvironmentVariables().Build()["PATH"]);]]
+      new ConfigurationBuilder().AddInMemoryCollection().Build()["PATH"]);]]
     )
   end)
 

@@ -13,8 +13,8 @@ local SITES_SHOWN = 3
 local WORDING = {
   ["no-plugins"] = { "the program can load plug-ins", "all the code that it runs is in this folder" },
   ["no-framework-names"] = {
-    "the program finds types by names that arrive at run time",
-    "each such name is one of its own, or stands in its literals, resources or text files",
+    "the program searches for types, or finds them by name, at run time",
+    "each such type is one of its own, or is named in its literals, resources or text files",
   },
 }
 
