@@ -152,6 +152,21 @@ static int search(lua_State *L) {
   return item_push_found(L, handle->program, handle->item.module);
 }
 
+static int descendants(lua_State *L) {
+  ItemHandle *handle = item_check(L, 1, TABLE_MODULE);
+  luaL_checktype(L, 2, LUA_TTABLE);
+  uint32_t count = (uint32_t)lua_rawlen(L, 2);
+  Item *ancestors = lua_newuserdatauv(L, count * sizeof *ancestors, 0);
+  for (uint32_t i = 0; i < count; i++) {
+    lua_rawgeti(L, 2, i + 1);
+    ancestors[i] = item_check_in(L, -1, TABLE_TYPEDEF, handle->program);
+    lua_pop(L, 1);
+  }
+  handle->program->tokens.count = 0;
+  search_descendants(handle->item.module, ancestors, count, &handle->program->tokens);
+  return item_push_found(L, handle->program, handle->item.module);
+}
+
 static int close_program(lua_State *L) {
   ItemHandle *handle = luaL_checkudata(L, 1, "pgolua.module");
   owner_close(L, &handle->program->owner);
@@ -184,6 +199,7 @@ void bind_module(lua_State *L) {
       {"freeze", freeze},
       {"resolve", resolve},
       {"search", search},
+      {"descendants", descendants},
       {"attribute_uses", attributes_in_module},
       {"close", close_program},
       {"__close", close_program},

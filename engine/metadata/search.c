@@ -1,6 +1,9 @@
 #include "metadata/search.h"
 
+#include "base/map.h"
 #include "metadata/names.h"
+#include "metadata/program.h"
+#include "metadata/resolve.h"
 
 static bool glob_matches(Glob glob, Bytes text) {
   Bytes first = glob.pieces[0], last = glob.pieces[glob.count - 1];
@@ -70,4 +73,33 @@ void search_members(Module *module, Token type, Table table, Glob glob, U32Vecto
                                       : module_members(module, schema_list_of(table), type);
   FOR_EACH_ROW (member, rows)
     if (glob_matches(glob, bytes_of_text(module_member_name(module, member)))) VECTOR_PUSH(*found, member);
+}
+
+enum { IS_ANCESTOR = 1, IS_VISITED = 2, DESCENDS = 4 };
+
+static bool descends(Map *states, Item type, uint32_t depth);
+
+static bool leads_to_ancestor(Map *states, Item parent, uint32_t depth) {
+  return parent.module && (map_get(states, item_key(parent)) & IS_ANCESTOR || descends(states, parent, depth + 1));
+}
+
+static bool descends(Map *states, Item type, uint32_t depth) {
+  uint64_t *state = map_at(states, item_key(type));
+  if (*state & IS_VISITED || depth > INHERITANCE_LIMIT) return *state & DESCENDS;
+  *state |= IS_VISITED; // a damaged file may make a type its own base
+  bool does = leads_to_ancestor(states, resolve_base(type), depth);
+  FOR_EACH_ROW (row, module_rows_of(type.module, INTERFACEIMPL_CLASS, type.token)) {
+    Token interface = module_token(type.module, INTERFACEIMPL_INTERFACE, row);
+    does = does || leads_to_ancestor(states, resolve_type(type.module, interface), depth);
+  }
+  if (does) *map_at(states, item_key(type)) |= DESCENDS;
+  return does;
+}
+
+void search_descendants(Module *module, const Item *ancestors, uint32_t count, U32Vector *found) {
+  Map states = {0};
+  for (uint32_t i = 0; i < count; i++) *map_at(&states, item_key(ancestors[i])) = IS_ANCESTOR;
+  FOR_EACH_ROW (type, module_rows(module, TABLE_TYPEDEF))
+    if (descends(&states, (Item){module, type}, 0)) VECTOR_PUSH(*found, type);
+  map_free(&states);
 }

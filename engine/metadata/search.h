@@ -14,3 +14,5 @@ typedef struct {
 void search_types(Module *module, Glob glob, U32Vector *found);
 // A type's fields, methods, properties or events. A NUL must follow an exact name.
 void search_members(Module *module, Token type, Table table, Glob glob, U32Vector *found);
+// The TypeDefs that have one of some types among their bases and interfaces, however far up.
+void search_descendants(Module *module, const Item *ancestors, uint32_t count, U32Vector *found);

@@ -48,6 +48,23 @@ local function may_call_late(state, site)
   return false
 end
 
+-- The rules of one pass share a graph if they look for the same types. The keys are each pass's reaches.
+local graphs = setmetatable({}, { __mode = "k" })
+
+---@param reaches pgolua.Reaches
+---@param library pgolua.Module
+---@param rule pgolua.Rule
+---@return pgolua.DataGraph
+local function graph_for(reaches, library, rule)
+  local key, origins = ("%p %s %s"):format(library, rule.reach, table.concat(rule.options.holds, " ")), reaches.origins
+  graphs[reaches] = graphs[reaches] or {}
+  graphs[reaches][key] = graphs[reaches][key]
+    or DataGraph.new(library.program, rule.options.holds, function(module)
+      return module == library or origins:of(module) == "runtime"
+    end)
+  return graphs[reaches][key]
+end
+
 ---@param rule pgolua.Rule
 ---@param context pgolua.RuleContext
 ---@param place pgolua.ReachSite
@@ -82,14 +99,13 @@ return require("pgolua.rules.define").kind("data_reach", {
   call = function(rule, context, site)
     local state, reaches = context.state, call_site.reaches_of(site)
     local is_late = site.method.module ~= state.library
-    if not reaches or site.caller.module == state.library or (is_late and not may_call_late(state, site)) then
+    -- Searching is slow, and can add nothing to a reach that is in force.
+    if not reaches or reaches:is_applied(rule.reach) then
+      return
+    elseif site.caller.module == state.library or (is_late and not may_call_late(state, site)) then
       return
     end
-    state.reaches = reaches
-    state.graph = state.graph
-      or DataGraph.new(context.program, rule.options.holds, function(module)
-        return module == state.library or reaches.origins:of(module) == "runtime"
-      end)
+    state.reaches, state.graph = reaches, state.graph or graph_for(reaches, state.library, rule)
     local roots, are_all = {}, false
     if not (is_late or rule.options.any_data) then
       roots, are_all = data_of(site)
@@ -100,8 +116,8 @@ return require("pgolua.rules.define").kind("data_reach", {
       widen(rule, context, place)
     elseif (is_open or not are_all) and not state.open_place then
       state.open_place = place
-      for _, type in ipairs(state.graph:own_types()) do
-        local _ = state.graph:offers(type) and context:watch(type, "kept")
+      for _, type in ipairs(state.graph:offering_types()) do
+        context:watch(type, "kept")
       end
     end
   end,

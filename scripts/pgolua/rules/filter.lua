@@ -40,41 +40,35 @@ end
 ---@param rule pgolua.Rule
 ---@param text string
 ---@param program pgolua.Program
----@return table<pgolua.Type|string, true> the types, and their full names
+---@return pgolua.Type[]
 local function types_named(rule, text, program)
   local found, problem = define.selector(rule, text, "types"):find(program, "type", rule.is_optional)
-  local set = {}
-  for _, type in ipairs(problem and error(problem, 0) or found) do
-    set[type], set[type.full_name] = true, true
-  end
-  return set
+  return problem and error(problem, 0) or found
 end
 
 ---Makes a test of whether a type has one of some others among its bases and interfaces.
----@param ancestors table<pgolua.Type|string, true>
+---@param ancestors pgolua.Type[]
 ---@return fun(item: pgolua.Item): boolean
 local function descends_from(ancestors)
-  local known = {}
-  local function descends(type)
-    if known[type] == nil then
-      known[type] = false -- a damaged file may make a type its own base
-      local parents = type.interfaces
-      parents[#parents + 1] = type.base
-      for _, parent in ipairs(parents) do
-        local definition = parent.definition
-        known[type] = known[type] or definition ~= nil and (ancestors[definition] or descends(definition))
+  local searched, descends = {}, {}
+  return function(item)
+    if not searched[item.module] then
+      searched[item.module] = true
+      for _, type in ipairs(item.module:descendants(ancestors)) do
+        descends[type] = true
       end
     end
-    return known[type]
-  end
-  return function(item)
-    return descends(item.kind == "type" and item or item.declaring_type)
+    return descends[item.kind == "type" and item or item.declaring_type] == true
   end
 end
 
----@param names table<pgolua.Type|string, true>
+---@param attributes pgolua.Type[]
 ---@return fun(item: pgolua.Item): boolean
-local function bears(names)
+local function bears(attributes)
+  local names = {}
+  for _, type in ipairs(attributes) do
+    names[type.full_name] = true
+  end
   return function(item)
     for attribute in item:attributes() do
       if names[attribute.full_name] then
@@ -107,12 +101,29 @@ function filter.compile(rule, given, program)
   end
 end
 
+---What a rule's selector matches. A large program has too many types to make a handle for each and then drop most.
+---@param rule pgolua.Rule
+---@param context pgolua.RuleContext
+---@return any[]
+local function candidates(rule, context)
+  local ancestor = rule.options and (rule.options.derives_from or rule.options.implements)
+  if rule.subject ~= "[*]*" or not ancestor then
+    return context:find()
+  end
+  local ancestors, found = types_named(rule, ancestor, context.program), {}
+  for module in context.program:modules() do
+    local more = module:descendants(ancestors)
+    table.move(more, 1, #more, #found + 1, found)
+  end
+  return found
+end
+
 ---What a rule's selector and options match together.
 ---@param rule pgolua.Rule
 ---@param context pgolua.RuleContext
 ---@return any[]
 function filter.find(rule, context)
-  local items = context:find()
+  local items = candidates(rule, context)
   for _, name in ipairs(KEYS) do
     local text = rule.options and rule.options[name]
     if text then

@@ -196,6 +196,11 @@ local Module = {}
 ---@return any[]
 function Module:search(kind, type, member) end
 
+---Its types that have one of some others among their bases and interfaces, however far up.
+---@param ancestors pgolua.Type[]
+---@return pgolua.Type[]
+function Module:descendants(ancestors) end
+
 ---The definition that a token stands for, in whichever assembly; nil when it does not resolve.
 ---@param token integer
 ---@return pgolua.Item?

@@ -5,6 +5,8 @@
 ---@field private is_foreign fun(module: pgolua.Module): boolean the runtime and the deserializer itself are
 ---@field private program pgolua.Program
 ---@field private children? table<pgolua.Type, pgolua.Type[]>
+---@field private offering? pgolua.Type[]
+---@field private cleared table<pgolua.Type, "itself"|"with children"> searched before, and found to hold none
 local DataGraph = {}
 DataGraph.__index = DataGraph
 
@@ -17,7 +19,7 @@ function DataGraph.new(program, names, is_foreign)
   for _, name in ipairs(names) do
     wanted[name] = true
   end
-  return setmetatable({ program = program, wanted = wanted, is_foreign = is_foreign }, DataGraph)
+  return setmetatable({ program = program, wanted = wanted, is_foreign = is_foreign, cleared = {} }, DataGraph)
 end
 
 ---@param type pgolua.Type
@@ -29,6 +31,7 @@ local function parents_of(type)
 end
 
 ---The types that are neither the runtime's nor the deserializer's.
+---@private
 ---@return pgolua.Type[]
 function DataGraph:own_types()
   local types = {}
@@ -109,18 +112,26 @@ function DataGraph:mentions(signatures)
   return false
 end
 
----Whether a type itself offers a member of a wanted type. A compiler's closures are no data.
----@param type pgolua.Type
----@return boolean
-function DataGraph:offers(type)
-  return not type.name:find "[<@]" and (self:mentions(slots_of(type, true)) or self:mentions { type.base })
+---The program's types that themselves offer a member of a wanted type. A compiler's closures are no data.
+---@return pgolua.Type[]
+function DataGraph:offering_types()
+  if not self.offering then
+    self.offering = {}
+    for _, type in ipairs(self:own_types()) do
+      if not type.name:find "[<@]" and (self:mentions(slots_of(type, true)) or self:mentions { type.base }) then
+        table.insert(self.offering, type)
+      end
+    end
+  end
+  return self.offering
 end
 
 ---@param roots pgolua.Signature[]
 ---@return boolean holds a wanted type is among them, their members, their subclasses, and so on
----@return boolean? is_open a member is declared as `object`, so it may have been given an object of any class to fill
+---@return boolean? is_open a member that no earlier search met is declared as `object`, so it may have been given an
+---object of any class to fill
 function DataGraph:search(roots)
-  local types, seen, is_open = {}, {}, false
+  local types, seen, is_open = {}, setmetatable({}, { __index = self.cleared }), false
   local function add(type, with_children)
     if type and not seen[type] then
       types[#types + 1], seen[type] = type, "itself"
@@ -156,6 +167,9 @@ function DataGraph:search(roots)
       follow(slots_of(type, false), true)
       follow({ type.base }, false)
     end
+  end
+  for type, extent in pairs(seen) do
+    self.cleared[type] = extent
   end
   return false, is_open
 end

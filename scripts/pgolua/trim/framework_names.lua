@@ -7,7 +7,17 @@ local framework_names = {}
 local PREFIXES = { "System.", "Microsoft." }
 local FACADES = { "System", "mscorlib", "netstandard" }
 local BINARY = { dll = true, exe = true, so = true, dylib = true, a = true, pdb = true }
-local NAME_LIMIT, FILE_LIMIT = 512, 64 << 20
+local NAME_LIMIT, FILE_LIMIT, SPACE = 512, 64 << 20, 32
+
+---@param text string in UTF-16
+---@return string
+local function leading_ascii(text)
+  local at = 1
+  while text:byte(at + 1) == 0 and text:byte(at) > SPACE do
+    at = at + 2
+  end
+  return (text:sub(1, at - 1):gsub("\0", ""))
+end
 
 ---@param text string in UTF-8 or UTF-16, or both
 ---@param names table<string, true> is added to; a nested type is spelt with "/"
@@ -18,9 +28,7 @@ local function add_names(text, names)
       local at = text:find(wanted, 1, true)
       while at do
         local run = text:sub(at, at + NAME_LIMIT)
-        run = wide and run:gsub("(.)(.)", function(low, high)
-          return high == "\0" and low or " "
-        end) or run
+        run = wide and leading_ascii(run) or run
         names[run:match("^[%w_.`+]*[%w_]"):gsub("%+", "/")] = true
         at = text:find(wanted, at + #wanted, true)
       end

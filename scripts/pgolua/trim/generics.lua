@@ -33,19 +33,24 @@ function generics.depth(type)
   return deepest + 1
 end
 
+local keys = setmetatable({}, { __mode = "k" })
+
 ---Text that is the same only for the same type. A generic parameter counts with its owner.
 ---@param type? pgolua.Signature
 ---@return string
 function generics.key(type)
   if not type then
     return "?"
+  elseif keys[type] then
+    return keys[type]
   end
   local item, parts = type.owner or type.definition, {}
   for index, part in ipairs(parts_of(type)) do
     parts[index] = generics.key(part)
   end
   local head = item and ("%s:%x"):format(item.module.name, item.token) or type.kind
-  return ("%s!%s<%s>"):format(head, type.position or type.rank or "", table.concat(parts, ","))
+  keys[type] = ("%s!%s<%s>"):format(head, type.position or type.rank or "", table.concat(parts, ","))
+  return keys[type]
 end
 
 local COMPOSED = {

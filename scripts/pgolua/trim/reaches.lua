@@ -150,6 +150,12 @@ function Reaches:widen(widening, site)
   end
 end
 
+---@param reach pgolua.Reach
+---@return boolean
+function Reaches:is_applied(reach)
+  return reach ~= "members" and self.applied[("%s %s"):format(reach, nil)] ~= nil
+end
+
 ---Widens, unless a rule speaks for the site. It may stop doing so when marking finds another call.
 ---@param widening pgolua.Widening
 ---@param site pgolua.ReachSite
