@@ -34,6 +34,25 @@ describe("The API", function()
     assert.is_nil(module:read_literals():find(text, 1, true))
   end)
 
+  it("finds the types below a class or an interface, however far and through other assemblies", function()
+    local other <close> = pgo.open(require("support.csharp").compile {
+      library = true,
+      source = [[class Jam : System.IO.IOException; class Spill : Jam; class Rack<T> : System.IO.MemoryStream;
+        class Shelf : Rack<int>; class Plain;]],
+    })
+    local core = other.program:find_module "System.Private.CoreLib"
+    local function below(name)
+      local names = {}
+      for index, type in ipairs(other:descendants { (core:types(name)() or other:types(name)()) }) do
+        names[index] = type.name:match "%a+"
+      end
+      return names
+    end
+    assert.same({ "Jam", "Spill" }, below "System.Exception")
+    assert.same({ "Rack", "Shelf" }, below "System.IDisposable")
+    assert.same({ "Spill" }, below "Jam")
+  end)
+
   it("freezes a module, but only before there is a plan", function()
     local other <close> = require("pgolua").open(module.path)
     other:freeze "it is signed elsewhere"
@@ -168,6 +187,7 @@ describe("The API", function()
       ["pgolua.module expected"] = function() module.search(cart, "type") end,
       ["another program"] = function() plan:changes(other) end,
       ["pgolua.method expected"] = function() folder:substitute(cart, "throw", nil, 1) end,
+      ["pgolua.type expected"] = function() module:descendants { module } end,
       ["no such question"] = function() folder:answer(1, true) end,
       ["not done yet"] = function() folder:changes() end,
       ["already has a fold pass"] = function() plan:fold_pass {} end,

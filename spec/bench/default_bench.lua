@@ -12,7 +12,7 @@ local APPS = {
 
 for _, app in ipairs(APPS) do
   print(("\nTrim %s, self-contained, with no options"):format(app.title))
-  local program, output = Published.of(app.name):untrimmed() .. ".dll", files.temp_folder()
+  local program, output = Published.plain(app.name), files.temp_folder()
   local full = measure.median({ cli.binary, "trim", program, "-o", output, "--mode", "full" }, output)
   local default = measure.median({ cli.binary, "trim", program, "-o", output }, output)
   measure.print_cost("--mode full", full)

@@ -40,16 +40,36 @@ local function publish(source, folder)
   process.output { "rm", "-r", folder .. "/bin", files.list(folder .. "/shell", "%.deps%.json$") }
 end
 
----@param name string a folder of spec/fixtures/apps
----@return Published
-function Published.of(name)
+local function cached(kind, name, make)
   local source, inputs = "spec/fixtures/apps/" .. name, { dotnet.sdk, files.root }
   for _, path in ipairs(files.list(source, "%.%a+$")) do
     inputs[#inputs + 1] = files.read(path)
   end
-  local folder = cache.folder("published-" .. name, inputs, function(folder)
-    publish(source, folder)
+  return cache.folder(kind .. "-" .. name, inputs, function(folder)
+    make(source, folder)
   end)
+end
+
+---The main assembly of an ordinary self-contained publish, with its deps.json and without PublishTrimmed's switches.
+---@param name string a folder of spec/fixtures/apps
+---@return string
+function Published.plain(name)
+  local project = cached("plain", name, function(source, folder)
+    nuget.restore()
+    files.copy(source, folder)
+    process.output({
+      { "dotnet", "publish", "--configuration", "Release", SELF_CONTAINED, "--disable-build-servers" },
+      { "--output", "whole", "-p:PublishTrimmed=false", "-p:NuGetAudit=false", "-p:RunAnalyzers=false" },
+      { "-p:RestorePackagesPath=" .. files.absolute "build/nuget" },
+    }, { cwd = folder })
+  end)
+  return (files.list(project .. "/whole", "%.runtimeconfig%.json$")[1]:gsub("runtimeconfig%.json$", "dll"))
+end
+
+---@param name string a folder of spec/fixtures/apps
+---@return Published
+function Published.of(name)
+  local folder = cached("published", name, publish)
   local text = files.read(folder .. "/link.rsp"):gsub("^\u{FEFF}", ""):gsub("\n%-out [^\n]*", "")
   text = text:gsub('"obj/', function()
     return '"' .. folder .. "/obj/"

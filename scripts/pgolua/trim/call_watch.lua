@@ -17,7 +17,7 @@ local operands_of = require "pgolua.trim.operands"
 ---@field passes integer
 
 -- Generic code that calls itself with ever larger types would pass a watch on without end.
-local PASS_LIMIT, NESTING_LIMIT = 2000, 12
+local PASS_LIMIT, NESTING_LIMIT = 200, 12
 
 ---An operand of the inner call, in the terms of one use of its owner.
 ---@param operand pgolua.Possibility[]

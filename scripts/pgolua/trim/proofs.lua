@@ -84,16 +84,23 @@ end
 ---Whether the rules speak for a place in the code.
 ---@param place {origin?: pgolua.Item, user?: pgolua.Item, offset?: integer, module?: pgolua.Module}
 ---@param reach? pgolua.Reach
----@return boolean
+---@return boolean covers
+---@return boolean? is_final no call that is found later can change that
 function Proofs:covers(place, reach)
+  local items = { place.origin or place.module, place.user }
+  for _, item in ipairs(items) do
+    if self:is_harmless(item, reach) then
+      return true, true
+    end
+  end
   local calls = self.calls[place.origin]
   for _, proof in ipairs(calls and place.offset and calls[place.offset] or {}) do
     if not proof.is_declined then
       return true
     end
   end
-  for _, item in ipairs { place.origin or place.module, place.user } do
-    if self:speaks_for(item) or self:is_harmless(item, reach) then
+  for _, item in ipairs(items) do
+    if self:speaks_for(item) then
       return true
     end
   end

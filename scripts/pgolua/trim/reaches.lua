@@ -160,10 +160,14 @@ end
 ---@param widening pgolua.Widening
 ---@param site pgolua.ReachSite
 function Reaches:offer(widening, site)
-  if site.module and self.marking.proofs:covers(site, widening.reach) then
-    table.insert(self.covered, { widening = widening, site = site })
-  else
+  local is_covered, is_final
+  if site.module then
+    is_covered, is_final = self.marking.proofs:covers(site, widening.reach)
+  end
+  if not is_covered then
     self:widen(widening, site)
+  elseif not is_final then
+    table.insert(self.covered, { widening = widening, site = site })
   end
 end
 
