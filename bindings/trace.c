@@ -6,6 +6,7 @@
 #include "bindings/profile.h"
 #include "native/jit.h"
 #include "profile/from_trace.h"
+#include "profile/from_trace_names.h"
 #include "trace/definitions.h"
 
 #define TRACE_CLASS "pgolua.trace"
@@ -103,6 +104,23 @@ static int to_profile(lua_State *L) {
   return 1 + push_tally(L, &tally);
 }
 
+static int entries(lua_State *L) {
+  const TraceCatalog *catalog = trace_check(L)->catalog;
+  Profile *profile = profile_check(L, 2)->profile;
+  // All are named before any is pushed, so that a Lua error leaks nothing.
+  Id *ids = lua_newuserdatauv(L, catalog->bodies.count * sizeof *ids, 0);
+  TraceNames names = {.catalog = catalog, .profile = profile};
+  for (uint32_t i = 0; i < catalog->bodies.count; i++)
+    ids[i] = trace_name_method(&names, &catalog->methods.items[catalog->bodies.items[i].method]);
+  trace_names_free(&names);
+  lua_newtable(L);
+  for (uint32_t i = 0; i < catalog->bodies.count; i++) {
+    entry_push(L, 2, ids[i] ? profile_find(profile, ids[i]) : NULL);
+    lua_rawseti(L, -2, (lua_Integer)catalog->bodies.items[i].address);
+  }
+  return 1;
+}
+
 static int to_code(lua_State *L) {
   TraceHandle *trace = trace_check(L);
   lua_getiuservalue(L, 1, 1);
@@ -145,13 +163,8 @@ void bind_trace(lua_State *L) {
       {"cut", get_cut},   {"lost_events", get_lost}, {"program", get_program}, {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
-      {"modules", modules},
-      {"use", use},
-      {"event_counts", event_counts},
-      {"profile", to_profile},
-      {"code", to_code},
-      {"__tostring", describe},
-      {NULL, NULL},
+      {"modules", modules}, {"use", use},      {"event_counts", event_counts}, {"profile", to_profile},
+      {"entries", entries}, {"code", to_code}, {"__tostring", describe},       {NULL, NULL},
   };
   owner_define(L, TRACE_CLASS);
   class_extend(L, TRACE_CLASS, getters, methods);

@@ -64,6 +64,7 @@ local record = parser:command("record", "Run a program, and save the profile of 
 record:argument("program", "The program and its arguments, after --."):argname("COMMAND"):args "+"
 record:option("--scenario", "What this run stands for, such as startup."):argname("NAME"):count(1)
 record:mutex(
+  record:flag("--twice", "Run the program again untraced, and leave out the methods that only tracing ran."),
   record:flag("--counts", "Count every block exactly. The program runs unoptimized."),
   record:flag("--samples", "Sample stacks, for weights and callees. The program runs as it normally does.")
 )
@@ -93,7 +94,7 @@ if options.action == "record" then
   end
   local recorded, failure = profiles.record(options.program, {
     scenario = options.scenario,
-    mode = options.counts and "counts" or options.samples and "samples" or "methods",
+    mode = options.counts and "counts" or options.samples and "samples" or options.twice and "twice" or "methods",
     output = options.output,
     keep_traces = options.keep_traces,
     to_stderr = options.format ~= "text",

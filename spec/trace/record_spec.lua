@@ -135,7 +135,7 @@ describe("Recording", function()
   it("runs the manual's examples #unsanitized", function()
     local folder = files.temp_folder()
     files.copy(files.dirname(require("api.shop").application()), folder .. "/app")
-    assert.equal(5, manual.run("docs/traces.md", folder))
+    assert.equal(6, manual.run("docs/traces.md", folder))
   end)
 
   local function run(arguments)
@@ -162,7 +162,12 @@ describe("Recording", function()
 
   it("refuses bad usage before it runs anything", function()
     local named = { "--scenario", "a" }
-    for _, flags in ipairs { {}, { named, "--counts", "--samples" }, { named, "-o", "a.txt" } } do
+    for _, flags in ipairs {
+      {},
+      { named, "--counts", "--samples" },
+      { named, "--twice", "--counts" },
+      { named, "-o", "a.txt" },
+    } do
       assert.equal(2, run({ flags, "--", "touch", "ran" }).code)
     end
     local blocked = files.temp_file("file", "") .. "/a.mibc"

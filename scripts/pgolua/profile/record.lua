@@ -8,6 +8,7 @@ local print_warning = require("pgolua.internal.text.messages").warn
 local saving = require "pgolua.profile.saving"
 local stats = require "pgolua.stats"
 local trace_profile = require "pgolua.profile.trace"
+local untraced = require "pgolua.profile.untraced"
 
 local record = {}
 
@@ -36,15 +37,16 @@ end
 ---One process that died too early to write a header does not spoil the others.
 ---@param traces string[]
 ---@param options pgolua.TraceOptions
----@return {profile: pgolua.Profile, tally: pgolua.TraceTally, started: integer}[] runs in the order of their start
-local function read_runs(traces, options)
+---@param with_entries boolean
+---@return pgolua.TracedProcess[] runs in the order of their start
+local function read_runs(traces, options, with_entries)
   local runs = {}
   for _, path in ipairs(traces) do
-    local read, profile, tally, started = pcall(trace_profile.open, path, options)
+    local read, run = pcall(trace_profile.read, path, options, with_entries)
     if read then
-      runs[#runs + 1] = { profile = profile, tally = tally, started = started }
+      runs[#runs + 1] = run
     else
-      options.warn(tostring(profile))
+      options.warn(tostring(run))
     end
   end
   table.sort(runs, function(left, right)
@@ -55,7 +57,7 @@ end
 
 ---A later process's methods are ordered after those of an earlier one.
 ---@param merged pgolua.Profile
----@param runs {profile: pgolua.Profile, tally: pgolua.TraceTally}[]
+---@param runs pgolua.TracedProcess[]
 ---@param scenario string
 ---@return integer samples
 local function merge_runs(merged, runs, scenario)
@@ -105,7 +107,7 @@ function record.run(program, options)
     keep(traces, kept_in, scenario)
   end
   local warn = options.warn or print_warning
-  local runs = read_runs(traces, { warn = warn, jobs = options.jobs })
+  local runs = read_runs(traces, { warn = warn, jobs = options.jobs }, mode == "twice")
   if #runs == 0 then
     error(
       ("%s %s no trace; did it start a .NET program?"):format(name, failure and failure .. ", and left" or "left"),
@@ -113,6 +115,15 @@ function record.run(program, options)
     )
   end
   local samples = merge_runs(merged, runs, scenario)
+  if mode == "twice" then
+    local problem = failure and "the first run failed"
+    if not problem then
+      problem, failure = untraced.correct(merged, runs, recording:perf_maps(), program, options)
+    end
+    if problem then
+      warn(("%s still has the methods that tracing ran, since %s"):format(output, problem))
+    end
+  end
   stats.phase "read"
   for _, loss in ipairs(merged:save(output)) do
     warn(("%s loses %s"):format(output, loss))

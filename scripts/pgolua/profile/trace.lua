@@ -22,18 +22,40 @@ local function warn_of_gaps(tally, warn)
   end
 end
 
+---@class pgolua.TracedProcess
+---@field path string of its trace
+---@field id integer
+---@field started integer in ticks of its machine's clock
+---@field profile pgolua.Profile
+---@field tally pgolua.TraceTally
+---@field entries table<integer, pgolua.Entry> by address; empty unless they were asked for
+
 ---@param path string
----@param options? pgolua.TraceOptions
----@return pgolua.Profile profile
----@return pgolua.TraceTally tally
----@return integer started when the process began, in ticks of its machine's clock
-function trace_profile.open(path, options)
-  options = options or {}
+---@param options pgolua.TraceOptions
+---@param with_entries? boolean
+---@return pgolua.TracedProcess
+function trace_profile.read(path, options, with_entries)
   local program <close> = core.program(options.jobs)
   local trace = traces.open(program, path, options)
   local profile, tally = trace:profile()
   warn_of_gaps(tally, traces.warner(path, options))
-  return profile, tally, trace.started
+  return {
+    path = path,
+    id = trace.process,
+    started = trace.started,
+    profile = profile,
+    tally = tally,
+    entries = with_entries and trace:entries(profile) or {},
+  }
+end
+
+---@param path string
+---@param options? pgolua.TraceOptions
+---@return pgolua.Profile profile
+---@return pgolua.TraceTally tally
+function trace_profile.open(path, options)
+  local process = trace_profile.read(path, options or {})
+  return process.profile, process.tally
 end
 
 return trace_profile

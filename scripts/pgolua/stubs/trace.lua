@@ -72,6 +72,11 @@ function Trace:event_counts() end
 ---@return pgolua.TraceTally
 function Trace:profile() end
 
+---A profile's entries, by the addresses at which their code starts. An address that was used again gives the later one.
+---@param profile pgolua.Profile
+---@return table<integer, pgolua.Entry>
+function Trace:entries(profile) end
+
 ---The compiled code, at its absolute addresses. A method has a body for each time that it was compiled.
 ---@return pgolua.Code code it outlives the trace
 ---@return integer replaced how many bodies are left out because later code took their place

@@ -22,6 +22,7 @@ local function start(folder)
     end
     attempt(function()
       local profile <close> = trace:profile()
+      trace:entries(profile)
       profile:attach(program)
       profile:to_mibc "run.mibc"
     end)
