@@ -61,8 +61,8 @@ static int emit(lua_State *L) {
   emitted_free(&handle->emitted);
   if (!handle->created) pdb_open(handle->plan->module, pdb_path, &pdb, &warning);
   ResourceReviser reviser = ibc_reviser(NULL);
-  bool written = emit_module(handle->plan, handle->created ? NULL : &pdb, &reviser, &scratch, &handle->emitted,
-                             program_error(handle->program));
+  bool written = emit_module(handle->plan, (EmitOptions){handle->created ? NULL : &pdb, &reviser, NULL}, &scratch,
+                             &handle->emitted, program_error(handle->program));
   error_move(&handle->emitted.warning, &warning);
   pdb_close(&pdb);
   arena_free(&scratch);

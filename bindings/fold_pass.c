@@ -24,6 +24,7 @@ static int new_fold_pass(lua_State *L) {
   handle->program = plan->program;
   handle->plan = plan->plan;
   handle->plan->is_final = false;
+  plan_forget_carry(plan);
   handle->status = PASS_WAITING;
   handle->fold_pass = fold_pass_new(plan->plan, options);
   return 1;

@@ -58,6 +58,7 @@ static int new_marker(lua_State *L) {
       .used_attributes_only = get_boolean(L, 2, "used_attributes_only"),
       .keep_operators = get_boolean(L, 2, "keep_operators"),
       .is_cautious = get_boolean(L, 2, "is_cautious"),
+      .notes_unlikely = get_boolean(L, 2, "notes_unlikely"),
       .records_reasons = get_boolean(L, 2, "records_reasons"),
   };
   if (fold_pass->owner.children || fold_pass->started)
@@ -80,6 +81,12 @@ static int set_module(lua_State *L) {
   MarkerHandle *handle = marker_check_running(L, 1);
   Module *module = check_shipping(L, 2, handle);
   marker_set_module(handle->marker, module, luaL_checkoption(L, 3, NULL, actions), check_optimizations(L, 4));
+  return 0;
+}
+
+static int keep_layouts(lua_State *L) {
+  MarkerHandle *handle = marker_check_running(L, 1);
+  marker_keep_layouts(handle->marker, check_shipping(L, 2, handle));
   return 0;
 }
 
@@ -205,6 +212,7 @@ void bind_marker(lua_State *L) {
   static const luaL_Reg of_fold_pass[] = {{"marker", new_marker}, {NULL, NULL}};
   static const luaL_Reg methods[] = {
       {"set_module", set_module},
+      {"keep_layouts", keep_layouts},
       {"action", action},
       {"root", root},
       {"keep", keep},

@@ -3,6 +3,7 @@
 
 #include "bindings/attribute.h"
 #include "bindings/item.h"
+#include "carry/carry.h"
 #include "metadata/names.h"
 #include "metadata/resolve.h"
 #include "pe/debug.h"
@@ -34,6 +35,7 @@ static int get_is_signed(lua_State *L) { return push_boolean(L, pe_is_signed(&se
 static int get_is_ready_to_run(lua_State *L) { return push_boolean(L, r2r_header(&self(L)->image).present); }
 static int get_composite(lua_State *L) { return push_bytes(L, r2r_composite_name(&self(L)->image)); }
 static int get_pdb_path(lua_State *L) { return push_bytes(L, pe_codeview(&self(L)->image).path); }
+static int get_native_obstacle(lua_State *L) { return push_text(L, carry_obstacle(self(L))); }
 static int get_obstacle(lua_State *L) { return push_text(L, plan_obstacle(self(L))); }
 static int get_culture(lua_State *L) { return push_text(L, module_text(self(L), ASSEMBLY_CULTURE, 1)); }
 
@@ -184,6 +186,7 @@ void bind_module(lua_State *L) {
       {"is_ready_to_run", get_is_ready_to_run},
       {"composite", get_composite},
       {"pdb_path", get_pdb_path},
+      {"native_obstacle", get_native_obstacle},
       {"obstacle", get_obstacle},
       {"entry_point", get_entry_point},
       {"references", get_references},

@@ -2,6 +2,7 @@
 #include "bindings/core.h"
 
 #include "bindings/plan.h"
+#include "bindings/profile.h"
 #include "profile_files/ibc.h"
 
 // From the table on top of the stack, which keeps the paths alive.
@@ -22,6 +23,22 @@ static Output check_output(lua_State *L, const ProgramHandle *program) {
   return output;
 }
 
+static void set_body_counts(lua_State *L, const CarryReport *report) {
+  static const char *const fates[BODY_FATE_COUNT] = {
+      [BODY_KEPT] = "kept",
+      [BODY_REMOVED] = "removed",
+      [BODY_UNLIKELY] = "only_for_reflection",
+      [BODY_UNPROFILED] = "not_in_profile",
+      [BODY_CHANGED] = "changed",
+      [BODY_INLINES_CHANGED] = "inlines_changed",
+      [BODY_NAMES_REMOVED] = "names_removed",
+      [BODY_UNKNOWN] = "not_understood",
+  };
+  lua_createtable(L, 0, BODY_FATE_COUNT);
+  for (size_t fate = 0; fate < BODY_FATE_COUNT; fate++) set_integer(L, fates[fate], report->bodies[fate]);
+  lua_setfield(L, -2, "bodies");
+}
+
 static void push_result(lua_State *L, Output output) {
   lua_createtable(L, 0, 8);
   set_integer(L, "size", (lua_Integer)output.file.digest.size);
@@ -30,7 +47,11 @@ static void push_result(lua_State *L, Output output) {
   set_text(L, "pdb_hash", output.pdb.digest.hash[0] ? output.pdb.digest.hash : NULL);
   set_boolean(L, "is_unchanged", output.file.is_unchanged);
   set_boolean(L, "pdb_is_unchanged", output.pdb.is_unchanged);
-  set_integer(L, "native_size", (lua_Integer)output.native_size);
+  size_t lost = output.native_size > output.carried_size ? output.native_size - output.carried_size : 0;
+  set_integer(L, "native_size", (lua_Integer)lost);
+  set_integer(L, "carried_size", (lua_Integer)output.carried_size);
+  set_text(L, "native_obstacle", output.carried.obstacle);
+  set_body_counts(L, &output.carried);
   set_text(L, "warning", output.warning.message);
 }
 
@@ -44,8 +65,8 @@ static int write_outputs(lua_State *L) {
     lua_pop(L, 1);
   }
   ResourceReviser reviser = ibc_reviser(handle->plan);
-  if (!outputs_write(handle->plan, handle->outputs.items, handle->outputs.count, &reviser,
-                     program_error(handle->program)))
+  if (!outputs_write(handle->plan, handle->outputs.items, handle->outputs.count,
+                     (EmitOptions){.reviser = &reviser, .carry = handle->carry}, program_error(handle->program)))
     return program_raise(L, handle->program);
   lua_newtable(L);
   for (uint32_t i = 0; i < handle->outputs.count; i++) {
@@ -74,8 +95,37 @@ static int spread_native_loss(lua_State *L) {
   return 1;
 }
 
+static const Id *check_methods(lua_State *L, int list, const ProfileHandle *profile, uint32_t count) {
+  Id *methods = lua_newuserdatauv(L, count * sizeof *methods, 0);
+  for (uint32_t i = 0; i < count; i++) {
+    lua_rawgeti(L, list, (lua_Integer)i + 1);
+    const EntryHandle *entry = entry_check(L, -1);
+    luaL_argcheck(L, entry->owner == profile, list, "an entry is of another profile");
+    methods[i] = entry->entry->method;
+    lua_pop(L, 1);
+  }
+  return methods;
+}
+
+static int carry_native(lua_State *L) {
+  lua_settop(L, 3);
+  uint32_t count = lua_istable(L, 3) ? (uint32_t)lua_rawlen(L, 3) : 0;
+  ProfileHandle *profile = lua_isnil(L, 2) ? NULL : profile_check(L, 2);
+  if (profile) luaL_checktype(L, 3, LUA_TTABLE);
+  const Id *methods = profile ? check_methods(L, 3, profile, count) : NULL;
+  PlanHandle *handle = plan_check(L, 1);
+  luaL_argcheck(L, !handle->owner.children || handle->plan->is_final, 1, "its pass is not done");
+  if (profile) profile_check(L, 2); // a finalizer may have closed it since
+  plan_forget_carry(handle);
+  handle->carry = carry_new(handle->plan);
+  if (profile) carry_choose_methods(handle->carry, profile->profile, methods, count);
+  return push_text(L, handle->carry->obstacle.size ? buffer_text(&handle->carry->obstacle) : NULL);
+}
+
 void bind_output(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"write", write_outputs}, {"spread_native_loss", spread_native_loss}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"write", write_outputs},
+                                     {"carry_native", carry_native},
+                                     {"spread_native_loss", spread_native_loss},
+                                     {NULL, NULL}};
   class_extend(L, PLAN_CLASS, NULL, methods);
 }

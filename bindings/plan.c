@@ -10,9 +10,15 @@ void plan_clear_outputs(PlanHandle *handle) {
   VECTOR_FREE(handle->outputs);
 }
 
+void plan_forget_carry(PlanHandle *handle) {
+  carry_free(handle->carry);
+  handle->carry = NULL;
+}
+
 static void release(Owner *owner) {
   PlanHandle *handle = (PlanHandle *)owner;
   plan_clear_outputs(handle);
+  plan_forget_carry(handle);
   plan_free(handle->plan);
 }
 

@@ -7,6 +7,9 @@ if not rules.are_loading() then
 end
 
 return {
+  -- IL is smaller than native code, and slower to start.
+  rules.native "none",
+
   -- A switch that the application sets itself keeps its value.
   rules.prefer("System.Diagnostics.Debugger.IsSupported", false, "debuggers show less, and parameter names go"),
   rules.prefer("System.Diagnostics.Tracing.EventSource.IsSupported", false, "no managed events or counters"),

@@ -17,6 +17,8 @@ parser:option("--link-attributes", "A file of ILLink's link-attribute XML."):arg
 parser:option("--feature", "Set a switch."):argname("NAME=true|false"):count "*"
 parser:option("--target", "Fold platform checks for one platform."):argname("RID")
 parser:option("--reference", "A folder of assemblies to resolve against."):argname("DIR"):count "*"
+parser:option("--native", "Which ReadyToRun code stays: keep (all that can), none, or a profile's."):argname "WHICH"
+parser:option("--policy", "Chooses from that profile, as for `pgolua profile`."):argname("POLICY"):count "*"
 parser:option("--keep-profile", "Keep every method that ran in a profile."):argname("FILE"):count "*"
 parser:option("--profile", "A profile of the input, to carry over to the output."):argname "FILE"
 parser:option("--profile-out", "Where that goes: NAME.mibc or NAME.ibc."):argname "FILE"
@@ -62,6 +64,8 @@ local settings = {
   substitutions = options.substitutions,
   descriptors = options.descriptor,
   link_attributes = options.link_attributes,
+  native = options.native,
+  policies = options.policy,
   keep_profiles = options.keep_profile,
   profile = options.profile,
   profile_out = options.profile_out,

@@ -84,10 +84,26 @@ static const FieldData *write_run(Emitter *emitter, const FieldData *first, cons
   return next;
 }
 
+// Nothing reads a placeholder's data, so all share one run of zeros.
+static void write_placeholders(Emitter *emitter, const FieldData *first, const FieldData *end) {
+  uint32_t size = 0;
+  buffer_align(&emitter->image, first < end ? DATA_ALIGNMENT : 1);
+  for (const FieldData *field = first; field < end; field++) {
+    emitter->field_rvas[field->index] = emitter_rva(emitter);
+    if (field->size > size) size = field->size;
+  }
+  buffer_zeros(&emitter->image, size);
+}
+
+static bool is_placeholder(const Emitter *emitter, uint32_t row) {
+  return plan_tags(emitter->plan, module_token(emitter->module, FIELDRVA_FIELD, row)) & ROW_IS_PLACEHOLDER;
+}
+
 bool data_write_fields(Emitter *emitter) {
   const U32Vector *rows = &emitter->layout.old_rows[TABLE_FIELDRVA];
   emitter->field_rvas = ARENA_NEW(emitter->arena, uint32_t, rows->count);
   FieldData *fields = ARENA_UNSET(emitter->arena, FieldData, rows->count), *end = fields;
+  FieldData *placeholders = fields + rows->count; // these grow from the other end
   for (uint32_t i = 0; i < rows->count; i++) {
     const AddedRow *added = plan_added_row(emitter->plan, token_make(TABLE_FIELDRVA, rows->items[i]));
     if (added) {
@@ -96,12 +112,32 @@ bool data_write_fields(Emitter *emitter) {
       buffer_append(&emitter->image, added->data);
       continue;
     }
-    *end = measure(emitter->plan->module, rows->items[i], i);
-    if (!settle_size(emitter, end++)) return false;
+    FieldData *field = is_placeholder(emitter, rows->items[i]) ? --placeholders : end++;
+    *field = measure(emitter->plan->module, rows->items[i], i);
+    if (!settle_size(emitter, field)) return false;
   }
   qsort(fields, (size_t)(end - fields), sizeof *fields, compare_field_data);
   for (const FieldData *field = fields; field < end;) field = write_run(emitter, field, end);
+  write_placeholders(emitter, placeholders, fields + rows->count);
   return true;
+}
+
+static int by_old_address(const void *left, const void *right) {
+  const MovedData *a = left, *b = right;
+  return a->old_rva != b->old_rva ? COMPARE(a->old_rva, b->old_rva) : COMPARE(a->new_rva, b->new_rva);
+}
+
+const MovedData *data_moves(Emitter *emitter, uint32_t *count) {
+  *count = emitter->module->row_counts[TABLE_FIELDRVA];
+  MovedData *moves = ARENA_UNSET(emitter->arena, MovedData, *count);
+  for (uint32_t row = 1; row <= *count; row++) {
+    uint32_t new_row = token_row(layout_find(&emitter->layout, token_make(TABLE_FIELDRVA, row)));
+    FieldData data = measure(emitter->plan->module, row, 0);
+    moves[row - 1] = (MovedData){data.rva, data.size,
+                                 new_row && !is_placeholder(emitter, row) ? emitter->field_rvas[new_row - 1] : 0};
+  }
+  qsort(moves, *count, sizeof *moves, by_old_address);
+  return moves;
 }
 
 bool data_write_resources(Emitter *emitter) {

@@ -6,7 +6,7 @@
 
 #include <libdeflate.h>
 
-enum { DEFLATE_LEVEL = 6, ENTRY_LIMIT = 16 };
+enum { DEFLATE_LEVEL = 6, ENTRY_LIMIT = 16, PERF_MAP_SIGNATURE_AT = 4, PERF_MAP_RECORD_START = 20 };
 
 typedef struct {
   PeDebugEntry entries[ENTRY_LIMIT];
@@ -67,7 +67,7 @@ static void write_entries(Emitter *emitter, const Directory *directory) {
     buffer_u16(image, entry->minor);
     buffer_u32(image, entry->type);
     buffer_u32(image, (uint32_t)entry->data.size);
-    buffer_u32(image, entry->data.size ? offset - (uint32_t)emitter->header_size + TEXT_RVA : 0);
+    buffer_u32(image, entry->data.size ? offset - (uint32_t)emitter->header_size + emitter->text_rva : 0);
     buffer_u32(image, entry->data.size ? offset : 0);
   }
 }
@@ -81,9 +81,11 @@ void debug_write(Emitter *emitter, const Pdb *pdb, const Symbols *symbols) {
     PeDebugEntry entry = pe_debug_entry(source, i);
     bool is_codeview = entry.type == PE_DEBUG_CODEVIEW;
     bool names_pdb = is_codeview || entry.type == PE_DEBUG_EMBEDDED_PDB || entry.type == PE_DEBUG_PDB_CHECKSUM;
-    bool for_native_code = entry.type == PE_DEBUG_PERF_MAP ||
-                           (is_codeview && pe_codeview_of(entry).guid.data != pe_codeview(source).guid.data);
-    if (for_native_code || (names_pdb && !symbols && !keeps_old)) continue;
+    bool is_perf_map = entry.type == PE_DEBUG_PERF_MAP;
+    bool is_for_old_code = is_perf_map
+                               ? !emitter->carrier || entry.data.size < PERF_MAP_RECORD_START
+                               : is_codeview && pe_codeview_of(entry).guid.data != pe_codeview(source).guid.data;
+    if (is_for_old_code || (names_pdb && !symbols && !keeps_old)) continue;
     if (directory.count == ENTRY_LIMIT) {
       error_set(emitter->error, emitter->module->path, NO_OFFSET,
                 "the debug directory has more entries than the limit of 16");
@@ -95,6 +97,7 @@ void debug_write(Emitter *emitter, const Pdb *pdb, const Symbols *symbols) {
       buffer_append(image, entry.data);
     else if (!write_renewed(image, &entry, symbols))
       continue;
+    if (is_perf_map) emitter->perf_map_signature = start + PERF_MAP_SIGNATURE_AT;
     entry.data.size = image->size - start;
     directory.offsets[directory.count] = start;
     directory.entries[directory.count++] = entry;

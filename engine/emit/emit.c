@@ -58,8 +58,8 @@ static void start(Emitter *emitter) {
   emitter->cli = plan->module->image.cli;
   emitter->cli.entry_point = layout_find(&emitter->layout, plan->entry_point);
   // Pages that stay untouched cost nothing, and growing would copy the rest.
-  buffer_reserve(&emitter->image, (size_t)emitter->layout.old_rows[TABLE_METHOD].count * USUAL_BYTES_PER_METHOD +
-                                      emitter->cli.resources.size);
+  size_t usual = (size_t)emitter->layout.old_rows[TABLE_METHOD].count * USUAL_BYTES_PER_METHOD;
+  buffer_reserve(&emitter->image, emitter->carry ? plan->module->image.file.size : usual + emitter->cli.resources.size);
   sections_begin(emitter);
 }
 
@@ -140,6 +140,7 @@ static bool write_image(Emitter *emitter, const Pdb *pdb, Win32Resources *resour
   write_strong_name(emitter);
   rows_translate(emitter);
   rows_place(emitter);
+  if (emitter->carry && !native_choose(emitter, pdb && pdb->tables, &emitted->carried)) return false;
   Symbols symbols = {0};
   bool has_symbols = pdb && pdb->tables && symbols_write(emitter, pdb, &symbols, &emitted->warning);
   if (pdb) debug_write(emitter, pdb, has_symbols ? &symbols : NULL);
@@ -158,22 +159,27 @@ static bool write_image(Emitter *emitter, const Pdb *pdb, Win32Resources *resour
   const ModulePlan *plan = emitter->plan;
   if (plan->win32_mvid_at) copy_mvid_to_resource(emitter, mvid, plan->win32_resource.keys, plan->win32_mvid_at);
   if (is_revised) copy_mvid_to_resource(emitter, mvid, emitter->reviser->resource.keys, emitter->reviser->mvid_at);
+  native_sign_perf_map(emitter, mvid);
+  emitted->carried_size = emitter->carried_size;
   emitted->native_size = native_size_of(emitter, field_data_size);
   return true;
 }
 
-bool emit_module(const ModulePlan *plan, const Pdb *pdb, const ResourceReviser *reviser, Arena *scratch,
-                 Emitted *emitted, Error *error) {
-  COUNT_CALL(plan->module->counters, emit_module);
-  *emitted = (Emitted){0};
-  const char *obstacle = plan_obstacle(plan->module);
-  if (obstacle) return error_at(error, plan->module->path, NO_OFFSET, "cannot be rewritten: %s", obstacle);
-  Emitter emitter = {.plan = plan, .module = plan->module, .reviser = reviser, .arena = scratch, .error = error};
+// False with no error when it was to carry native code, and none stays.
+static bool write_file(const ModulePlan *plan, EmitOptions options, Arena *scratch, Emitted *emitted, Error *error) {
+  Emitter emitter = {.plan = plan,
+                     .module = plan->module,
+                     .reviser = options.reviser,
+                     .arena = scratch,
+                     .error = error,
+                     .carry = options.carry};
   Win32Resources resources = {0};
   start(&emitter);
-  bool written = read_win32_resources(plan, &resources, error) && write_image(&emitter, pdb, &resources, emitted);
+  bool written =
+      read_win32_resources(plan, &resources, error) && write_image(&emitter, options.pdb, &resources, emitted);
   emitted->image = emitter.image;
   VECTOR_FREE(resources);
+  carrier_close(emitter.carrier);
   layout_free(&emitter.layout);
   streams_free(&emitter.streams);
   buffer_free(&emitter.scratch);
@@ -184,6 +190,21 @@ bool emit_module(const ModulePlan *plan, const Pdb *pdb, const ResourceReviser *
   VECTOR_FREE(emitter.locals_sites);
   if (!written) emitted_free(emitted);
   return written;
+}
+
+bool emit_module(const ModulePlan *plan, EmitOptions options, Arena *scratch, Emitted *emitted, Error *error) {
+  COUNT_CALL(plan->module->counters, emit_module);
+  *emitted = (Emitted){0};
+  const char *obstacle = plan_obstacle(plan->module);
+  if (obstacle) return error_at(error, plan->module->path, NO_OFFSET, "cannot be rewritten: %s", obstacle);
+  if (options.carry && r2r_header(&plan->module->image).present) {
+    emitted->carried.obstacle = carry_plan_obstacle(options.carry, plan);
+    // Addresses depend on whether there is native code, which only the written rows can tell.
+    if (!emitted->carried.obstacle && write_file(plan, options, scratch, emitted, error)) return true;
+    if (error_failed(error)) return false;
+  }
+  options.carry = NULL;
+  return write_file(plan, options, scratch, emitted, error);
 }
 
 void emitted_free(Emitted *emitted) {

@@ -1,15 +1,18 @@
-// A plan in, the bytes of an IL-only assembly and its PDB out. The same plan always gives the same bytes.
+// A plan in, the bytes of an assembly and its PDB out. The same plan always gives the same bytes.
 // The caller owns the result until emitted_free.
 #pragma once
 
+#include "carry/carry.h"
 #include "emit/layout.h"
 #include "pdb/pdb.h"
 
 typedef struct {
   Buffer image;
-  Buffer pdb;         // empty when there is none, or when it is embedded
-  size_t native_size; // ReadyToRun code and data that the source had
-  Error warning;      // why the symbols were dropped, or a resource is out of date
+  Buffer pdb;          // empty when there is none, or when it is embedded
+  size_t native_size;  // ReadyToRun code and data that the source had
+  size_t carried_size; // and that the new file has
+  CarryReport carried;
+  Error warning; // why the symbols were dropped, or a resource is out of date
 } Emitted;
 
 // Makes a Win32 resource that holds tokens anew, once every row has its new one. It runs on any thread, and only for a
@@ -22,7 +25,12 @@ typedef struct ResourceReviser {
   const Plan *plan; // of the whole program; it may be null
 } ResourceReviser;
 
-// With a null `pdb` there is no debug directory either. The reviser may be null.
-bool emit_module(const ModulePlan *plan, const Pdb *pdb, const ResourceReviser *reviser, Arena *scratch,
-                 Emitted *emitted, Error *error);
+// Any may be null.
+typedef struct {
+  const Pdb *pdb; // without it there is no debug directory either
+  const ResourceReviser *reviser;
+  const Carry *carry; // without it the file has IL only
+} EmitOptions;
+
+bool emit_module(const ModulePlan *plan, EmitOptions options, Arena *scratch, Emitted *emitted, Error *error);
 void emitted_free(Emitted *emitted);

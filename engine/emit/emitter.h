@@ -7,7 +7,7 @@
 #include "emit/streams.h"
 #include "pe/resources.h"
 
-enum { FILE_ALIGNMENT = 0x200, SECTION_ALIGNMENT = 0x2000, TEXT_RVA = SECTION_ALIGNMENT, DIGEST_SIZE = 32 };
+enum { FILE_ALIGNMENT = 0x200, DIGEST_SIZE = 32 };
 
 typedef struct {
   uint32_t old_key, new_offset;
@@ -38,19 +38,24 @@ typedef struct {
   VECTOR(LocalsSite) locals_sites;
   Buffer image;
   size_t header_size;
+  uint32_t text_rva;
   Buffer writable_data;
   // By new row - 1: RVAs, or offsets in the managed resources. A field in `writable_data` has IN_WRITABLE_DATA set.
   uint32_t *method_rvas, *field_rvas, *resource_offsets;
   Token *method_locals;
   CliHeader cli;
   PeRange debug_directory;
+  const Carry *carry; // null for a file of IL only
+  Carrier *carrier;
+  size_t carried_size;
+  size_t perf_map_signature; // where the image has it, or 0
 } Emitter;
 
 #define IN_WRITABLE_DATA 0x80000000U
 
 // The RVA of the next byte of the image, while that is in the first section.
 static inline uint32_t emitter_rva(const Emitter *emitter) {
-  return (uint32_t)(emitter->image.size - emitter->header_size + TEXT_RVA);
+  return (uint32_t)(emitter->image.size - emitter->header_size + emitter->text_rva);
 }
 
 // rows.c. Each call of rows_translate takes the rows that have been numbered since the last.
@@ -67,6 +72,12 @@ bool bodies_link(Emitter *emitter);
 bool data_has_writable_fields(const Emitter *emitter);
 bool data_write_fields(Emitter *emitter);
 bool data_write_resources(Emitter *emitter);
+// Where the data of each of the module's fields was, and is now.
+const MovedData *data_moves(Emitter *emitter, uint32_t *count);
+
+// native.c. Choosing is false when no body stays; call it once the rows and the field data are written.
+bool native_choose(Emitter *emitter, bool has_lines, CarryReport *report);
+void native_sign_perf_map(Emitter *emitter, size_t mvid);
 
 typedef struct {
   Buffer bytes;

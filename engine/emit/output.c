@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
   Plan *plan;
-  const ResourceReviser *reviser;
+  EmitOptions options;
   Job **jobs;
   atomic_uint next;
 } Batch;
@@ -38,11 +38,14 @@ static bool write_module(const Batch *batch, Output *output, Arena *scratch, Err
   Pdb pdb = {0};
   if (!output->drop_symbols) pdb_open(output->module, output->pdb_source, &pdb, &output->warning);
   Emitted emitted;
-  bool written = emit_module(plan_of(batch->plan, output->module), output->drop_symbols ? NULL : &pdb, batch->reviser,
-                             scratch, &emitted, error);
+  EmitOptions options = batch->options;
+  options.pdb = output->drop_symbols ? NULL : &pdb;
+  bool written = emit_module(plan_of(batch->plan, output->module), options, scratch, &emitted, error);
   pdb_close(&pdb);
   if (!written) return false;
   output->native_size = emitted.native_size;
+  output->carried_size = emitted.carried_size;
+  output->carried = emitted.carried;
   error_move(&output->warning, &emitted.warning);
   written = write_bytes(&output->file, buffer_view(&emitted.image), output->module->path, error);
   if (written && emitted.pdb.size && (output->pdb.target || !output->file.target))
@@ -67,9 +70,9 @@ static int heaviest_first(const void *left, const void *right) {
   return COMPARE((*(Job *const *)right)->weight, (*(Job *const *)left)->weight);
 }
 
-bool outputs_write(Plan *plan, Output *outputs, uint32_t count, const ResourceReviser *reviser, Error *error) {
+bool outputs_write(Plan *plan, Output *outputs, uint32_t count, EmitOptions options, Error *error) {
   Job *jobs = NEW(Job, count);
-  Batch batch = {plan, reviser, NEW(Job *, count), 0};
+  Batch batch = {plan, options, NEW(Job *, count), 0};
   for (uint32_t i = 0; i < count; i++) {
     jobs[i] = (Job){.output = &outputs[i], .weight = outputs[i].module ? outputs[i].module->metadata.size : 0};
     batch.jobs[i] = &jobs[i];

@@ -20,12 +20,14 @@ typedef struct {
   bool drop_symbols;      // write no PDB, embedded or not, and no debug directory
   OutputFile file, pdb;   // the PDB's size is 0 when no such file was written, or would be
 
-  size_t native_size; // the ReadyToRun code and data of the source, which the new file lacks
-  Error warning;      // as in Emitted. The caller clears it
+  // As in Emitted. The caller clears the warning.
+  size_t native_size, carried_size;
+  CarryReport carried;
+  Error warning;
 } Output;
 
-// The error is that of the first output that failed.
-bool outputs_write(Plan *plan, Output *outputs, uint32_t count, const ResourceReviser *reviser, Error *error);
+// The error is that of the first output that failed. Each has its own PDB, whatever the options say.
+bool outputs_write(Plan *plan, Output *outputs, uint32_t count, EmitOptions options, Error *error);
 
 // Native code may hold inlined copies of methods from its version bubble or composite, and the runtime checks their
 // MVIDs. Given which files will be rewritten or left out (by index in the program), this adds the images that must be

@@ -3,7 +3,10 @@
 
 #include "pe/readytorun.h"
 
-enum { DOS_SIZE = 0x80, ADDRESS_TABLE_SIZE = 8, SECTION_LIMIT = 4 };
+enum { DOS_SIZE = 0x80, ADDRESS_TABLE_SIZE = 8, SECTION_LIMIT = 4, SECTION_ALIGNMENT = 0x2000 };
+// Outside Windows the runtime maps native code itself, and only from a file whose offsets equal their addresses within
+// a page. Sections are kept apart by two of the largest pages, as a bundle may shift them all.
+enum { LARGEST_PAGE = 0x10000, SECTION_GAP = 2 * LARGEST_PAGE };
 #define SECTION_CODE 0x60000020U
 #define SECTION_WRITABLE_DATA 0xC0000040U
 #define SECTION_READ_ONLY 0x40000040U
@@ -17,7 +20,7 @@ typedef struct {
 typedef struct {
   PeImage pe; // the source's headers, changed to describe the new file
   uint64_t base;
-  uint32_t entry_stub, count, next_rva;
+  uint32_t entry_stub, count, next_rva, alignment, gap;
   Section sections[SECTION_LIMIT];
 } Headers;
 
@@ -35,11 +38,17 @@ static PeImage default_headers(void) {
                    .heap_commit = 0x1000};
 }
 
+static bool is_mapped_by_runtime(const Emitter *emitter) {
+  return emitter->carry && r2r_target(&emitter->module->image).system != R2R_WINDOWS;
+}
+
 static Headers headers_for(const Emitter *emitter) {
   const PeImage *source = &emitter->module->image;
-  Headers headers = {.pe = source->file.data ? *source : default_headers(), .next_rva = TEXT_RVA};
+  Headers headers = {.pe = source->file.data ? *source : default_headers(), .next_rva = emitter->text_rva};
   PeImage *pe = &headers.pe;
-  if (r2r_header(source).present) {
+  headers.alignment = is_mapped_by_runtime(emitter) ? FILE_ALIGNMENT : SECTION_ALIGNMENT;
+  headers.gap = is_mapped_by_runtime(emitter) ? SECTION_GAP : 0;
+  if (r2r_header(source).present && !emitter->carry) {
     pe->machine = r2r_source_machine(source);
     pe->is_64 = pe->machine != PE_MACHINE_I386 && pe->machine != PE_MACHINE_ARM;
   }
@@ -57,7 +66,8 @@ static bool needs_stub(const Emitter *emitter) {
 }
 
 void sections_begin(Emitter *emitter) {
-  emitter->header_size = data_has_writable_fields(emitter) ? 2 * FILE_ALIGNMENT : FILE_ALIGNMENT;
+  emitter->header_size = emitter->carry || data_has_writable_fields(emitter) ? 2 * FILE_ALIGNMENT : FILE_ALIGNMENT;
+  emitter->text_rva = is_mapped_by_runtime(emitter) ? LARGEST_PAGE + (uint32_t)emitter->header_size : SECTION_ALIGNMENT;
   buffer_zeros(&emitter->image, emitter->header_size + ADDRESS_TABLE_SIZE + PE_CLI_HEADER_SIZE);
 }
 
@@ -69,26 +79,26 @@ static void write_stub(Emitter *emitter, Headers *headers) {
   buffer_u32(image, lookup);
   buffer_u64(image, 0);
   buffer_u32(image, hint + HINT_SIZE);
-  buffer_u32(image, TEXT_RVA);
+  buffer_u32(image, emitter->text_rva);
   buffer_zeros(image, DESCRIPTORS_SIZE / 2);
   buffer_u64(image, hint);
   buffer_u16(image, 0);
   buffer_format(image, "_Cor%sMain%cmscoree.dll%c", headers->pe.characteristics & PE_FILE_DLL ? "Dll" : "Exe", 0, 0);
   store_u32(image->data + emitter->header_size, hint);
   headers->pe.directories[PE_IMPORTS] = (PeRange){start, emitter_rva(emitter) - start};
-  headers->pe.directories[PE_IMPORT_ADDRESSES] = (PeRange){TEXT_RVA, ADDRESS_TABLE_SIZE};
+  headers->pe.directories[PE_IMPORT_ADDRESSES] = (PeRange){emitter->text_rva, ADDRESS_TABLE_SIZE};
   buffer_align(image, 4);
   buffer_u16(image, 0); // so that the address after the opcode is aligned
   headers->entry_stub = emitter_rva(emitter);
   buffer_u16(image, JUMP_INDIRECT);
-  buffer_u32(image, (uint32_t)headers->base + TEXT_RVA);
+  buffer_u32(image, (uint32_t)headers->base + emitter->text_rva);
 }
 
 // Ends the section that began at `offset` in the image.
 static PeRange close_section(Emitter *emitter, Headers *headers, const char *name, uint32_t flags, size_t offset) {
   PeRange range = {headers->next_rva, (uint32_t)(emitter->image.size - offset)};
   headers->sections[headers->count++] = (Section){name, flags, range.rva, range.size, (uint32_t)offset};
-  headers->next_rva += (uint32_t)align_up(range.size, SECTION_ALIGNMENT);
+  headers->next_rva += (uint32_t)align_up(range.size, headers->alignment) + headers->gap;
   buffer_align(&emitter->image, FILE_ALIGNMENT);
   return range;
 }
@@ -111,10 +121,27 @@ static void place_writable_data(Emitter *emitter, Headers *headers) {
 }
 
 static void write_relocation(uint32_t rva, Buffer *out) {
-  enum { PAGE = 0x1000, BLOCK_SIZE = 12, HIGH_LOW = 0x3000 };
-  buffer_u32(out, rva / PAGE * PAGE);
-  buffer_u32(out, BLOCK_SIZE);
-  buffer_u32(out, HIGH_LOW | rva % PAGE);
+  buffer_u32(out, rva / PE_PAGE_SIZE * PE_PAGE_SIZE);
+  buffer_u32(out, PE_RELOCATION_HEADER_SIZE + sizeof(uint32_t));
+  buffer_u32(out, PE_RELOCATION_32 * PE_PAGE_SIZE + rva % PE_PAGE_SIZE);
+}
+
+// Of the section that began at `offset` in the image.
+static Destination destination(Emitter *emitter, const Headers *headers, size_t offset) {
+  return (Destination){&emitter->image, headers->next_rva - (uint32_t)offset, headers->base};
+}
+
+// The code ends the first section, and its cells are the second.
+static void write_native_sections(Emitter *emitter, Headers *headers) {
+  size_t start = emitter->image.size;
+  NativeDirectories native = carrier_write_code(emitter->carrier, destination(emitter, headers, emitter->header_size));
+  emitter->cli.native_header = native.header;
+  headers->pe.directories[PE_EXCEPTIONS] = native.functions;
+  close_section(emitter, headers, ".text", SECTION_CODE, emitter->header_size);
+  size_t cells = emitter->image.size;
+  carrier_write_cells(emitter->carrier, destination(emitter, headers, cells));
+  close_section(emitter, headers, ".data", SECTION_WRITABLE_DATA, cells);
+  emitter->carried_size = emitter->image.size - start;
 }
 
 static void write_range(Buffer *out, PeRange range) {
@@ -139,14 +166,14 @@ static void write_optional_header(const Emitter *emitter, const Headers *headers
   buffer_u32(out, code_size);
   buffer_u64(out, emitter->image.size - emitter->header_size - code_size); // data, initialized and not
   buffer_u32(out, headers->entry_stub);
-  buffer_u32(out, TEXT_RVA);
+  buffer_u32(out, emitter->text_rva);
   if (!pe->is_64) buffer_u32(out, headers->count > 1 ? headers->sections[1].rva : 0);
   write_word(out, pe, headers->base);
-  buffer_u32(out, SECTION_ALIGNMENT);
+  buffer_u32(out, headers->alignment);
   buffer_u32(out, FILE_ALIGNMENT);
   buffer_u64(out, OS_VERSION);
   buffer_u64(out, pe->subsystem_version);
-  buffer_u32(out, headers->next_rva);
+  buffer_u32(out, headers->next_rva - headers->gap);
   buffer_u64(out, emitter->header_size); // and no checksum
   buffer_u16(out, pe->subsystem);
   buffer_u16(out, pe->dll_characteristics);
@@ -194,15 +221,19 @@ static void write_headers(const Emitter *emitter, const Headers *headers, Buffer
 }
 
 // II.25.3.3
-static void write_cli_header(const CliHeader *cli, Buffer *out) {
+static void write_cli_header(const CliHeader *cli, bool has_native_code, Buffer *out) {
+  enum { UNUSED_DIRECTORIES = 24 };
   buffer_u32(out, PE_CLI_HEADER_SIZE);
   buffer_u16(out, cli->major ? cli->major : 2);
   buffer_u16(out, cli->major ? cli->minor : 5);
   write_range(out, cli->metadata);
-  buffer_u32(out, (cli->flags | CLI_IL_ONLY) & ~(uint32_t)CLI_IL_LIBRARY);
+  buffer_u32(out, (cli->flags & ~(uint32_t)(CLI_IL_ONLY | CLI_IL_LIBRARY)) |
+                      (has_native_code ? CLI_IL_LIBRARY : CLI_IL_ONLY));
   buffer_u32(out, cli->entry_point);
   write_range(out, cli->resources);
   write_range(out, cli->strong_name);
+  buffer_zeros(out, UNUSED_DIRECTORIES);
+  write_range(out, has_native_code ? cli->native_header : (PeRange){0});
 }
 
 size_t sections_finish(Emitter *emitter, const Win32Resources *resources) {
@@ -211,22 +242,26 @@ size_t sections_finish(Emitter *emitter, const Win32Resources *resources) {
   Buffer *scratch = &emitter->scratch;
   scratch->size = 0;
   if (needs_stub(emitter)) write_stub(emitter, &headers);
-  close_section(emitter, &headers, ".text", SECTION_CODE, emitter->header_size);
+  if (emitter->carrier)
+    write_native_sections(emitter, &headers);
+  else
+    close_section(emitter, &headers, ".text", SECTION_CODE, emitter->header_size);
   if (emitter->writable_data.size) place_writable_data(emitter, &headers);
   if (resources->count) {
     win32_resources_write(resources, headers.next_rva, scratch);
     directories[PE_RESOURCES] = add_section(emitter, &headers, ".rsrc", SECTION_READ_ONLY, scratch);
   }
-  if (headers.entry_stub) {
-    write_relocation(headers.entry_stub + 2, scratch);
+  if (headers.entry_stub) write_relocation(headers.entry_stub + 2, scratch);
+  if (emitter->carrier) carrier_write_relocations(emitter->carrier, scratch);
+  if (emitter->carrier) emitter->carried_size += scratch->size;
+  if (scratch->size)
     directories[PE_RELOCATIONS] = add_section(emitter, &headers, ".reloc", SECTION_DISCARDABLE, scratch);
-  }
   directories[PE_DEBUG] = emitter->debug_directory;
-  directories[PE_CLI] = (PeRange){TEXT_RVA + ADDRESS_TABLE_SIZE, PE_CLI_HEADER_SIZE};
+  directories[PE_CLI] = (PeRange){emitter->text_rva + ADDRESS_TABLE_SIZE, PE_CLI_HEADER_SIZE};
   write_headers(emitter, &headers, scratch);
   memcpy(emitter->image.data, scratch->data, scratch->size);
   scratch->size = 0;
-  write_cli_header(&emitter->cli, scratch);
+  write_cli_header(&emitter->cli, emitter->carrier, scratch);
   memcpy(emitter->image.data + emitter->header_size + ADDRESS_TABLE_SIZE, scratch->data, scratch->size);
   enum { STAMP_OFFSET = 8 }; // ECMA-335 II.25.2.2: after the signature, the machine and the count of sections
   return DOS_SIZE + STAMP_OFFSET;

@@ -12,13 +12,6 @@ static const Fact no_fact = {0};
 
 static const ModuleFold *state_of(const FoldPass *pass, const Module *module) { return &pass->modules[module->index]; }
 
-// The runtime gives these other bodies. Most are marked only on a type around them.
-bool infer_is_intrinsic(Item method) {
-  for (Token token = method.token; token; token = module_owner(method.module, token))
-    if (attribute_find(method.module, token, "System.Runtime.CompilerServices", "IntrinsicAttribute")) return true;
-  return false;
-}
-
 bool infer_is_candidate(const FoldPass *pass, Item method) {
   const Module *module = method.module;
   CallShape shape = signature_shape(module, method.token);
@@ -198,7 +191,7 @@ static Fact run_with_arguments(Inference *inference, Callee target, const Consta
   if (il_call_effect(callee.module, &(IlInstruction){.opcode = OP_CALL, .operand = callee.token}, &own) &&
       own.pops == count && il_flowgraph_build(callee, &body, inference->arena, &graph, &ignored) &&
       constants_solve(&graph, operands, &inference->oracle, inference->arena, &facts) && facts.result.kind &&
-      !infer_is_intrinsic(callee))
+      !attribute_marks_intrinsic(callee))
     fact = (Fact){.value = facts.result, .is_pure = facts.is_pure};
   if (!fact.value.cause) fact.value.cause = cause;
   inference->depth--;

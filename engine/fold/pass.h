@@ -149,6 +149,5 @@ bool infer_is_candidate(const FoldPass *pass, Item method);
 // What screening a small candidate finds if all its arguments are constant; NOT_SCREENED for any other method.
 #define NOT_SCREENED UINT32_MAX
 uint32_t infer_screen_with_constants(Inference *inference, const IlBody *body);
-bool infer_is_intrinsic(Item method);
 // The map's key for a question: the one that holds it, or else a free one.
 uint64_t infer_question_key(const FoldPass *pass, const Question *question);

@@ -4,6 +4,7 @@
 #include "analysis/screen.h"
 #include "base/sort.h"
 #include "fold/draft.h"
+#include "metadata/attribute.h"
 #include "metadata/resolve.h"
 
 // A body this large is analysed again only once the small ones have settled, so that a long chain of callees does
@@ -68,7 +69,7 @@ static bool solve(Inference *inference, const IlBody *body, Outcome *outcome, Er
   if (!il_flowgraph_build(method, body, inference->arena, &graph, error)) return false;
   outcome->changes |= !constants_solve(&graph, NULL, &inference->oracle, inference->arena, &facts) ||
                       needs_rewrite(inference->pass, &facts);
-  if (facts.result.kind && infer_is_candidate(inference->pass, method) && !infer_is_intrinsic(method)) {
+  if (facts.result.kind && infer_is_candidate(inference->pass, method) && !attribute_marks_intrinsic(method)) {
     outcome->result = facts.result;
     outcome->is_pure = facts.is_pure;
   }

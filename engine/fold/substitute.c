@@ -62,6 +62,8 @@ bool fold_substitute_method(FoldPass *pass, Item method, MethodSubstitution kind
                       !(module_cell(method.module, METHOD_FLAGS, method.token) & METHOD_RUNTIME_SPECIAL_NAME);
   VECTOR_PUSH(pass->known, (KnownMethod){KNOWN_VALUE + kind, value, cause, value.kind || does_nothing});
   entry->known = pass->known.count;
+  if (!state->is_rewritten || kind == SUBSTITUTE_ASK || kind == SUBSTITUTE_TAG)
+    plan_tag(state->plan, method.token, ROW_IS_RULED);
   state->has_rules = true;
   return true;
 }
@@ -88,6 +90,7 @@ bool fold_substitute_field(FoldPass *pass, Item field, FieldSubstitution kind, C
   if (obstacle) return refuse(field, obstacle, error);
   VECTOR_PUSH(state->fields, (KnownField){.field = field.token, .kind = kind, .value = value});
   *map_at(&state->field_indexes, field.token) = state->fields.count;
+  plan_tag(state->plan, field.token, ROW_IS_RULED);
   state->has_rules = true;
   return true;
 }
@@ -178,7 +181,10 @@ static bool apply_method(FoldPass *pass, ModuleFold *state, Item method, const K
     made = stub_return(state->plan, method.token, &known->value, arena);
   if (!made) return il_error(error, method, &old, 0, "the module can't name what its new body needs");
   FoldChange change = {.method = method, .cause = known->cause, .replaced = true, .old_size = (uint32_t)old.code.size};
-  change.new_size = (uint32_t)plan_body(state->plan, method.token)->code.size;
+  Bytes code = plan_body(state->plan, method.token)->code;
+  change.new_size = (uint32_t)code.size;
+  // The framework's own rules often give a method the body that it has.
+  if (!bytes_equal(code, old.code)) plan_tag(state->plan, method.token, ROW_IS_RULED);
   VECTOR_PUSH(pass->findings[0].changes, change);
   return true;
 }

@@ -206,6 +206,7 @@ static bool rest(Marker *marker) {
   marker->is_at_rest = marker->owes_events || events->uses.count || events->types.count || events->open_demands.count ||
                        events->sites.count;
   marker->owes_events = false;
+  if (!marker->is_at_rest && reaches_enter_runtime(marker)) return rest(marker);
   if (!marker->is_at_rest && marker->defers) run_deferred(marker);
   return !marker->is_at_rest;
 }

@@ -28,6 +28,7 @@ typedef struct {
   bool keep_operators;  // user-defined ones, once expression trees are used
   bool is_cautious;     // reflection gives sites and not warnings, and sees all that its objects lead to
   bool records_reasons; // for marker_why
+  bool notes_unlikely;  // tags the methods that stay only for reflection on the runtime's types
 } MarkOptions;
 
 // The fold pass should have been made with `inline_constants`.
@@ -64,6 +65,8 @@ typedef enum {
 
 // Call it before the module's substitutions are given. A module that can't be rewritten is always copied.
 void marker_set_module(Marker *marker, Module *module, Action action, uint32_t optimizations);
+// Has the sweep leave placeholders in a module, so that its native code can be carried. Call it with the one above.
+void marker_keep_layouts(Marker *marker, Module *module);
 Action marker_action(const Marker *marker, const Module *module);
 
 // ---- Roots. They may be given at any time before the pass is done. `cause` is the script's, for marker_why.

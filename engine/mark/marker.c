@@ -8,6 +8,7 @@ Marker *marker_new(FoldPass *fold_pass, MarkOptions options) {
   Plan *plan = fold_pass->plan;
   *marker = (Marker){.fold_pass = fold_pass, .plan = plan, .program = plan->program, .options = options};
   marker->defers = true;
+  marker->reaches.enters_runtime = !options.notes_unlikely;
   marker->reflection = reflection_new(plan, options.is_cautious);
   fold_pass->hook_context = marker;
   marker->modules = NEW(ModuleMarks, plan->file_count);
@@ -84,6 +85,11 @@ void marker_set_module(Marker *marker, Module *module, Action action, uint32_t o
   fold->plan->is_copied = marks->action != ACTION_LINK;
   fold->is_rewritten &= !fold->plan->is_copied;
   fold->lends_constants &= fold->is_rewritten && optimizations & OPTIMIZE_CONSTANTS;
+}
+
+void marker_keep_layouts(Marker *marker, Module *module) {
+  ModuleFold *fold = fold_module(marker->fold_pass, module);
+  if (!fold->is_ready) fold->plan->keeps_layouts = true;
 }
 
 Action marker_action(const Marker *marker, const Module *module) {

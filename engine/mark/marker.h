@@ -78,6 +78,7 @@ typedef struct {
   uint32_t *searched;                   // by method: how many watches its body has been searched for
   UseEvents uses;                       // found by the last search
   uint64_t *held;    // by row_place: a type that reflection can get hold of, or a row that has led to its types
+  uint64_t *likely;  // by method: those that were kept before reflection reached into the runtime
   uint32_t *reached; // by type: the reaches that it last had its members kept for
 } ModuleMarks;
 
@@ -190,6 +191,7 @@ typedef struct {
   Map named;                     // by the hash of a name: the cause above the kinds
   uint32_t generation;           // grows with each of those
   bool holds_every_type, has_changed;
+  bool enters_runtime, has_noted_likely;
 } Reaches;
 
 struct Marker {
@@ -306,6 +308,8 @@ void demands_follow(Marker *marker);
 void reaches_follow(Marker *marker);
 // A module names a type in text, as an attribute or Type.GetType does, and so with no TypeRef.
 void reaches_note_name(Marker *marker, const Module *user, Item type);
+// Lets the reaches into the runtime, once all else is at rest. False if they already were.
+bool reaches_enter_runtime(Marker *marker);
 void reaches_collect_sites(Marker *marker);
 void views_follow(Marker *marker);
 void watches_collect(Marker *marker);
@@ -380,6 +384,8 @@ void interop_mark_marshaler(Marker *marker, Item parent);
 void interop_mark_indirect(Marker *marker, Module *module, Bytes signature);
 void typemaps_index_module(Marker *marker, Module *module);
 void resources_index_module(Marker *marker, Module *module);
+void placeholders_follow_module(Marker *marker, Module *module);
+void placeholders_follow_type(Marker *marker, Item type);
 void arrays_follow_call(Marker *marker, Item method);
 void arrays_follow_element(Marker *marker, Item type);
 // `instance` is a MethodSpec that the body uses. This runs on the workers.
@@ -387,4 +393,6 @@ void views_gather(const Marker *marker, const IlFlowgraph *sketch, Token instanc
                   WorkerOutput *output);
 
 bool sweep_program(Marker *marker, Error *error);
+// Tags the unused fields and types that must stay, and strips them.
+void placeholders_make(const ModuleMarks *marks, ModulePlan *plan);
 void retarget_module(Marker *marker, const ModuleMarks *marks, ModulePlan *plan, Arena *scratch);

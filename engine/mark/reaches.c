@@ -169,6 +169,7 @@ static void reach_type(Marker *marker, ModuleMarks *marks, Token token, bool of_
 static void reach_module(Marker *marker, ModuleMarks *marks) {
   Module *module = marks->module;
   bool of_runtime = is_runtime(marker, module);
+  if (of_runtime && !marker->reaches.enters_runtime) return;
   if (!marks->reached) marks->reached = NEW(uint32_t, module->row_counts[TABLE_TYPEDEF] + 1);
   FOR_EACH_ROW (reference, module_rows(module, TABLE_TYPEREF))
     if (!of_runtime && row_bits(marks, reference) & KEPT && take(marker, (Item){module, reference})) {
@@ -189,6 +190,23 @@ void reaches_follow(Marker *marker) {
     for (uint32_t i = 0; i < marker->plan->file_count; i++)
       if (marker->modules[i].module) reach_module(marker, &marker->modules[i]);
   } while (reaches->has_changed && !marker->queue.count);
+}
+
+static void note_likely(ModuleMarks *marks) {
+  marks->likely = NEW(uint64_t, BITSET_WORDS(marks->module->row_counts[TABLE_METHOD]));
+  FOR_EACH_ROW (method, module_rows(marks->module, TABLE_METHOD))
+    if (row_bits(marks, method) & KEPT && (row_bits(marks, method) & BODY || !il_has_body(marks->module, method)))
+      bitset_add(marks->likely, token_row(method));
+}
+
+// Programs reflect on their own types, and seldom on the runtime's. So what only that keeps is unlikely to run.
+bool reaches_enter_runtime(Marker *marker) {
+  Reaches *reaches = &marker->reaches;
+  if (reaches->enters_runtime || !reaches->generation) return false;
+  for (uint32_t i = 0; i < marker->plan->file_count; i++)
+    if (marker->modules[i].module) note_likely(&marker->modules[i]);
+  reaches->enters_runtime = reaches->has_noted_likely = true;
+  return true;
 }
 
 static int by_place(const void *left, const void *right) {

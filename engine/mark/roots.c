@@ -78,6 +78,7 @@ void roots_follow_module(Marker *marker, Module *module) {
   }
   FOR_EACH_ROW (file, module_rows(module, TABLE_FILE))
     mark(marker, module_row(resolve_scope(module, file)), KEPT, "is made of");
+  placeholders_follow_module(marker, module);
   typemaps_index_module(marker, module);
   resources_index_module(marker, module);
 }

@@ -48,6 +48,7 @@ void marks_free_work(ModuleMarks *marks) {
 void marks_free(ModuleMarks *marks) {
   free(marks->bits[0]);
   free(marks->marked_signatures);
+  free(marks->likely);
   VECTOR_FREE(marks->renamed_attributes);
 }
 

@@ -1,6 +1,7 @@
 // Writes the marks into the plan: what is not kept is removed, and what can never run is cut down.
 #include "mark/marker.h"
 
+#include "base/bitset.h"
 #include "fold/stub.h"
 
 enum { METHODS_PER_GRAIN = 8 };
@@ -71,6 +72,19 @@ static void strip_security(ModulePlan *plan) {
   }
 }
 
+static void tag_for_native_code(const Marker *marker, const ModuleMarks *marks, ModulePlan *plan) {
+  FOR_EACH_ROW (type, module_rows(plan->module, TABLE_TYPEDEF)) {
+    if (!(row_bits(marks, type) & KEPT)) continue;
+    Token constructor = types_default_constructor((Item){plan->module, type}).token;
+    if (!(row_bits(marks, type) & IMPLEMENTS)) plan_tag(plan, type, ROW_IS_NO_ARGUMENT);
+    if (constructor && !(row_bits(marks, constructor) & KEPT)) plan_tag(plan, type, ROW_LOST_CONSTRUCTOR);
+  }
+  FOR_EACH_ROW (method, module_rows(plan->module, TABLE_METHOD))
+    if (marker->reaches.has_noted_likely && row_bits(marks, method) & KEPT &&
+        !(marks->likely && bitset_has(marks->likely, token_row(method))))
+      plan_tag(plan, method, ROW_IS_UNLIKELY);
+}
+
 static void sweep_module(void *context, uint32_t index, Worker *worker) {
   static const Table swept[] = {TABLE_TYPEDEF,       TABLE_FIELD,      TABLE_METHOD,    TABLE_PROPERTY,    TABLE_EVENT,
                                 TABLE_INTERFACEIMPL, TABLE_METHODIMPL, TABLE_ATTRIBUTE, TABLE_EXPORTEDTYPE};
@@ -83,9 +97,14 @@ static void sweep_module(void *context, uint32_t index, Worker *worker) {
   plan->is_used = true;
   if (marks->action != ACTION_LINK) return;
   plan->changed = plan->drops_unused_assembly_refs = true;
+  if (plan->keeps_layouts) {
+    placeholders_make(marks, plan);
+    tag_for_native_code(marker, marks, plan);
+  }
   for (size_t i = 0; i < COUNT_OF(swept); i++)
     FOR_EACH_ROW (row, module_rows(module, swept[i]))
-      if (!(marks->bits[swept[i]][token_row(row)] & KEPT) && row != token_make(TABLE_TYPEDEF, 1))
+      if (!(marks->bits[swept[i]][token_row(row)] & KEPT) && row != token_make(TABLE_TYPEDEF, 1) &&
+          !(plan_tags(plan, row) & ROW_IS_PLACEHOLDER))
         plan_remove(plan, row);
   if (marker->options.strip_security) strip_security(plan);
   if (sweep_methods(marker, marks, plan, &worker->scratch, &sweep->errors[index]))

@@ -156,6 +156,7 @@ static void follow_kept(Marker *marker, Item type) {
   if (marker->modules[module->index].is_library) follow_library_type(marker, type);
   if (marker->expression_type.module) index_operators(marker, type);
   mark_added_stores(marker, type);
+  placeholders_follow_type(marker, type);
   inherit_hierarchy(marker, type, base);
   FOR_EACH_ROW (row, module_rows_of(module, INTERFACEIMPL_CLASS, type.token)) {
     inherit_hierarchy(marker, type, module_token(module, INTERFACEIMPL_INTERFACE, row));

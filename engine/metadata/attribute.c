@@ -34,6 +34,12 @@ Token attribute_find(const Module *module, Token parent, const char *space, cons
   return 0;
 }
 
+bool attribute_marks_intrinsic(Item method) {
+  for (Token token = method.token; token; token = module_owner(method.module, token))
+    if (attribute_find(method.module, token, "System.Runtime.CompilerServices", "IntrinsicAttribute")) return true;
+  return false;
+}
+
 static Bytes read_text(Cursor *cursor) {
   if (cursor_peek(cursor) != NULL_STRING) return cursor_blob(cursor);
   cursor_u8(cursor);

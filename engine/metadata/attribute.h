@@ -30,6 +30,8 @@ Token attribute_type(const Module *module, Token attribute);
 bool attribute_is(const Module *module, Token attribute, const char *space, const char *name);
 // The first CustomAttribute row of that type on `parent`, or 0.
 Token attribute_find(const Module *module, Token parent, const char *space, const char *name);
+// The runtime gives such a method another body. Most are marked only on a type around them.
+bool attribute_marks_intrinsic(Item method);
 
 // False when the blob is malformed, or holds an enum that does not resolve, whose size is then unknown.
 bool attribute_decode(Module *module, Token attribute, Arena *arena, AttributeArguments *arguments);

@@ -76,13 +76,14 @@ void sparse_block(SparseArray *array, uint32_t index, const uint8_t *elements[SP
 }
 
 HashWalk hash_walk(Bytes section) {
-  HashWalk walk = {section, {0}};
+  HashWalk walk = {.section = section};
   if (!section.size) return walk;
   Bytes body = bytes_from(section, 1);
   uint32_t width = section.data[0] & 3, bucket_bits = section.data[0] >> 2;
   bool failed = bucket_bits > 31;
   uint32_t start = read_offset(body, width, 0, &failed);
   uint32_t end = failed ? 0 : read_offset(body, width, (size_t)1 << bucket_bits, &failed);
+  walk.bucket_bits = failed ? 0 : bucket_bits;
   walk.items = cursor_over(bytes_slice(body, start, end - start));
   if (failed || !walk.items.at) cursor_fail(&walk.items);
   return walk;
@@ -90,6 +91,7 @@ HashWalk hash_walk(Bytes section) {
 
 bool hash_next(HashWalk *walk, Cursor *entry) {
   if (!cursor_left(&walk->items)) return false;
+  walk->item = walk->items.at;
   cursor_u8(&walk->items); // part of the hash
   const uint8_t *from = walk->items.at;
   uint32_t value = cursor_varint(&walk->items);
@@ -98,4 +100,13 @@ bool hash_next(HashWalk *walk, Cursor *entry) {
   int spare = walk->items.at - from > 4 ? 0 : 32 - 7 * (int)(walk->items.at - from);
   *entry = cursor_at(walk->section, (size_t)(from - walk->section.data + ((int32_t)(value << spare) >> spare)));
   return !entry->failed || cursor_fail(&walk->items);
+}
+
+uint32_t hash_key(HashWalk *walk) {
+  Bytes body = bytes_from(walk->section, 1);
+  bool failed = false;
+  while ((walk->bucket + 1) >> walk->bucket_bits == 0 &&
+         read_offset(body, walk->section.data[0] & 3, walk->bucket + 1, &failed) <= (size_t)(walk->item - body.data))
+    walk->bucket++;
+  return walk->bucket << 8 | *walk->item;
 }

@@ -84,7 +84,12 @@ void sparse_block(SparseArray *array, uint32_t index, const uint8_t *elements[SP
 typedef struct {
   Bytes section;
   Cursor items;
+  uint32_t bucket_bits;
+  uint32_t bucket;     // the last that hash_key found
+  const uint8_t *item; // of the entry that was given last
 } HashWalk;
 
 HashWalk hash_walk(Bytes section);
 bool hash_next(HashWalk *walk, Cursor *entry);
+// What the table keeps of that entry's hash: its bucket, above a byte.
+uint32_t hash_key(HashWalk *walk);

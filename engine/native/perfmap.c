@@ -18,19 +18,29 @@ static int compare_names(const void *left, const void *right) {
   return COMPARE(toupper(*a), toupper(*b));
 }
 
+static uint32_t architecture_of(R2rTarget target) {
+  return target.machine == PE_MACHINE_ARM64 ? PERFMAP_ARM64 : PERFMAP_X64;
+}
+
+void perfmap_sign(Bytes mvids, R2rTarget target, uint8_t *signature) {
+  Buffer text = {0};
+  buffer_append(&text, mvids);
+  buffer_u32(&text, target.system);
+  buffer_u32(&text, architecture_of(target));
+  buffer_u32(&text, PERFMAP_DEFAULT_ABI);
+  MD5(text.data, text.size, signature);
+  buffer_free(&text);
+}
+
 PerfMapHeader perfmap_header(const R2rImage *image) {
-  PerfMapHeader header = {.system = image->target.system, .abi = PERFMAP_DEFAULT_ABI};
-  header.architecture = image->target.machine == PE_MACHINE_ARM64 ? PERFMAP_ARM64 : PERFMAP_X64;
+  PerfMapHeader header = {.system = image->target.system, architecture_of(image->target), PERFMAP_DEFAULT_ABI};
   VECTOR(Module *) modules = {0};
   FOR_EACH (component, image->components) VECTOR_PUSH(modules, component->module);
   VECTOR_SORT(modules, compare_names);
-  Buffer text = {0};
-  FOR_EACH (module, modules) buffer_append(&text, module_guid(*module, MODULE_MVID, 1));
-  buffer_u32(&text, header.system);
-  buffer_u32(&text, header.architecture);
-  buffer_u32(&text, header.abi);
-  MD5(text.data, text.size, header.signature);
-  buffer_free(&text);
+  Buffer mvids = {0};
+  FOR_EACH (module, modules) buffer_append(&mvids, module_guid(*module, MODULE_MVID, 1));
+  perfmap_sign(buffer_view(&mvids), image->target, header.signature);
+  buffer_free(&mvids);
   VECTOR_FREE(modules);
   return header;
 }

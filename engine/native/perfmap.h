@@ -16,6 +16,8 @@ typedef struct {
   uint32_t version;
 } PerfMapRecord;
 
+// The signature of an image that was compiled from assemblies with these MVIDs.
+void perfmap_sign(Bytes mvids, R2rTarget target, uint8_t *signature);
 PerfMapHeader perfmap_header(const R2rImage *image);
 PerfMapRecord perfmap_record(const R2rImage *image);
 // Appends a body's name. False when an assembly that it needs is not at hand.

@@ -4,7 +4,6 @@
 #include "os/file.h"
 #include "pe/apphost.h"
 
-enum { MAJOR_OF_NET_8 = 9, MAJOR_OF_NET_9 = 10, MAJOR_OF_NET_10 = 16 };
 enum { COMPONENT_SIZE = 16, FIRST_MANIFEST_REFERENCE = 2 };
 
 bool r2r_malformed(const R2rImage *image, const void *at, const char *part, Error *error) {
@@ -58,8 +57,8 @@ Module *r2r_module(const R2rImage *image, uint32_t index) {
 
 // GC information does not state its own version, which follows from the image's.
 static uint32_t gc_info_version(uint16_t major, uint16_t minor) {
-  if (major == MAJOR_OF_NET_10) return 4;
-  return major == MAJOR_OF_NET_9 || minor >= 2 ? 3 : 2;
+  if (major == R2R_MAJOR_OF_NET_10) return 4;
+  return major == R2R_MAJOR_OF_NET_9 || minor >= 2 ? 3 : 2;
 }
 
 static bool read_header(R2rImage *image, Error *error) {
@@ -68,7 +67,7 @@ static bool read_header(R2rImage *image, Error *error) {
   image->target = r2r_target(&image->pe);
   uint16_t major = image->header.major;
   if (!image->header.present) return error_at(error, path, NO_OFFSET, "not a ReadyToRun image: it has no native code");
-  if (major != MAJOR_OF_NET_8 && major != MAJOR_OF_NET_9 && major != MAJOR_OF_NET_10)
+  if (!r2r_is_known_version(image->header))
     return error_at(error, path, NO_OFFSET,
                     "ReadyToRun major version %u is not supported, only 9, 10 and 16 (.NET 8, 9 and 10)", major);
   if (image->target.machine != PE_MACHINE_AMD64 && image->target.machine != PE_MACHINE_ARM64)

@@ -80,11 +80,19 @@ bool r2r_malformed(const R2rImage *image, const void *at, const char *part, Erro
 // Fills `bodies`, and checks that their code is in order.
 bool r2r_list_bodies(R2rImage *image, Error *error);
 CodeBody r2r_body(const R2rImage *image, uint32_t body);
+// In an image whose signatures name no other module: the MethodDef that a body is of, or 0 if that is not plain.
+Token r2r_own_method(const R2rImage *image, uint32_t body);
+// A runtime function's code, and its unwind data up to the address of its exception handler.
+PeRange r2r_function(const R2rImage *image, uint32_t function);
+uint32_t r2r_unwind_rva(const R2rImage *image, uint32_t function);
+uint32_t r2r_unwind_size(const R2rImage *image, uint32_t function);
 // Walks a body's parts, from a zeroed one.
 bool r2r_next_part(const R2rImage *image, uint32_t body, R2rPart *part);
 // What follows the unwind data of a body's first row.
 Bytes r2r_gc_info(const R2rImage *image, uint32_t body);
 
+// A body's bounds and the places of its variables, as they are stored. Null when it has none, or they are malformed.
+Bytes r2r_debug_info(const R2rImage *image, uint32_t body);
 // Fills `bounds` with a body's stored bounds. `*recorded` is false when it has no debug info.
 bool r2r_read_bounds(R2rImage *image, uint32_t body, bool *recorded, Error *error);
 bool r2r_fill(R2rImage *image, uint32_t body, McBuilder *builder, Error *error);

@@ -17,14 +17,14 @@ static const uint8_t *row_of(const R2rImage *image, uint32_t function) {
 
 static uint32_t start_of(const R2rImage *image, uint32_t function) { return load_u32(row_of(image, function)); }
 
-static uint32_t unwind_of(const R2rImage *image, uint32_t function) {
+uint32_t r2r_unwind_rva(const R2rImage *image, uint32_t function) {
   return load_u32(row_of(image, function) + image->function_size - sizeof(uint32_t));
 }
 
 // On arm64 the length is in the unwind data, or in the place of its address when that is packed.
 static inline uint32_t end_of(const R2rImage *image, uint32_t function) {
   if (image->function_size == X64_ROW) return load_u32(row_of(image, function) + sizeof(uint32_t));
-  uint32_t unwind = unwind_of(image, function);
+  uint32_t unwind = r2r_unwind_rva(image, function);
   Cursor data = cursor_over(pe_bytes_from(&image->pe, unwind));
   return start_of(image, function) + 4 * (unwind & 3 ? unwind >> 2 & 0x7FF : cursor_u32(&data) & 0x3FFFF);
 }
@@ -38,11 +38,22 @@ static uint32_t arm64_code_words(Cursor *cursor) {
   return counts >> 16 & 0xFF;
 }
 
-Bytes r2r_gc_info(const R2rImage *image, uint32_t body) {
-  Cursor cursor = cursor_over(pe_bytes_from(&image->pe, unwind_of(image, image->bodies.items[body].function)));
+PeRange r2r_function(const R2rImage *image, uint32_t function) {
+  return (PeRange){start_of(image, function), end_of(image, function) - start_of(image, function)};
+}
+
+uint32_t r2r_unwind_size(const R2rImage *image, uint32_t function) {
+  Bytes data = pe_bytes_from(&image->pe, r2r_unwind_rva(image, function));
+  Cursor cursor = cursor_over(data);
   uint32_t words =
       image->function_size == X64_ROW ? ((cursor_u32(&cursor) >> 16 & 0xFF) + 1) / 2 : arm64_code_words(&cursor);
-  cursor_skip(&cursor, 4 * words + PERSONALITY_SIZE);
+  return (uint32_t)(data.size - cursor_left(&cursor)) + 4 * words;
+}
+
+Bytes r2r_gc_info(const R2rImage *image, uint32_t body) {
+  uint32_t function = image->bodies.items[body].function;
+  Cursor cursor = cursor_over(pe_bytes_from(&image->pe, r2r_unwind_rva(image, function)));
+  cursor_skip(&cursor, r2r_unwind_size(image, function) + PERSONALITY_SIZE);
   return cursor_rest(&cursor);
 }
 
@@ -89,7 +100,7 @@ CodeBody r2r_body(const R2rImage *image, uint32_t index) {
 // The cold part of a method's main code, and each later piece of a long one, has unwind data that says so.
 static bool continues_another(const R2rImage *image, uint32_t function) {
   enum { X64_CHAINED = 0x20, ARM64_END_CHAINED = 0xE5 };
-  Cursor cursor = cursor_over(pe_bytes_from(&image->pe, unwind_of(image, function)));
+  Cursor cursor = cursor_over(pe_bytes_from(&image->pe, r2r_unwind_rva(image, function)));
   if (image->function_size == X64_ROW) return cursor_u8(&cursor) & X64_CHAINED;
   arm64_code_words(&cursor);
   return cursor_u8(&cursor) == ARM64_END_CHAINED;

@@ -32,6 +32,24 @@ static bool read_packed_bounds(R2rImage *image, Nibbles *nibbles) {
   return !bits.failed;
 }
 
+// An element starts with how far behind it the data lies that it shares, or with 0 and its own.
+static Cursor follow_sharing(const SparseArray *array, Cursor element) {
+  const uint8_t *start = element.at;
+  uint32_t distance = cursor_varint(&element);
+  return distance ? cursor_behind(array->body, start, distance) : element;
+}
+
+Bytes r2r_debug_info(const R2rImage *image, uint32_t body) {
+  SparseArray array = image->debug_info;
+  Cursor element;
+  if (!sparse_find(&array, image->bodies.items[body].function, &element)) return (Bytes){0};
+  Nibbles sizes = {follow_sharing(&array, element), 0};
+  const uint8_t *start = sizes.cursor.at;
+  size_t bounds = nibbles_next(&sizes);
+  cursor_skip(&sizes.cursor, bounds + nibbles_next(&sizes));
+  return sizes.cursor.failed ? (Bytes){0} : (Bytes){start, (size_t)(sizes.cursor.at - start)};
+}
+
 bool r2r_read_bounds(R2rImage *image, uint32_t body, bool *recorded, Error *error) {
   SparseArray array = image->debug_info;
   Cursor cursor;
@@ -39,8 +57,7 @@ bool r2r_read_bounds(R2rImage *image, uint32_t body, bool *recorded, Error *erro
   *recorded = sparse_find(&array, image->bodies.items[body].function, &cursor);
   if (!*recorded) return !array.failed || r2r_malformed(image, array.body.data, "debug info", error);
   const uint8_t *element = cursor.at;
-  uint32_t shared = cursor_varint(&cursor);
-  Nibbles sizes = {shared ? cursor_behind(array.body, element, shared) : cursor, 0};
+  Nibbles sizes = {follow_sharing(&array, cursor), 0};
   uint32_t size = nibbles_next(&sizes);
   nibbles_next(&sizes); // of the variables' locations
   Nibbles bounds = {cursor_over(cursor_bytes(&sizes.cursor, size)), 0};

@@ -3,8 +3,6 @@
 #include "metadata/names.h"
 #include "metadata/resolve.h"
 
-enum { ELEMENT_CANON = 0x3E, ELEMENT_MODULE = 0x3F };
-enum { HAS_ARGUMENTS = 0x04, IS_MEMBERREF = 0x10, HAS_CONSTRAINT = 0x20, HAS_OWNER = 0x40, HAS_MODULE = 0x80 };
 enum { FIXUP_HAS_MODULE = 0x80 };
 
 static void skip_types(Cursor *cursor, uint64_t count, uint32_t depth) {
@@ -42,6 +40,17 @@ void r2r_skip_method(Cursor *cursor) {
   cursor_compressed(cursor);
   if (flags & HAS_ARGUMENTS) skip_types(cursor, cursor_compressed(cursor), 0);
   if (flags & HAS_CONSTRAINT) skip_types(cursor, 1, 0);
+}
+
+Token r2r_own_method(const R2rImage *image, uint32_t index) {
+  const R2rBody *body = &image->bodies.items[index];
+  if (body->component != R2R_INSTANCE) return token_make(TABLE_METHOD, body->method);
+  Cursor cursor = cursor_over(bytes_from(image->instances, body->method));
+  uint32_t flags = cursor_compressed(&cursor);
+  if (flags & HAS_OWNER) skip_types(&cursor, 1, 0);
+  uint32_t row = cursor_compressed(&cursor);
+  bool is_own = !(flags & (HAS_MODULE | IS_MEMBERREF)) && row - 1 < image->module->row_counts[TABLE_METHOD];
+  return is_own ? token_make(TABLE_METHOD, row) : 0;
 }
 
 // The pointer lasts until the next call.

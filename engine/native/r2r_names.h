@@ -3,6 +3,7 @@
 #pragma once
 
 #include "native/r2r.h"
+#include "native/r2r_signature.h"
 #include "profile/intern.h"
 #include "profile/locate.h"
 
@@ -31,9 +32,6 @@ void r2r_skip_method(Cursor *cursor);
 Id r2r_read_type(R2rNames *names, Module *context, Cursor *cursor);
 R2rMethod r2r_read_method(R2rNames *names, Module *context, Cursor *cursor);
 R2rMethod r2r_method_of_body(R2rNames *names, uint32_t body);
-
-// The layout of READYTORUN_IMPORT_SECTION.
-enum { R2R_IMPORT_TABLE_SIZE = 20, R2R_IMPORT_CELL_SIZE_AT = 11, R2R_IMPORT_SIGNATURES_AT = 12 };
 
 // What an import cell refers to: the rest of its signature, after the kind of fixup.
 typedef struct {

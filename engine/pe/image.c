@@ -13,13 +13,15 @@ static uint64_t read_word(const PeImage *image, Cursor *cursor) {
 
 // II.25.2.3
 static bool read_optional_header(PeImage *image, Bytes bytes, Error *error) {
-  enum { MAGIC_TO_SUBSYSTEM_VERSION = 46, VERSION_TO_SUBSYSTEM = 16 };
+  enum { MAGIC_TO_BASE_64 = 22, MAGIC_TO_BASE_32 = 26, BASE_TO_SUBSYSTEM_VERSION = 16, VERSION_TO_SUBSYSTEM = 16 };
   Cursor header = cursor_over(bytes);
   uint16_t magic = cursor_u16(&header);
   if (magic != PE_MAGIC_32 && magic != PE_MAGIC_64)
     return error_at(error, image->path, pe_offset_of(image, bytes.data), "the PE header is neither PE32 nor PE32+");
   image->is_64 = magic == PE_MAGIC_64;
-  cursor_skip(&header, MAGIC_TO_SUBSYSTEM_VERSION);
+  cursor_skip(&header, image->is_64 ? MAGIC_TO_BASE_64 : MAGIC_TO_BASE_32);
+  image->base = read_word(image, &header);
+  cursor_skip(&header, BASE_TO_SUBSYSTEM_VERSION);
   image->subsystem_version = cursor_u32(&header);
   cursor_skip(&header, VERSION_TO_SUBSYSTEM);
   image->subsystem = cursor_u16(&header);

@@ -17,12 +17,15 @@ enum {
 
 enum { PE_MACHINE_I386 = 0x14C, PE_MACHINE_AMD64 = 0x8664, PE_MACHINE_ARM64 = 0xAA64, PE_MACHINE_ARM = 0x1C4 };
 enum { PE_FILE_EXECUTABLE = 0x2, PE_FILE_LARGE_ADDRESS = 0x20, PE_FILE_DLL = 0x2000 };
+// A block of relocations is for one page. An entry has its kind above its place there.
+enum { PE_PAGE_SIZE = 0x1000, PE_RELOCATION_HEADER_SIZE = 8, PE_RELOCATION_32 = 3, PE_RELOCATION_64 = 10 };
 #define PE_SECTION_WRITABLE 0x80000000U
 
 enum {
   PE_EXPORTS = 0,
   PE_IMPORTS = 1,
   PE_RESOURCES = 2,
+  PE_EXCEPTIONS = 3,
   PE_CERTIFICATES = 4,
   PE_RELOCATIONS = 5,
   PE_DEBUG = 6,
@@ -59,7 +62,7 @@ typedef struct {
   bool is_64;
   uint16_t machine, characteristics, subsystem, dll_characteristics;
   uint32_t subsystem_version;
-  uint64_t stack_reserve, stack_commit, heap_reserve, heap_commit;
+  uint64_t base, stack_reserve, stack_commit, heap_reserve, heap_commit;
   PeRange directories[PE_DIRECTORY_COUNT];
   uint32_t section_count;
   Bytes section_headers;

@@ -3,8 +3,6 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 
-enum { MAGIC = 0x00525452 /* "RTR" */, SECTION_SIZE = 12 };
-
 static uint32_t u32_at(const PeImage *image, uint32_t rva) {
   Cursor cursor = cursor_over(pe_bytes_from(image, rva));
   return cursor_u32(&cursor);
@@ -26,7 +24,7 @@ static uint32_t exported_header(const PeImage *image) {
 
 static ReadyToRun read_sections(Cursor *cursor, ReadyToRun header) {
   header.flags = cursor_u32(cursor);
-  header.sections = cursor_bytes(cursor, (size_t)cursor_u32(cursor) * SECTION_SIZE);
+  header.sections = cursor_bytes(cursor, (size_t)cursor_u32(cursor) * R2R_SECTION_ROW_SIZE);
   return header.present && !cursor->failed ? header : (ReadyToRun){0};
 }
 
@@ -35,7 +33,7 @@ ReadyToRun r2r_header(const PeImage *image) {
   if (!rva && !pe_is_managed(image)) rva = exported_header(image);
   if (!rva) return (ReadyToRun){0};
   Cursor cursor = cursor_over(pe_bytes_from(image, rva));
-  ReadyToRun header = {.present = cursor_u32(&cursor) == MAGIC};
+  ReadyToRun header = {.present = cursor_u32(&cursor) == R2R_MAGIC};
   header.major = cursor_u16(&cursor);
   header.minor = cursor_u16(&cursor);
   return read_sections(&cursor, header);

@@ -3,13 +3,18 @@
 
 #include "pe/image.h"
 
+enum { R2R_MAGIC = 0x00525452 /* "RTR" */, R2R_SECTION_ROW_SIZE = 12 };
+enum { R2R_MAJOR_OF_NET_8 = 9, R2R_MAJOR_OF_NET_9 = 10, R2R_MAJOR_OF_NET_10 = 16 };
 enum { R2R_PLATFORM_NEUTRAL = 0x1, R2R_COMPONENT = 0x20, R2R_MULTIMODULE_BUBBLE = 0x40 };
 
 enum {
   R2R_SECTION_IMPORTS = 101,
   R2R_SECTION_FUNCTIONS = 102,
   R2R_SECTION_ENTRY_POINTS = 103,
+  R2R_SECTION_EXCEPTIONS = 104,
   R2R_SECTION_DEBUG_INFO = 105,
+  R2R_SECTION_THUNKS = 106,
+  R2R_SECTION_TYPES = 108,
   R2R_SECTION_INSTANCES = 109,
   R2R_SECTION_MANIFEST = 112,
   R2R_SECTION_INLINING = 114,
@@ -35,6 +40,11 @@ typedef struct {
   uint16_t machine;
   R2rSystem system;
 } R2rTarget;
+
+static inline bool r2r_is_known_version(ReadyToRun header) {
+  return header.major == R2R_MAJOR_OF_NET_8 || header.major == R2R_MAJOR_OF_NET_9 ||
+         header.major == R2R_MAJOR_OF_NET_10;
+}
 
 // Of an assembly or a composite image.
 ReadyToRun r2r_header(const PeImage *image);

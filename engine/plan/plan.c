@@ -149,6 +149,15 @@ bool plan_is_removed(const ModulePlan *plan, Token token) {
   return removed && bitset_has(removed, token_row(token));
 }
 
+void plan_tag(ModulePlan *plan, Token token, uint32_t tags) {
+  uint8_t **table = &plan->tags[token_table(token)];
+  if (!*table) *table = plan_allocate(plan, plan->module->row_counts[token_table(token)] + 1);
+  (*table)[token_row(token)] |= (uint8_t)tags;
+  if (!(tags & ROW_IS_RULED)) return;
+  plan->ruled_count++;
+  plan->has_ruled_fields |= token_table(token) == TABLE_FIELD;
+}
+
 uint32_t plan_add_string(ModulePlan *plan, const char *text) {
   COUNT_CALL(plan->module->counters, plan_add_string);
   size_t offset = plan->module->strings.size + plan->strings.size;

@@ -15,13 +15,26 @@ typedef struct {
   Bytes data;  // a ManifestResource's contents, or a FieldRVA's
 } AddedRow;
 
+// What the passes tell of a definition, for the sake of the native code that was compiled from it.
+enum {
+  ROW_IS_PLACEHOLDER = 0x01,   // a field or a type that stays only for the room that it takes
+  ROW_IS_RULED = 0x02,         // a method or a field that a rule gave another meaning
+  ROW_IS_UNLIKELY = 0x04,      // a method that stays only because reflection might reach it
+  ROW_IS_NO_ARGUMENT = 0x08,   // a type that no kept generic is instantiated over, so it may have lost interfaces
+  ROW_LOST_CONSTRUCTOR = 0x10, // a type without the constructor that a new() constraint needs
+};
+
 typedef struct {
   Module *module;
   atomic_bool changed; // from the file, be it by the edits that the module already had
   bool is_copied;      // its bytes ship as they are, so nothing may edit it
   bool is_used;        // see plan_deletes
   bool drops_unused_assembly_refs;
+  bool keeps_layouts; // a sweep leaves placeholders, so that no field moves
+  bool has_ruled_fields;
+  uint32_t ruled_count;
   Token entry_point;
+  uint8_t *tags[TABLE_COUNT];     // by row; null until a row has one
   uint64_t *removed[TABLE_COUNT]; // bits by row; null until a row is removed
   VECTOR(AddedRow) added[TABLE_COUNT];
   Map cells;
@@ -85,6 +98,13 @@ const AddedRow *plan_added_row(const ModulePlan *plan, Token token);
 // Rows that describe it (attributes, parameters, a type's members) go with it.
 void plan_remove(ModulePlan *plan, Token token);
 bool plan_is_removed(const ModulePlan *plan, Token token);
+
+// For the module's own rows.
+void plan_tag(ModulePlan *plan, Token token, uint32_t tags);
+static inline uint32_t plan_tags(const ModulePlan *plan, Token token) {
+  const uint8_t *tags = module_has(plan->module, token) ? plan->tags[token_table(token)] : NULL;
+  return tags ? tags[token_row(token)] : 0;
+}
 
 uint32_t plan_add_string(ModulePlan *plan, const char *text);
 uint32_t plan_add_blob(ModulePlan *plan, Bytes blob);

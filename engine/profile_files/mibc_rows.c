@@ -144,7 +144,7 @@ bool mibc_rows_finish(MibcRows *rows, Buffer *assembly, Error *error) {
   Arena scratch = {0};
   Emitted emitted = {0};
   bool written = rows->obstacle ? error_at(error, module->path, NO_OFFSET, "cannot be written: %s", rows->obstacle)
-                                : emit_module(rows->module, NULL, NULL, &scratch, &emitted, error);
+                                : emit_module(rows->module, (EmitOptions){0}, &scratch, &emitted, error);
   buffer_append(assembly, buffer_view(&emitted.image));
   emitted_free(&emitted);
   arena_free(&scratch);

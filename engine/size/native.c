@@ -3,8 +3,7 @@
 
 #include "native/r2r_names.h"
 
-// readytorun-format.md, "READYTORUN_SECTION"
-enum { SECTION_EXCEPTIONS = 104, SECTION_THUNKS = 106, SECTION_ROW_SIZE = 12, SECTION_LIMIT = 64 };
+enum { SECTION_LIMIT = 64 };
 
 // crossgen2 writes all records of one sort side by side, and no header says where: this finds their extent.
 typedef struct {
@@ -59,12 +58,12 @@ static void claim_tables(Ledger *ledger, const PeImage *image, const R2rImage *c
   Account imports = ledger_part(ledger, "[native imports]", SIZE_OTHER);
   Account lookups = ledger_part(ledger, "[native lookup tables]", SIZE_OTHER);
   Cursor sections = cursor_over(r2r_header(image).sections);
-  for (uint32_t i = 0; i < SECTION_LIMIT && cursor_left(&sections) >= SECTION_ROW_SIZE; i++) {
+  for (uint32_t i = 0; i < SECTION_LIMIT && cursor_left(&sections) >= R2R_SECTION_ROW_SIZE; i++) {
     uint32_t type = cursor_u32(&sections), rva = cursor_u32(&sections), size = cursor_u32(&sections);
-    Account account = type == R2R_SECTION_FUNCTIONS || type == SECTION_EXCEPTIONS ? unwinding
-                      : type == R2R_SECTION_IMPORTS || type == SECTION_THUNKS     ? imports
-                      : type == R2R_SECTION_DEBUG_INFO                            ? debugging
-                                                                                  : lookups;
+    Account account = type == R2R_SECTION_FUNCTIONS || type == R2R_SECTION_EXCEPTIONS ? unwinding
+                      : type == R2R_SECTION_IMPORTS || type == R2R_SECTION_THUNKS     ? imports
+                      : type == R2R_SECTION_DEBUG_INFO                                ? debugging
+                                                                                      : lookups;
     ledger_claim_rest(ledger, account, pe_bytes(image, (PeRange){rva, size}));
   }
   Extent signatures = claim_import_cells(ledger, image, imports), gc_info = {0};

@@ -228,22 +228,23 @@ end
 ---@return table summary
 function Assemblies:write(pass, folder, warn)
   local output = require "pgolua.illink.output"
-  local written, notes, stale =
-    failure.blame(1011, output.write, assert(pass.marking), self, folder, self.options.symbols)
-  local names, files, inputs = {}, {}, {}
+  local written, notes, stale = failure.blame(1011, output.write, pass, self, folder, self.options.symbols)
+  local names, files, inputs, results = {}, {}, {}, {}
   for _, note in ipairs(notes) do
     warn(note)
   end
   for index, entry in ipairs(written) do
     names[index], inputs[index] = entry.name, entry.module.path
-    files[index] = { path = entry.name, action = entry.is_rewritten and "rewritten" or "copied", bytes = entry.size }
-    files[index].bytes_before = entry.module.size
+    files[index] = { path = entry.name, action = entry.is_rewritten and "rewritten" or "copied" }
+    files[index].bytes_before, files[index].bytes = entry.module.size, entry.result.size
+    results[index] = { path = entry.name, result = entry.result }
   end
   if self.options.assembly_list then
     local text = require("pgolua.report.escape").json(names) .. "\n"
     require("pgolua.internal.files.staging").save(self.options.assembly_list, text, inputs)
   end
-  return { files = files, deleted = stale.deleted, not_deleted = stale.warnings }
+  local native = require("pgolua.trim.native_code").summarize(pass.native, results)
+  return { files = files, native = native, deleted = stale.deleted, not_deleted = stale.warnings }
 end
 
 function Assemblies:close()

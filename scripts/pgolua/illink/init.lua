@@ -54,6 +54,8 @@ function illink.settings(command)
     source = require("pgolua.illink.assemblies").new(options),
     mode = "full",
     rules = rules,
+    native = options.native,
+    policies = options.policies,
     features = options.features,
     descriptors = options.files.descriptors,
     substitutions = options.files.substitutions,
@@ -80,7 +82,8 @@ end
 ---@return string
 function illink.describe(command, summary)
   if command.format == "json" then
-    local report = { output = summary.output, files = summary.files, deleted = summary.deleted }
+    local report = { output = summary.output, files = summary.files, native = summary.native }
+    report.deleted = summary.deleted
     return require("pgolua.report.escape").json(report) .. "\n"
   end
   local lines = {}

@@ -19,6 +19,8 @@ local options = {}
 ---@field optimizations {name: string, assembly?: string, is_on: boolean}[] in the order given
 ---@field features table<string, boolean>
 ---@field rules string[]
+---@field native? string
+---@field policies string[]
 ---@field mark pgolua.MarkOptions
 ---@field warnings pgolua.WarningPolicy
 ---@field single_warn table<string, boolean> by assembly; "" for the rest
@@ -159,6 +161,14 @@ end
 
 READERS["--rules"] = function(into, words)
   table.insert(into.rules, words:value())
+end
+
+READERS["--native"] = function(into, words)
+  into.native = words:value()
+end
+
+READERS["--policy"] = function(into, words)
+  table.insert(into.policies, words:value())
 end
 
 READERS["--format"] = function(into, words)
@@ -318,7 +328,7 @@ function options.parse(list)
     files = { descriptors = {}, substitutions = {}, link_attributes = {} },
     action = "link", trim_action = "link", actions = {}, optimizations = {}, features = {}, rules = {},
     mark = { strip_security = true, keep_operators = true }, skip_unresolved = true,
-    warnings = { hidden = {}, fatal = {} }, single_warn = {}, unhonoured = {},
+    warnings = { hidden = {}, fatal = {} }, single_warn = {}, unhonoured = {}, policies = {},
   }
   local words = setmetatable({ list = list, at = 0, option = "" }, Words)
   while words.at < #list do

@@ -1,4 +1,5 @@
 -- Writes ILLink's output folder: the assemblies that are kept, with their symbols, .config files and satellites.
+local NativeCode = require "pgolua.trim.native_code"
 local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
 local paths = require "pgolua.internal.files.paths"
@@ -9,7 +10,7 @@ local output = {}
 ---@field module pgolua.Module
 ---@field name string of its file
 ---@field is_rewritten boolean
----@field size integer
+---@field result pgolua.OutputResult
 
 ---What lies beside some assemblies. One listing of a folder spares several looks for each assembly in it.
 ---@class pgolua.Neighbours
@@ -39,18 +40,18 @@ local function neighbours_in(folder, with_satellites)
 end
 
 ---A copied ReadyToRun image must lose its native code too, if that may hold code of an assembly that changes or goes.
----@param marking pgolua.Marking
+---@param pass pgolua.Pass
 ---@param kept pgolua.Module[]
 ---@return table<pgolua.Module, boolean>
-local function choose_rewritten(marking, kept)
-  local plan, rewritten, copies_native_code = marking.folding.plan, {}, false
+local function choose_rewritten(pass, kept)
+  local plan, rewritten, copies_native_code = pass.folding.plan, {}, false
   for _, module in ipairs(kept) do
-    rewritten[module] = plan:changes(module) and not module.obstacle
+    rewritten[module] = plan:changes(module) and not module.obstacle or NativeCode.rewrites(pass, module)
     copies_native_code = copies_native_code or (not rewritten[module] and module.is_ready_to_run)
   end
   if copies_native_code then
     local changing = {}
-    for module in marking.folding.program:modules() do
+    for module in pass.folding.program:modules() do
       changing[#changing + 1] = rewritten[module] ~= false and module or nil
     end
     for follower in pairs(plan:spread_native_loss(changing)) do
@@ -110,18 +111,19 @@ local function stage(written, neighbours, with_symbols, staging)
   return jobs
 end
 
----@param marking pgolua.Marking
+---@param pass pgolua.Pass
 ---@param assemblies pgolua.Assemblies
 ---@param target string the output folder
 ---@param with_symbols boolean?
 ---@return pgolua.Written[] written sorted by name
 ---@return string[] notes why symbols were dropped
 ---@return pgolua.StaleFiles
-function output.write(marking, assemblies, target, with_symbols)
+function output.write(pass, assemblies, target, with_symbols)
+  local marking = assert(pass.marking)
   local kept, with_satellites = marking:kept_modules(), marking:needs_satellites()
-  local rewritten, written, neighbours = choose_rewritten(marking, kept), {}, {}
+  local rewritten, written, neighbours = choose_rewritten(pass, kept), {}, {}
   for index, module in ipairs(kept) do
-    written[index] = { module = module, name = paths.name(module.path), is_rewritten = rewritten[module], size = 0 }
+    written[index] = { module = module, name = paths.name(module.path), is_rewritten = rewritten[module] }
   end
   table.sort(written, function(a, b)
     return a.name < b.name
@@ -138,7 +140,7 @@ function output.write(marking, assemblies, target, with_symbols)
   for index, result in ipairs(staging:write(marking.folding.plan, jobs)) do
     notes[#notes + 1] = result.warning
     if owners[index] then
-      owners[index].size = result.size
+      owners[index].result = result
     end
   end
   return written, notes, staging:commit { folders = {}, manifest = true }

@@ -193,6 +193,13 @@ function rules.leave_out(name, cost, ...)
   return require("pgolua.rules.leave_out")(name, cost, ...)
 end
 
+---Whether ReadyToRun code stays, unless `--native` says so itself.
+---@param mode "keep"|"none"
+---@return pgolua.Rule
+function rules.native(mode, ...)
+  return require("pgolua.rules.native")(mode, ...)
+end
+
 ---Whether `load` is running a rule file, which may then also serve as a command.
 ---@return boolean
 function rules.are_loading()
@@ -276,7 +283,7 @@ end
 return setmetatable(rules, {
   __index = function(_, name)
     local known = "returns, field, noop, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
-      .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute and leave_out"
+      .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute, leave_out and native"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,
 })

@@ -173,6 +173,7 @@ function Item:attributes(full_name) end
 ---@field culture string
 ---@field is_signed boolean
 ---@field is_ready_to_run boolean
+---@field native_obstacle? string why none of its native code can be carried through a trim
 ---@field composite? string the name of the composite image that holds its native code
 ---@field pdb_path? string as the compiler recorded it
 ---@field obstacle? string why it cannot be rewritten
@@ -413,8 +414,17 @@ function Plan:spread_native_loss(rewritten) end
 ---@field pdb_size integer
 ---@field pdb_hash? string
 ---@field pdb_is_unchanged boolean
----@field native_size integer
+---@field native_size integer the bytes of ReadyToRun code and data that went
+---@field carried_size integer and that stay
+---@field bodies table<string, integer> how many compiled bodies were `kept`, and how many went for each reason
+---@field native_obstacle? string why no native code could be carried
 ---@field warning? string
+
+---From now on `write` carries the ReadyToRun code that is still sound. Call it once the plan is complete.
+---@param profile? pgolua.Profile
+---@param entries? pgolua.Entry[] with a profile: the only methods that keep code, in the order of its layout
+---@return string? obstacle why no image can keep any
+function Plan:carry_native(profile, entries) end
 
 ---Writes on all cores. A file gets the mode of its source. An error leaves some of the files written.
 ---@param outputs pgolua.Output[]

@@ -22,6 +22,7 @@ local FoldPass = {}
 ---@field used_attributes_only? boolean
 ---@field keep_operators? boolean user-defined ones, once expression trees are used
 ---@field is_cautious? boolean reflection gives sites and not warnings
+---@field notes_unlikely? boolean what stays only for reflection on the runtime's types is to keep no native code
 ---@field records_reasons? boolean for `why`
 
 ---Makes this fold pass a marking one. It should have `inline_constants`, and closes with the marker.
@@ -52,6 +53,10 @@ local Marker = {}
 ---@param action pgolua.Action
 ---@param disabled? pgolua.Disabled
 function Marker:set_module(module, action, disabled) end
+
+---Has unused fields stay as placeholders, which carried native code needs. Call it with `set_module`.
+---@param module pgolua.Module one that ships
+function Marker:keep_layouts(module) end
 
 ---@param module pgolua.Module
 ---@return pgolua.Action|"skip"

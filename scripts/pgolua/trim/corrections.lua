@@ -1,5 +1,6 @@
 -- What only a finished pass shows, and the next must know from its start. Most programs need no second pass.
 local HeldNames = require "pgolua.trim.held_names"
+local NativeCode = require "pgolua.trim.native_code"
 local paths = require "pgolua.internal.files.paths"
 local publish_switches = require "pgolua.trim.publish_switches"
 
@@ -7,6 +8,7 @@ local publish_switches = require "pgolua.trim.publish_switches"
 ---@field uses_json_reflection? boolean
 ---@field private inputs pgolua.Inputs
 ---@field private named table<pgolua.Module, true> assemblies that nothing refers to, but whose file a literal names
+---@field private whole table<pgolua.Module, true> images whose native code is all that trimming would take
 ---@field private has_news? boolean the pass has shown something that it did not know
 local Corrections = {}
 Corrections.__index = Corrections
@@ -16,7 +18,7 @@ local NAMED = { kind = "root", name = "a string literal names its file" }
 ---@param inputs pgolua.Inputs
 ---@return pgolua.Corrections
 function Corrections.new(inputs)
-  return setmetatable({ inputs = inputs, named = {} }, Corrections)
+  return setmetatable({ inputs = inputs, named = {}, whole = {} }, Corrections)
 end
 
 ---Has a policy copy the named assemblies, as roots: the program may load one, or read its bytes.
@@ -29,7 +31,9 @@ function Corrections:amend(policy, switches)
     if self.named[module] then
       return { action = is_edited and "link" or "copy", disabled = {}, root = "all", cause = NAMED }
     end
-    return treat(module, is_edited)
+    local treatment = treat(module, is_edited)
+    treatment.action = self.whole[module] and not is_edited and "copy" or treatment.action
+    return treatment
   end
   function policy.give_roots(marking)
     give_roots(marking)
@@ -44,10 +48,27 @@ function Corrections:amend(policy, switches)
   end
 end
 
+---@param pass pgolua.Pass
+---@param module pgolua.Module
+---@return boolean
+local function loses_only_native_code(pass, module)
+  local marker = assert(pass.marking).marker
+  if not marker:is_kept(module) or marker:action(module) ~= "link" or not NativeCode.is_at_stake(pass, module) then
+    return false
+  end
+  for method in module:methods() do
+    if not marker:is_kept(method) then
+      return false
+    end
+  end
+  return not pass.folding.ruled[module]
+end
+
 ---Learns from a finished pass.
----@param marker pgolua.Marker
+---@param pass pgolua.Pass
 ---@return boolean must_repeat
-function Corrections:review(marker)
+function Corrections:review(pass)
+  local marker = assert(pass.marking).marker
   local held = HeldNames.new(self.inputs, marker)
   for _, file in ipairs(self.inputs.files) do
     local module = not file.satellite_of and file.module
@@ -55,6 +76,8 @@ function Corrections:review(marker)
     -- A facade has no code that could need anything, so copying it is enough.
     if module and is_named and not self.named[module] and module:search("type")[2] then
       self.named[module], self.has_news = true, true
+    elseif module and not self.whole[module] and loses_only_native_code(pass, module) then
+      self.whole[module], self.has_news = true, true
     end
   end
   return self.has_news == true

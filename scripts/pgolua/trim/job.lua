@@ -1,6 +1,7 @@
 -- What a trim was asked to do, and the passes that do it. Each pass has a fresh plan, so a job can run several.
 local Corrections = require "pgolua.trim.corrections"
 local Folding = require "pgolua.trim.folding"
+local NativeCode = require "pgolua.trim.native_code"
 local RuleRun = require "pgolua.trim.rule_run"
 local Switches = require "pgolua.trim.switches"
 local core = require "pgolua.core"
@@ -32,6 +33,8 @@ local warnings = require "pgolua.trim.warnings"
 ---@field switches pgolua.Switches
 ---@field folding pgolua.Folding
 ---@field marking? pgolua.Marking nil when the pass only folds
+---@field native pgolua.NativeMode
+---@field native_barred? string why no image may keep its native code
 ---@field problems pgolua.Diagnostic[] about the XML
 ---@field findings pgolua.Findings
 ---@field has_reasons? boolean it can say why it keeps something
@@ -43,6 +46,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@class pgolua.Job
 ---@field source pgolua.Source
 ---@field settings pgolua.TrimSettings
+---@field native pgolua.NativeCode
 ---@field private rules pgolua.Rule[]
 ---@field private edits? pgolua.Editing
 local Job = {}
@@ -61,7 +65,9 @@ function Job.new(source, rules, settings)
   if source.prepare then
     source:prepare()
   end
-  return setmetatable({ source = source, rules = rules, settings = settings, edits = editors.edits }, Job)
+  local self = { source = source, rules = rules, settings = settings, edits = editors.edits }
+  self.native = NativeCode.new(source.program, settings)
+  return setmetatable(self, Job)
 end
 
 ---The rules, and after them those for the libraries that pgolua knows.
@@ -115,13 +121,11 @@ function Job:fold(pass)
     end
     pass.switches:substitute_definitions(module, pass.folding)
   end)
-  if pass.mode == "auto" then
-    local all = {}
-    for module in self.source.program:modules() do
-      all[module] = true
-    end
-    pass.folding:discard_unruled(all)
+  local better_copied = {}
+  for module in self.source.program:modules() do
+    better_copied[module] = pass.mode == "auto" or NativeCode.is_at_stake(pass, module) or nil
   end
+  pass.folding:discard_unruled(better_copied)
 end
 
 ---Folds, marks and sweeps.
@@ -135,8 +139,9 @@ function Job:link(pass)
   if pass.corrections then
     pass.corrections:amend(policy, pass.switches)
   end
-  policy.mark.records_reasons = pass.has_reasons
+  policy.mark.records_reasons, policy.mark.notes_unlikely = pass.has_reasons, pass.native == "keep"
   pass.marking = require("pgolua.trim.marking").new(pass.folding, policy.mark, policy.treat)
+  pass.marking.keeps_layouts = pass.native ~= "none"
   if policy.start then
     policy.start(pass.marking)
   end
@@ -175,6 +180,7 @@ function Job:run(mode, options, known)
   end
   pass.corrections = known or self.source.inputs and Corrections.new(self.source.inputs)
   pass.rules:call_all "switches"
+  pass.native = self.native:mode(pass.rules, self.source)
   pass.switches = Switches.new(features, pass.rules, self.source.configs, mode == "auto")
   pass.folding = Folding.new(program, { infer = self.settings.infer, inline_constants = not only_folds })
   if only_folds then
@@ -182,10 +188,11 @@ function Job:run(mode, options, known)
   else
     self:link(pass)
   end
-  if pass.marking and pass.corrections and pass.corrections:review(pass.marking.marker) then
+  if pass.marking and pass.corrections and pass.corrections:review(pass) then
     pass.folding.plan:close()
     return self:run(mode, options, pass.corrections)
   end
+  self.native:carry(pass)
   pass.switches:check_rules(pass.rules.set_switches, program)
   pass.findings = warnings.of(pass, self.source)
   return pass

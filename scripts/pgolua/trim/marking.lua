@@ -19,6 +19,7 @@ local Watching = require "pgolua.trim.watching"
 ---@field proofs pgolua.Proofs
 ---@field reaches? pgolua.Reaches in the default mode
 ---@field whole table<pgolua.Module, true> those that were found to stay whole while it ran
+---@field keeps_layouts? boolean so that native code can be carried
 ---@field private treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
 ---@field private treatments table<pgolua.Module, pgolua.Treatment>
 local Marking = {}
@@ -56,6 +57,9 @@ function Marking:settle(module, is_edited)
     treatment = self.treat(module, is_edited == true)
     self.treatments[module] = treatment
     self.marker:set_module(module, treatment.action, treatment.disabled)
+    if self.keeps_layouts and not module.native_obstacle then
+      self.marker:keep_layouts(module)
+    end
     if treatment.root then
       self:root(module, treatment.root, treatment.cause)
     end

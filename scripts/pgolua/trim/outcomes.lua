@@ -1,5 +1,6 @@
 -- Decides what becomes of each file of the inputs, once a pass is done.
 local HeldNames = require "pgolua.trim.held_names"
+local NativeCode = require "pgolua.trim.native_code"
 local companions = require "pgolua.trim.companions"
 local paths = require "pgolua.internal.files.paths"
 
@@ -10,6 +11,7 @@ local outcomes = {}
 ---@field action "copied"|"rewritten"|"left out"
 ---@field size integer as written
 ---@field native_size integer the ReadyToRun code and data that went
+---@field written? pgolua.OutputResult of a rewritten assembly
 ---@field follows? pgolua.Module the changed module whose code this one's native code may have inlined
 ---@field pdb? pgolua.File the symbols that belong to this assembly, and to no other
 ---@field cost? string what the program loses with the file
@@ -123,7 +125,7 @@ local function choose_rewritten(app, pass, all, warn)
       if not file.is_plugin then
         warn(("%s: copied unchanged, since %s"):format(file.source, module.obstacle))
       end
-    elseif module and (is_wanted or plan:changes(module)) then
+    elseif module and (is_wanted or plan:changes(module) or NativeCode.rewrites(pass, module)) then
       outcome.action, changing[#changing + 1] = "rewritten", module
     end
   end

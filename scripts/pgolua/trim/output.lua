@@ -38,6 +38,7 @@ local function record(jobs, results, all, warn)
   for index, result in ipairs(results) do
     local job = jobs[index]
     all[job.file].size, all[job.file].native_size = result.size, result.native_size
+    all[job.file].written = job.module and result
     if job.pdb then
       all[job.pdb].size = result.pdb_size
       all[job.pdb].action = result.pdb_size > 0 and "rewritten" or "left out"

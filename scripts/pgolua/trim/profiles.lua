@@ -19,22 +19,24 @@ TrimProfiles.__index = TrimProfiles
 local REPORT_KEYS = { "output", "methods", "removed", "moved", "counts_lost", "unresolved" }
 
 ---Resolving opens every assembly that the profile names, which lets the pass tell whether that one stays.
----@private
 ---@param path string
+---@param program pgolua.Program
+---@param settings pgolua.TrimSettings
+---@param warn fun(message: string)
 ---@return pgolua.Profile
-function TrimProfiles:open(path)
-  local settings, locations = self.settings, {}
+function TrimProfiles.open(path, program, settings, warn)
+  local locations = {}
   for index, input in ipairs(settings.inputs) do
     locations[index] = paths.folder(input)
   end
   table.move(settings.references, 1, #settings.references, #locations + 1, locations)
-  return profiles.open(path, { program = self.inputs.program, references = locations, warn = self.warn })
+  return profiles.open(path, { program = program, references = locations, warn = warn })
 end
 
 ---@private
 ---@param path string
 function TrimProfiles:add_roots(path)
-  local profile <close> = self:open(path)
+  local profile <close> = TrimProfiles.open(path, self.inputs.program, self.settings, self.warn)
   local methods, items, ships = profile:locate(self.inputs.program), {}, false
   for entry in profile:entries() do
     local method = entry.executed and methods[entry] or nil
@@ -58,7 +60,7 @@ function TrimProfiles.new(inputs, settings, warn)
     self:add_roots(path)
   end
   if settings.profile then
-    self.carried = self:open(settings.profile)
+    self.carried = TrimProfiles.open(settings.profile, inputs.program, settings, warn)
   end
   return self
 end
@@ -118,6 +120,7 @@ end
 ---@param commit fun() puts those in place
 function TrimProfiles:save(plan, written, commit)
   local guarded = { self.settings.profile, table.unpack(self.settings.keep_profiles) }
+  guarded[#guarded + 1] = paths.is_file(self.settings.native or "") and self.settings.native or nil
   for _, file in ipairs(self.inputs.files) do
     guarded[#guarded + 1] = file.source
   end

@@ -286,6 +286,16 @@ function RuleContext:apply_to(library, rules)
   during(self, "apply_to", "marking"):add_library(library, require("pgolua.rules").list(rules))
 end
 
+---In `switches`: says whether ReadyToRun code stays, unless --native does. The first rule to say so stands.
+---@param mode "keep"|"none"
+function RuleContext:prefer_native(mode)
+  if mode ~= "keep" and mode ~= "none" then
+    error('context:prefer_native takes "keep" or "none"', 2)
+  end
+  local run = during(self, "prefer_native", "switches")
+  run.preferred_native = run.preferred_native or mode
+end
+
 ---In `files`: leaves a native file out of a self-contained application, unless a kept P/Invoke or the runtimeconfig
 ---names it.
 ---@param name string with or without "lib" and its extension

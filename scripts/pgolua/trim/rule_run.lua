@@ -10,6 +10,7 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field edits? pgolua.Editing
 ---@field set_switches pgolua.SwitchSetting[]
 ---@field preferred_switches pgolua.SwitchSetting[]
+---@field preferred_native? "keep"|"none"
 ---@field left_out {name: string, cost?: string}[] native files
 ---@field assumed table<string, true> the questions that are answered
 ---@field libraries table<pgolua.Rule, pgolua.Module> for each rule that `rules.library` gave

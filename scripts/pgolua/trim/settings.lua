@@ -15,6 +15,8 @@ local settings = {}
 ---@field substitutions? string[] files of ILLink's XML, as are the next two
 ---@field descriptors? string[]
 ---@field link_attributes? string[]
+---@field native? string "keep", "none" or the path of a profile
+---@field policies? (string|pgolua.Policy)[] for that profile, each as --policy names it or as `policy.define` gives it
 ---@field keep_profiles? string[]
 ---@field profile? string
 ---@field profile_out? string
@@ -34,7 +36,7 @@ local TYPES = {
   inputs = "list", mode = "string", rules = "table", features = "table", target = "string", references = "list",
   substitutions = "list", descriptors = "list", link_attributes = "list", keep_profiles = "list", profile = "string",
   profile_out = "string", nowarn = "list", warnaserror = "list", infer = "boolean", rewrite_all = "boolean",
-  assume = "list",
+  assume = "list", native = "string", policies = "table",
   verbose = "boolean", explain = "boolean", output = "string", jobs = "number", warn = "function", source = "table",
 }
 local MODES = { auto = true, fold = true, partial = true, full = true }
@@ -77,6 +79,13 @@ end
 ---@return string? problem
 local function check_profiles(given)
   local format = given.profile_out and require("pgolua.profile.saving").format_of(given.profile_out)
+  for _, each in pairs(given.policies or {}) do
+    if type(each) ~= "string" and not require("pgolua.policy").is(each) then
+      return "the setting policies is a list of policies and their names, and " .. values.show(each) .. " is neither"
+    elseif (given.native or "keep") == "keep" or given.native == "none" then
+      return "--policy chooses from a profile, so it needs --native PROFILE"
+    end
+  end
   if (given.profile == nil) ~= (given.profile_out == nil) then
     return "--profile and --profile-out go together; to keep what a profile ran, use --keep-profile"
   elseif given.profile_out and format ~= "mibc" and format ~= "ibc" then
@@ -123,7 +132,7 @@ end
 ---@param given pgolua.TrimSettings
 ---@return pgolua.TrimSettings
 function settings.complete(given)
-  local all = { mode = "auto", infer = true, rules = {}, features = {} }
+  local all = { mode = "auto", infer = true, rules = {}, features = {}, policies = {} }
   for name, wanted in pairs(TYPES) do
     if given[name] ~= nil then
       all[name] = given[name]

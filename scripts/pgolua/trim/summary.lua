@@ -1,11 +1,12 @@
 -- What a run of `trim` did, as the data that --format json prints.
+local NativeCode = require "pgolua.trim.native_code"
 local object = require("pgolua.core").json.object
 
 local summary = {}
 
 -- stylua: ignore
 local KEYS = {
-  "output", "mode", "requested_mode", "bytes_before", "bytes_after", "native_bytes_dropped",
+  "output", "mode", "requested_mode", "bytes_before", "bytes_after", "native_bytes_dropped", "native",
   "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "deleted",
   "causes", "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods",
   "questions", "kept_everything_because", "reaches", "kept_whole", "trim_warnings", "warnings",
@@ -144,6 +145,11 @@ function summary.new(outcomes, pass, app)
   local changes = folding:changes()
   local report = object({ mode = pass.mode, requested_mode = settings.mode }, KEYS)
   add_files(report, outcomes)
+  local written = {}
+  for _, outcome in ipairs(outcomes) do
+    written[#written + 1] = outcome.written and { path = outcome.file.target, result = outcome.written }
+  end
+  report.native = NativeCode.summarize(pass.native, written)
   add_causes(report, folding, changes)
   add_notes(report, folding)
   add_switches(report, pass.switches:list())

@@ -1,5 +1,6 @@
 -- The summary of `trim` as lines of text. Long lists are cut short unless the report names every method.
 local figures = require "pgolua.internal.text.figures"
+local native_text = require "pgolua.trim.native_text"
 
 local counted, grouped = figures.counted, figures.grouped
 
@@ -88,18 +89,11 @@ local function headline(report)
     counted(report.methods_changed, "method"),
     counted(report.blocks_removed, "block")
   )
-  local lines = {
+  return {
     ("%s: %s; %s"):format(report.output, sizes(report), written),
     ("%s, %s of IL saved"):format(folded, counted(report.il_bytes_removed, "byte")),
+    native_text.headline(report),
   }
-  if report.native_bytes_dropped > 0 then
-    local other = report.bytes_before - report.bytes_after - report.native_bytes_dropped
-    lines[3] = ("%s of ReadyToRun native code dropped, leaving IL only; %s saved apart from that"):format(
-      counted(report.native_bytes_dropped, "byte"),
-      grouped(other)
-    )
-  end
-  return lines
 end
 
 ---@param profile table
@@ -149,6 +143,8 @@ return function(report)
   section("Files:", files, file_line)
   section("Left out:", report.methods and {} or require "pgolua.trim.left_out_text"(report.files), tostring, true)
   section("Deleted, since an earlier run wrote them and this one does not:", report.deleted or {}, tostring, true)
+  section("Native code that was dropped:", native_text.dropped(report.native), tostring, true)
+  section("Lost all their native code, and so start more slowly:", report.native.not_carried, native_text.not_carried)
   section("Removed by:", causes, cause_line, true)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)

@@ -1,0 +1,174 @@
+// The state shared by the steps that carry one image. Private to this folder.
+#pragma once
+
+#include "carry/carry.h"
+#include "carry/references.h"
+#include "native/r2r.h"
+
+enum { CELL_SIZE = 8, IMPORT_TABLE_LIMIT = 16, CLAUSE_SIZE = 24, CLAUSE_TOKEN_AT = 20, CODE_ALIGNMENT = 16 };
+
+// A row of the imports section. Cells are numbered through all tables, from `first`.
+typedef struct {
+  Bytes row, values, signatures, gc_maps;
+  uint32_t rva, first, count;
+  uint32_t kept_count, new_rva;
+} ImportTable;
+
+typedef struct {
+  uint32_t offset, size; // in the carrier's `signatures`
+} NewSignature;
+
+typedef struct {
+  NewSignature signature;
+  uint32_t new_index; // in its table
+  uint8_t fate;       // of a body that names it, once it is judged
+  bool is_judged, is_kept;
+} Cell;
+
+typedef struct {
+  uint32_t first, end;
+} Span;
+
+// A body that stays.
+typedef struct {
+  uint32_t index, rank;
+  Span functions, references, fixups;
+  PeRange code;      // with its funclets, and on arm64 with its constants
+  PeRange constants; // on x64
+  uint32_t constant_alignment;
+  Bytes clauses;
+  NewSignature signature; // of an instantiation
+  uint32_t new_code, new_constants, new_function;
+} CarriedBody;
+
+struct Carrier {
+  const Carry *carry;
+  const ModulePlan *plan;
+  Module *module;
+  Renumbering renumbering;
+  R2rImage *image;
+  bool is_arm64;
+  Arena arena;
+
+  // The old image.
+  ImportTable tables[IMPORT_TABLE_LIMIT];
+  uint32_t table_count;
+  Cell *cells;
+  PeRange thunks;
+  References thunk_references;
+  Bytes exceptions;
+  SparseArray entry_points;
+  U32Vector structures;    // the sorted starts of all that has a known place, which end what has no recorded size
+  uint64_t *unwind_starts; // a bit for each four bytes from `first_unwind`
+  uint32_t first_unwind, unwind_words;
+  uint32_t next_constants, next_constants_body; // see constants.c
+
+  // What stays.
+  uint8_t *method_states; // by row; see changes.c
+  VECTOR(CarriedBody) bodies;
+  References references;
+  U32Vector fixups; // cells
+  Buffer signatures;
+  size_t allowance; // of bytes that have no recorded size
+
+  // The new image.
+  Destination text;
+  uint32_t new_thunks, new_tables;
+  U32Vector relocations;
+};
+
+// ---- obstacles.c
+
+void obstacles_find(Carry *carry);
+
+// ---- source.c
+
+// Gives why the image can't be carried after all, or null.
+const char *source_read(Carrier *carrier);
+// From an address up to the next structure of the file.
+uint32_t source_room(const Carrier *carrier, uint32_t rva);
+// A function's unwind data with the GC info behind it, and where in that the address of a thunk is. Null if malformed.
+Bytes source_unwind(const Carrier *carrier, uint32_t function, uint32_t *thunk_at);
+// False when the table is malformed.
+bool source_clauses(const Carrier *carrier, uint32_t code_rva, Bytes *clauses);
+
+// 0 for any clause but a catch.
+static inline Token clause_caught_type(const uint8_t *clause) {
+  enum { KIND = 0x7 };
+  return load_u32(clause) & KIND ? 0 : load_u32(clause + CLAUSE_TOKEN_AT);
+}
+
+static inline bool range_has(PeRange range, uint32_t rva) { return rva - range.rva < range.size; }
+
+// ---- cells.c
+
+#define NO_CELL UINT32_MAX
+
+const char *cells_read(Carrier *carrier);
+uint32_t cell_at(const Carrier *carrier, uint32_t rva);
+const ImportTable *cell_table(const Carrier *carrier, uint32_t cell);
+BodyFate cell_judge(Carrier *carrier, uint32_t cell);
+// Keeps those that the runtime reads when it loads the image. False when one of them can't be kept.
+bool cells_keep_required(Carrier *carrier);
+// Gives the kept ones their new places, and their strings.
+bool cells_number(Carrier *carrier);
+uint32_t cell_new_rva(const Carrier *carrier, uint32_t cell);
+// The table of tables, with signatures and GC maps. The cells' own addresses are filled in when they are written.
+PeRange cells_write_tables(Carrier *carrier);
+void cells_write(Carrier *carrier, Destination data);
+
+// ---- signatures.c. These append the renumbered signature to the carrier's, and give BODY_KEPT or what prevents that.
+
+enum { FIXUP_HELPER = 0x1A, FIXUP_STRING = 0x1B, FIXUP_INSTRUCTION_SETS = 0x30 };
+
+BodyFate signatures_copy_fixup(Carrier *carrier, Cursor *cursor, NewSignature *signature);
+BodyFate signatures_copy_method(Carrier *carrier, Cursor *cursor, NewSignature *signature);
+// The new token of a row that is there in full; else 0.
+Token signatures_find_row(const Carrier *carrier, Token token);
+
+// ---- changes.c
+
+const char *changes_read(Carrier *carrier);
+// BODY_KEPT when a method, and all that may have been inlined into it, is as it was compiled.
+BodyFate changes_judge(Carrier *carrier, Token method);
+// Whether a rule gave a method or a field, of any module, another meaning.
+bool changes_is_ruled(const Plan *plan, Item member);
+// The first such member that a method's IL names; unknown if there is none.
+Item changes_ruled_operand(const Plan *plan, Item method, Arena *arena);
+
+// ---- constants.c
+
+// Sets a body's `constants`, given the lowest and highest addresses among them that it names.
+bool constants_measure(Carrier *carrier, CarriedBody *body, uint32_t lowest, const Reference *highest);
+// Whether an address is in no place that the image's tables describe.
+bool constants_have(const Carrier *carrier, uint32_t rva);
+// The data of the field at an address, or null.
+const MovedData *constants_field_at(const Carrier *carrier, uint32_t rva);
+
+// ---- bodies.c
+
+void bodies_choose(Carrier *carrier, CarryReport *report);
+
+// ---- code.c
+
+// Gives the runtime functions.
+PeRange code_write(Carrier *carrier);
+// Points the code at where things now are.
+void code_link(Carrier *carrier);
+
+// ---- tables.c
+
+// Gives the header, having written the sections that are not among these.
+PeRange tables_write(Carrier *carrier, PeRange imports, PeRange functions);
+
+static inline uint32_t destination_rva(Destination destination) {
+  return (uint32_t)destination.image->size + destination.bias;
+}
+
+static inline uint8_t *destination_at(Destination destination, uint32_t rva) {
+  return destination.image->data + (rva - destination.bias);
+}
+
+static inline Bytes carrier_signature(const Carrier *carrier, NewSignature signature) {
+  return (Bytes){carrier->signatures.data + signature.offset, signature.size};
+}
