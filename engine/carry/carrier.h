@@ -129,10 +129,12 @@ Token signatures_find_row(const Carrier *carrier, Token token);
 // ---- changes.c
 
 const char *changes_read(Carrier *carrier);
-// BODY_KEPT when a method, and all that may have been inlined into it, is as it was compiled.
+// BODY_KEPT when a method, and all that may have been inlined into it, does what was compiled.
 BodyFate changes_judge(Carrier *carrier, Token method);
 // Whether a rule gave a method or a field, of any module, another meaning.
 bool changes_is_ruled(const Plan *plan, Item member);
+// The same of a method that has a plan, or whether it was folded by such a meaning.
+bool changes_rest_on_rule(const Plan *plan, Item method);
 // The first such member that a method's IL names; unknown if there is none.
 Item changes_ruled_operand(const Plan *plan, Item method, Arena *arena);
 

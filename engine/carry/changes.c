@@ -1,4 +1,4 @@
-// Which methods are no longer what was compiled, by their own IL or by that of what was inlined into them.
+// Which methods no longer do what was compiled, by their own IL or by that of what was inlined into them.
 #include "carry/carrier.h"
 
 #include "il/decode.h"
@@ -53,21 +53,20 @@ Item changes_ruled_operand(const Plan *plan, Item method, Arena *arena) {
   return (Item){0};
 }
 
-static bool has_other_il(Carrier *carrier, Token method) {
-  const IlBody *planned = plan_body(carrier->plan, method);
-  return planned && (planned->region_count ||
-                     !bytes_equal(planned->code, operands_of((Item){carrier->module, method}, &carrier->arena).code));
+bool changes_rest_on_rule(const Plan *plan, Item method) {
+  const IlBody *planned = plan_body(plan->modules[method.module->index], method.token);
+  return changes_is_ruled(plan, method) || (planned && planned->rests_on_rule);
 }
 
+// Folding by the program's own constants keeps a method's meaning, and one that was removed or cut down never runs.
 // A field that a rule gives a value may have gained a static constructor, which the old code would not run.
 static bool is_changed(Carrier *carrier, Token token) {
   uint8_t *state = &carrier->method_states[token_row(token)];
   if (*state & IS_JUDGED) return *state & IS_CHANGED;
   const Plan *plan = carrier->carry->plan;
   Item method = {carrier->module, token};
-  bool changed = !signatures_find_row(carrier, token) || changes_is_ruled(plan, method) || has_other_il(carrier, token);
-  if (!changed && carrier->plan->has_ruled_fields)
-    changed = changes_ruled_operand(plan, method, &carrier->arena).module;
+  bool changed = changes_rest_on_rule(plan, method) ||
+                 (carrier->plan->has_ruled_fields && changes_ruled_operand(plan, method, &carrier->arena).module);
   *state |= IS_JUDGED | (changed ? IS_CHANGED : 0);
   return changed;
 }
@@ -109,8 +108,9 @@ const char *changes_read(Carrier *carrier) {
   R2rImage *image = carrier->image;
   Module *module = carrier->module;
   carrier->method_states = ARENA_NEW(&carrier->arena, uint8_t, module->row_counts[TABLE_METHOD] + 1);
+  if (!carrier->carry->has_rules) return NULL;
   if (!r2r_section_range(image->header, R2R_SECTION_CROSS_INLINING).rva)
-    return carrier->carry->has_rules ? "it does not say what was inlined, and a rule has changed something" : NULL;
+    return "it does not say what was inlined, and a rule has changed something";
   Error error = {0};
   bool is_read = r2r_read_inlining(image, &error);
   error_clear(&error);
@@ -127,7 +127,10 @@ const char *changes_read(Carrier *carrier) {
 }
 
 BodyFate changes_judge(Carrier *carrier, Token method) {
-  if (is_changed(carrier, method)) return BODY_CHANGED;
+  // The code's map gives offsets in the old IL, and a PDB has lines for those of the new.
+  const IlBody *planned = plan_body(carrier->plan, method);
+  if (is_changed(carrier, method) || (planned && (carrier->renumbering.has_lines || !planned->offsets)))
+    return BODY_CHANGED;
   uint8_t state = carrier->method_states[token_row(method)];
   bool inlines = state & IS_NON_VERSIONABLE ? reaches_change(carrier, method, 0) : state & INLINES_CHANGED;
   return inlines ? BODY_INLINES_CHANGED : BODY_KEPT;

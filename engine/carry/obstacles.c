@@ -124,7 +124,8 @@ void obstacles_find(Carry *carry) {
   Arena arena = {0};
   FOR_EACH (key, carry->non_versionable) {
     Item method = program_item(plan->program, *key);
-    Item ruled = changes_is_ruled(plan, method) ? method : changes_ruled_operand(plan, method, &arena);
+    Item ruled = changes_ruled_operand(plan, method, &arena);
+    if (!ruled.module && changes_rest_on_rule(plan, method)) ruled = method;
     if (ruled.module) refuse(carry, ruled, "which any assembly may have inlined without a record");
   }
   arena_free(&arena);

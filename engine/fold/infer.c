@@ -214,6 +214,12 @@ static Fact ruled_call(Inference *inference, Item callee, const KnownMethod *kno
   return fact;
 }
 
+static void consult(Inference *inference, Item method, const KnownMethod *known) {
+  inference->rests_on_rule |=
+      known &&
+      (known->rests_on_rule || plan_tags(state_of(inference->pass, method.module)->plan, method.token) & ROW_IS_RULED);
+}
+
 static Fact ask_call(Inference *inference, Item caller, const IlInstruction *call, const Constant *operands,
                      uint32_t count) {
   FoldPass *pass = inference->pass;
@@ -222,6 +228,7 @@ static Fact ask_call(Inference *inference, Item caller, const IlInstruction *cal
   const KnownMethod *known = target.state ? fold_known_method(pass, callee) : NULL;
   if (!target.is_certain)
     return known && known->kind == KNOWN_ASK ? (Fact){.is_ruled = true, .is_opaque = true} : no_fact;
+  consult(inference, callee, known);
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
     fact = ruled_call(inference, callee, known, operands, count);
@@ -241,6 +248,7 @@ static Fact ask_field(Inference *inference, Item caller, const IlInstruction *in
   const KnownField *known =
       field.module && is_ready(inference, field.module) ? fold_known_field(inference->pass, field) : NULL;
   if (!known) return no_fact;
+  inference->rests_on_rule = true;
   if (instruction->opcode == OP_LDSFLD) {
     // A getter of a field that only branches assume must go on giving what the field really holds.
     bool may_go = !may_initialize(inference->pass, caller, field) &&
@@ -263,6 +271,7 @@ static Fact ask_size(Inference *inference, Module *module, Token type) {
     return no_fact;
   Item getter = {pointer.module, module_first_member(pointer.module, pointer.token, TABLE_METHOD, "get_Size")};
   const KnownMethod *known = getter.token ? fold_known_method(inference->pass, getter) : NULL;
+  consult(inference, getter, known);
   return known && known->kind == KNOWN_VALUE ? (Fact){.value = known->value, .is_pure = true} : no_fact;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
   KnownKind kind;
   Constant value;
   Cause cause;
-  bool is_pure; // its body is, whatever its type's constructor does
+  bool is_pure;       // its body is, whatever its type's constructor does
+  bool rests_on_rule; // it was inferred from something that a rule gave another meaning
 } KnownMethod;
 
 typedef struct {
@@ -136,10 +137,11 @@ typedef struct {
   Findings *findings;
   Arena *arena;
   Item root;
-  bool records;     // notes dependencies and requests
-  bool is_blocked;  // it needs something from the script
-  bool saw_rule;    // screening met a call or a field that a rule speaks of
-  bool is_estimate; // a sensitive callee is taken at its word, not run
+  bool records;       // notes dependencies and requests
+  bool is_blocked;    // it needs something from the script
+  bool saw_rule;      // screening met a call or a field that a rule speaks of
+  bool rests_on_rule; // it was told of such a member, or of a result that rests on one
+  bool is_estimate;   // a sensitive callee is taken at its word, not run
   uint32_t depth, budget;
 } Inference;
 

@@ -75,7 +75,9 @@ static Cause prologue_cause(const ModuleFold *state, Token method) {
 }
 
 // Gives why the method stays as it is, though it could have changed.
-static const char *rewrite(FoldPass *pass, Tally *tally, const ConstantFacts *facts, Arena *arena) {
+static const char *rewrite(const Inference *inference, Tally *tally, const ConstantFacts *facts) {
+  const FoldPass *pass = inference->pass;
+  Arena *arena = inference->arena;
   const ModuleFold *state = &pass->modules[tally->method.module->index];
   IlOp *prologue;
   uint32_t prologue_count = substitutions_prologue(state, tally->method.token, arena, &prologue);
@@ -85,6 +87,7 @@ static const char *rewrite(FoldPass *pass, Tally *tally, const ConstantFacts *fa
   if (obstacle) return obstacle;
   draft_tidy(&draft);
   IlBody body = draft_encode(&draft, prologue, prologue_count);
+  body.rests_on_rule = inference->rests_on_rule || prologue_count;
   il_body_install(state->plan, tally->method.token, &body);
   tally_blocks(tally, facts);
   tally_calls(pass, tally, facts, true);
@@ -128,7 +131,7 @@ void fold_rewrite(FoldPass *pass, Item method, Worker *worker) {
     return;
   }
   bool solved = constants_solve(&graph, NULL, &inference.oracle, &worker->scratch, &facts);
-  const char *obstacle = solved ? rewrite(pass, &tally, &facts, &worker->scratch) : facts.flow->failure;
+  const char *obstacle = solved ? rewrite(&inference, &tally, &facts) : facts.flow->failure;
   if (obstacle)
     VECTOR_PUSH(tally.findings->notes, (FoldNote){NOTE_METHOD_KEPT, method, facts.flow->failure_offset, 0, obstacle});
   if (!is_again) return;

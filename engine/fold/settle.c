@@ -15,7 +15,7 @@ enum { ROUND_LIMIT = 4096 };
 
 typedef struct {
   Constant result;
-  bool is_pure, changes, is_blocked, is_large, is_sensitive, is_settled;
+  bool is_pure, rests_on_rule, changes, is_blocked, is_large, is_sensitive, is_settled;
 } Outcome;
 
 typedef struct {
@@ -72,6 +72,7 @@ static bool solve(Inference *inference, const IlBody *body, Outcome *outcome, Er
   if (facts.result.kind && infer_is_candidate(inference->pass, method) && !attribute_marks_intrinsic(method)) {
     outcome->result = facts.result;
     outcome->is_pure = facts.is_pure;
+    outcome->rests_on_rule = inference->rests_on_rule;
   }
   return true;
 }
@@ -168,6 +169,7 @@ static void record_outcome(FoldPass *pass, uint64_t key, const Outcome *outcome)
   if (known->kind != KNOWN_INFERRED || (known->value.kind && known->is_pure >= outcome->is_pure)) return;
   known->value = outcome->result;
   known->is_pure = outcome->is_pure;
+  known->rests_on_rule |= outcome->rests_on_rule;
   wake_waiters(pass, state, false);
   state->first_waiter = 0;
 }

@@ -60,7 +60,7 @@ bool fold_substitute_method(FoldPass *pass, Item method, MethodSubstitution kind
   if (obstacle) return refuse(method, obstacle, error);
   bool does_nothing = kind == SUBSTITUTE_DEFAULT && element == ELEMENT_VOID && state->is_rewritten &&
                       !(module_cell(method.module, METHOD_FLAGS, method.token) & METHOD_RUNTIME_SPECIAL_NAME);
-  VECTOR_PUSH(pass->known, (KnownMethod){KNOWN_VALUE + kind, value, cause, value.kind || does_nothing});
+  VECTOR_PUSH(pass->known, (KnownMethod){KNOWN_VALUE + kind, value, cause, .is_pure = value.kind || does_nothing});
   entry->known = pass->known.count;
   if (!state->is_rewritten || kind == SUBSTITUTE_ASK || kind == SUBSTITUTE_TAG)
     plan_tag(state->plan, method.token, ROW_IS_RULED);
@@ -166,6 +166,17 @@ static bool apply_fields(ModuleFold *state, Arena *arena, Error *error) {
   return true;
 }
 
+// One of the two has no branch.
+static bool same_instructions(Bytes left, Bytes right) {
+  IlInstruction a, b;
+  uint32_t i = 0, k = 0;
+  while (i < left.size && k < right.size)
+    if (!(i = il_decode(left, i, &a)) || !(k = il_decode(right, k, &b)) || a.opcode != b.opcode ||
+        a.operand != b.operand)
+      return false;
+  return i == left.size && k == right.size;
+}
+
 static bool apply_method(FoldPass *pass, ModuleFold *state, Item method, const KnownMethod *known, Arena *arena,
                          Error *error) {
   IlBody old;
@@ -184,7 +195,7 @@ static bool apply_method(FoldPass *pass, ModuleFold *state, Item method, const K
   Bytes code = plan_body(state->plan, method.token)->code;
   change.new_size = (uint32_t)code.size;
   // The framework's own rules often give a method the body that it has.
-  if (!bytes_equal(code, old.code)) plan_tag(state->plan, method.token, ROW_IS_RULED);
+  if (!same_instructions(code, old.code)) plan_tag(state->plan, method.token, ROW_IS_RULED);
   VECTOR_PUSH(pass->findings[0].changes, change);
   return true;
 }

@@ -37,6 +37,7 @@ typedef struct IlBody {
   uint32_t offset_count;
   const uint32_t *slots; // for each old local, its new slot or IL_GONE
   uint32_t slot_count;
+  bool rests_on_rule; // it may not do what the method's own did
 } IlBody;
 
 // False for abstract, runtime-provided, P/Invoke and native methods.

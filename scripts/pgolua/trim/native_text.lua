@@ -5,11 +5,12 @@ local counted, grouped = figures.counted, figures.grouped
 
 local native_text = {}
 
+local NAMES_SHOWN = 5
 local LEFT_TO_JIT = {
   { "not_in_profile", "the profile does not choose them" },
   { "only_for_reflection", "only reflection might reach them" },
   { "changed", "their IL changed" },
-  { "inlines_changed", "they inline a method that changed, or call one that a rule replaced" },
+  { "inlines_changed", "they inline or call a method that a rule changed" },
   { "names_removed", "they name something that was removed" },
   { "not_understood", "they hold something that pgolua cannot read" },
 }
@@ -44,11 +45,28 @@ function native_text.dropped(native)
   return lines
 end
 
----@param image table an entry of `not_carried`
----@return string
-function native_text.not_carried(image)
-  local cost = image.native_bytes_dropped > 0 and (" (%s)"):format(counted(image.native_bytes_dropped, "byte")) or ""
-  return ("%s%s: %s"):format(image.path, cost, image.reason)
+---A line for each reason, with the images that it holds for.
+---@param native table the summary's `native`
+---@param is_verbose boolean
+---@return string[]
+function native_text.not_carried(native, is_verbose)
+  local groups, lines = {}, {}
+  for _, image in ipairs(native.not_carried) do
+    if not groups[image.reason] then
+      groups[image.reason] = { reason = image.reason, bytes = 0 }
+      groups[#groups + 1] = groups[image.reason]
+    end
+    local group = groups[image.reason]
+    group[#group + 1], group.bytes = image.path, group.bytes + image.native_bytes_dropped
+  end
+  for index, group in ipairs(groups) do
+    local shown = is_verbose and #group or math.min(#group, NAMES_SHOWN)
+    local names = table.concat(group, ", ", 1, shown)
+      .. (shown < #group and (" and %d more"):format(#group - shown) or "")
+    local cost = group.bytes > 0 and (" (%s)"):format(counted(group.bytes, "byte")) or ""
+    lines[index] = ("%s%s: %s"):format(names, cost, group.reason)
+  end
+  return lines
 end
 
 return native_text
