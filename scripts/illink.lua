@@ -3,7 +3,7 @@ local illink = require "pgolua.illink"
 local stats = require "pgolua.stats"
 
 -- ILLink leaves the codes from 6001 up to other tools.
-local NOT_HONOURED, SYMBOLS_DROPPED, NOT_DELETED = 6001, 6002, 6004
+local NOT_HONOURED, SYMBOLS_DROPPED, NOT_DELETED, NOT_CARRIED, POOR_PROFILE = 6001, 6002, 6004, 6006, 6007
 
 local command = illink.parse { ... }
 stats.phase "options"
@@ -18,17 +18,28 @@ end
 
 local summary = illink.guard(function()
   local settings = illink.settings(command)
+  -- A run warns only of its profile, and the writing only of symbols.
+  local code = POOR_PROFILE
   function settings.warn(message)
-    illink.note(command, SYMBOLS_DROPPED, message)
+    illink.note(command, code, message)
   end
   -- The result is left open: the process ends sooner than the program could be freed.
   local result = require("pgolua.trim").run(settings)
   result:print_warnings()
+  code = SYMBOLS_DROPPED
   return not result.has_errors and result:write()
 end) or os.exit(1, true)
 
 for _, warning in ipairs(summary.not_deleted) do
   illink.note(command, NOT_DELETED, warning)
+end
+if summary.native.not_carried[1] then
+  local lines = require("pgolua.trim.native_text").not_carried(summary.native, command.verbose == true)
+  illink.note(
+    command,
+    NOT_CARRIED,
+    "native code could not be carried, which leaves IL only in " .. table.concat(lines, "; and in ")
+  )
 end
 io.write(illink.describe(command, summary))
 if command.stats then

@@ -1,4 +1,5 @@
 local cli = require "support.cli"
+local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
@@ -234,5 +235,32 @@ describe("The drop-in's warnings", function()
     assert.matches("Trim analysis error IL2026", result.stderr)
     assert.equal(0, run("--warnaserror", "--warnaserror-", "IL2026").code)
     assert.equal(1, run("--warnaserror-", "--warnaserror", ";NU1605;IL2026").code)
+  end)
+end)
+
+describe("With --native keep", function()
+  ---Trims a compiled library beside a compiled application that is copied.
+  ---@return string list
+  ---@return string warnings
+  local function link_compiled(options, ...)
+    local application = crossgen.compile(programs.with_tools "Tools.Hose.Coil();", options)
+    local list = files.temp_folder() .. "/native.txt"
+    local _, warnings = linked {
+      { "-a", application, "EntryPoint", "-reference", files.dirname(application) .. "/tools.dll" },
+      { "--action", "copy", "app", "--action", "link", "tools", "--native", "keep", "--output-nativelist", list },
+      { ... },
+    }
+    return files.read(list), warnings
+  end
+
+  it("--output-nativelist names the assemblies that have code", function()
+    assert.same({ "copied app.dll\ncarried tools.dll\n", "" }, { link_compiled() })
+  end)
+
+  it("one warning names an image that loses its code, which is then not listed", function()
+    local list, warnings = link_compiled { bubble = true }
+    assert.equal("carried tools.dll\n", list)
+    assert.matches("^ILLink ?: warning IL6006: [^\n]*app%.dll[^\n]*version bubble\n$", warnings)
+    assert.same({ list, "" }, { link_compiled({ bubble = true }, "--nowarn", "IL6006") })
   end)
 end)

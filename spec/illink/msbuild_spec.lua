@@ -1,39 +1,16 @@
 -- Publishing is slow, so each group publishes one project, and each of its specs starts from what the last one left.
 local chromium = require "support.chromium"
-local cli = require "support.cli"
 local files = require "support.files"
 local manual = require "support.manual"
 local process = require "support.process"
+local projects = require "illink.projects"
 
-local SELF_CONTAINED = { "--use-current-runtime", "--self-contained", "-p:PublishTrimmed=true" }
-local READY_TO_RUN = { "-p:PublishReadyToRun=true", "-p:PublishReadyToRunUseRuntimePackOptimizationData=false" }
-
----A copy of a project that imports the targets, in a folder whose name has a space.
-local function project_of(name)
-  local project = files.copy("spec/fixtures/apps/" .. name, files.temp_folder() .. "/my " .. name)
-  local import = ('<Project><Import Project="%s" /></Project>'):format(files.absolute "msbuild/pgolua.targets")
-  files.write(project .. "/Directory.Build.targets", import)
-  return project
-end
-
----Publishes to the project's `bin/out`.
-local function publish(project, ...)
-  local flags = { "--disable-build-servers", "-p:NuGetAudit=false", "-p:RunAnalyzers=false" }
-  local env = { NUGET_PACKAGES = files.absolute "build/nuget", DOTNET_TieredPGO = "0" }
-  local command = { "dotnet", "publish", project, "-o", project .. "/bin/out", "-p:PgoluaPath=" .. cli.binary }
-  return process.run({ command, flags, ... }, { env = env })
-end
-
-local function intermediate(project, path)
-  return files.list(project .. "/obj/Release/net10.0", "%-")[1] .. "/" .. path
-end
+local SELF_CONTAINED, READY_TO_RUN = projects.SELF_CONTAINED, projects.READY_TO_RUN
+local publish, intermediate = projects.publish, projects.intermediate
 
 ---When each ReadyToRun image was written, by its name.
 local function compiled_at(project)
-  local times = {}
-  for _, path in ipairs(files.list(intermediate(project, "R2R"), "%.dll$")) do
-    times[files.basename(path)] = process.output { "stat", "--format=%y", path }
-  end
+  local times = projects.written_at(intermediate(project, "R2R"), "%.dll$")
   assert.is_string(times["System.Console.dll"])
   return times
 end
@@ -43,7 +20,7 @@ describe("With ReadyToRun and single-file, msbuild/pgolua.targets #unsanitized",
   local project
 
   lazy_setup(function()
-    project = project_of "hello"
+    project = projects.copy "hello"
     process.check(publish(project, FLAGS))
   end)
 
@@ -76,7 +53,7 @@ describe("In a web project, msbuild/pgolua.targets #unsanitized", function()
   end
 
   lazy_setup(function()
-    project = project_of "site"
+    project = projects.copy "site"
     output = project .. "/bin/out"
     files.write(project .. "/rules/wire.lua", manual.example("docs/reflection-rules.md", "-- wire.lua"))
     process.check(publish(project, SELF_CONTAINED))
@@ -119,7 +96,7 @@ end)
 
 describe("A Blazor WebAssembly app that pgolua trims #unsanitized", function()
   it("runs in Chromium", function()
-    local project = project_of "blazor"
+    local project = projects.copy "blazor"
     local result = process.check(publish(project, "-p:CompressionEnabled=false"))
     assert.matches("Trimming with", result.stdout)
     assert.equal(

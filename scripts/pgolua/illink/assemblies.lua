@@ -243,6 +243,10 @@ function Assemblies:write(pass, folder, warn)
     local text = require("pgolua.report.escape").json(names) .. "\n"
     require("pgolua.internal.files.staging").save(self.options.assembly_list, text, inputs)
   end
+  if self.options.native_list then
+    local text = require("pgolua.illink.native_list").text(written, pass.native)
+    require("pgolua.internal.files.staging").save(self.options.native_list, text, inputs)
+  end
   local native = require("pgolua.trim.native_code").summarize(pass.native, results)
   return { files = files, native = native, deleted = stale.deleted, not_deleted = stale.warnings }
 end

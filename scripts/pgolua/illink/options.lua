@@ -29,6 +29,7 @@ local options = {}
 ---@field keep_compiler_resources? boolean
 ---@field discover_serialization? boolean
 ---@field assembly_list? string
+---@field native_list? string
 ---@field jobs? integer
 
 ---@class pgolua.Words
@@ -165,6 +166,10 @@ end
 
 READERS["--native"] = function(into, words)
   into.native = words:value()
+end
+
+READERS["--output-nativelist"] = function(into, words)
+  into.native_list = words:value()
 end
 
 READERS["--policy"] = function(into, words)

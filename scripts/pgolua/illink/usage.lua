@@ -35,6 +35,7 @@ pgolua's own:
    --rules FILE                A Lua file of rules, as for `pgolua trim`.
    --native keep|none|PROFILE  Which ReadyToRun code stays (default: none).
    --policy POLICY             Chooses from that profile, as for `pgolua profile`.
+   --output-nativelist FILE    List the assemblies that crossgen2 need not compile.
    --jobs N                    Threads to use (default: one for each core).
    --format text|json          json lists what was written; text does so only with --verbose.
    --stats                     Print the time of each step, and the peak memory, to stderr.
