@@ -53,32 +53,28 @@ static void refuse(Carry *carry, Item item, const char *cause) {
   buffer_format(&carry->obstacle, ", %s", cause);
 }
 
-typedef enum { KIND_UNSEEN, KIND_PLAIN, KIND_NON_VERSIONABLE, KIND_SHAPES_CODE } AttributeKind;
+typedef enum { KIND_UNSEEN, KIND_PLAIN, KIND_NON_VERSIONABLE, KIND_SHAPES_CODE, KIND_THREAD_STATIC } AttributeKind;
 
 static AttributeKind kind_of(const Module *module, Token attribute) {
   // The runtime reads these for a layout or a calling convention, which compiled code has built in.
   static const char *const shaping[] = {
-      "InlineArrayAttribute",
-      "IsByRefLikeAttribute",
-      "ThreadStaticAttribute",
-      "FixedAddressValueTypeAttribute",
-      "IntrinsicAttribute",
-      "UnmanagedCallersOnlyAttribute",
-      "UnmanagedCallConvAttribute",
-      "SuppressGCTransitionAttribute",
-      "DisableRuntimeMarshallingAttribute",
+      "InlineArrayAttribute",           "IsByRefLikeAttribute",
+      "FixedAddressValueTypeAttribute", "IntrinsicAttribute",
+      "UnmanagedCallersOnlyAttribute",  "UnmanagedCallConvAttribute",
+      "SuppressGCTransitionAttribute",  "DisableRuntimeMarshallingAttribute",
   };
   const char *name = module_type_name(module, attribute_type(module, attribute)).name;
+  if (strcmp(name, "ThreadStaticAttribute") == 0) return KIND_THREAD_STATIC;
   for (size_t i = 0; i < COUNT_OF(shaping); i++)
     if (strcmp(name, shaping[i]) == 0) return KIND_SHAPES_CODE;
   return attribute_is(module, attribute, "System.Runtime.Versioning", "NonVersionableAttribute") ? KIND_NON_VERSIONABLE
                                                                                                  : KIND_PLAIN;
 }
 
-static bool stays_in_full(const ModulePlan *plan, Token row) {
-  for (; row; row = token_table(row) == TABLE_TYPEDEF ? 0 : module_owner(plan->module, row))
-    if (plan_is_removed(plan, row) || plan_tags(plan, row) & ROW_IS_PLACEHOLDER) return false;
-  return true;
+// A placeholder needs no attribute but the one that says which room it takes.
+static bool needs_attribute(const ModulePlan *plan, Token parent, AttributeKind kind) {
+  if (plan_is_removed(plan, parent) || plan_is_removed(plan, module_owner(plan->module, parent))) return false;
+  return kind == KIND_THREAD_STATIC || !(plan_tags(plan, parent) & ROW_IS_PLACEHOLDER);
 }
 
 static void read_attributes(Carry *carry, const ModulePlan *plan) {
@@ -91,7 +87,8 @@ static void read_attributes(Carry *carry, const ModulePlan *plan) {
     Item parent = {module, module_token(module, ATTRIBUTE_PARENT, attribute)};
     if (*kind == KIND_NON_VERSIONABLE && token_table(parent.token) == TABLE_METHOD)
       VECTOR_PUSH(carry->non_versionable, item_key(parent));
-    else if (*kind == KIND_SHAPES_CODE && plan_is_removed(plan, attribute) && stays_in_full(plan, parent.token))
+    else if (*kind != KIND_NON_VERSIONABLE && plan_is_removed(plan, attribute) &&
+             needs_attribute(plan, parent.token, (AttributeKind)*kind))
       refuse(carry, parent, "by removing an attribute that decides a layout or a calling convention");
   }
   map_free(&kinds);

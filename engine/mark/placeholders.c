@@ -45,8 +45,8 @@ static void hold_room(Marker *marker, Item type, bool in_pool, bool in_kept_type
     if (!stand_in(type.module, field))
       references_mark_column(marker, item_in_module(type, field), FIELD_SIGNATURE, reason);
     if (row_bits(marks, field) & HAS_ATTRIBUTES)
-      mark(marker, item_in_module(type, attribute_find(type.module, field, "System", "ThreadStaticAttribute")), KEPT,
-           reason);
+      mark(marker, item_in_module(type, attribute_find(type.module, field, "System", "ThreadStaticAttribute")),
+           CONSIDERED, reason);
   }
 }
 

@@ -75,15 +75,20 @@ end
 
 ---Folds a module, trims it if there is a mode for its roots, and writes it into a folder.
 ---@param root? pgolua.RootMode
+---@return pgolua.OutputResult
 function uses.rewrite(module, root, folder, pdb)
   local plan <close> = module.program:plan()
   local folding = plan:fold_pass { infer = true, inline_constants = root ~= nil }
   local marker = root and folding:marker { keep_operators = true, records_reasons = true, strip_security = true }
   if marker then
     marker:set_module(module, "link")
+    local _ = module.is_ready_to_run and marker:keep_layouts(module)
   end
   for _, getter in ipairs(module:search("method", nil, "get_Off")) do
     folding:substitute(getter, "value", false, 1)
+  end
+  for _, inlinee in ipairs(module:search("method", "Flat", "Rate")) do
+    folding:substitute(inlinee, "value", 3, 1)
   end
   if marker then
     local _ = marker:root(module, root, 1) or marker:root(module, "library", 1)
@@ -101,7 +106,8 @@ function uses.rewrite(module, root, folder, pdb)
   output.pdb_target = pdb and folder .. "/out.pdb"
   os.remove(folder .. "/out.dll")
   os.remove(folder .. "/out.pdb")
-  plan:write { output }
+  plan:carry_native()
+  return plan:write({ output })[1]
 end
 
 return uses

@@ -33,6 +33,27 @@ function nuget.package(pattern, major)
   return versions[#versions] or error(("%s has no version %d"):format(folder, major))
 end
 
+local DOWNLOAD = [=[
+<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><TargetFramework>net10.0</TargetFramework><NuGetAudit>false</NuGetAudit></PropertyGroup>
+  <ItemGroup><PackageDownload Include="%s" Version="[%s]" /></ItemGroup>
+</Project>
+]=]
+
+---The folder of a package that few specs need. It is kept apart, so that `package` does not find it.
+function nuget.download(name, version)
+  local packages = files.absolute "build/nuget-on-demand"
+  local folder = ("%s/%s/%s"):format(packages, name:lower(), version)
+  if not files.exists(folder .. "/.nupkg.metadata") then
+    local project = files.temp_file("download.csproj", DOWNLOAD:format(name, version))
+    process.output(
+      { "dotnet", "restore", project, "--disable-build-servers", "--packages", packages },
+      { timeout = 900 }
+    )
+  end
+  return folder
+end
+
 ---The program of that name in a package, ready to run: packages do not keep file modes.
 function nuget.executable(pattern, name)
   local path = process.output({ "find", nuget.package(pattern), "-type", "f", "-name", name }):match "[^\n]+"

@@ -56,7 +56,7 @@ local function loses_only_native_code(pass, module)
   if not marker:is_kept(module) or marker:action(module) ~= "link" or not NativeCode.is_at_stake(pass, module) then
     return false
   end
-  for method in module:methods() do
+  for _, method in ipairs(module:search "method") do
     if not marker:is_kept(method) then
       return false
     end
