@@ -5,11 +5,18 @@
 #include "bindings/class.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+typedef struct {
+  bool to_stderr;
+  const char *log; // takes both streams
+} Redirection;
 
 // Pushes an array of nulls, one more than `count`.
 static char **push_words(lua_State *L, size_t count) {
@@ -39,14 +46,16 @@ static size_t count_variables(void) {
   return count;
 }
 
-static int start(pid_t *child, char **command, char **variables, const sigset_t *mask, bool to_stderr) {
+static int start(pid_t *child, char **command, char **variables, const sigset_t *mask, Redirection output) {
   posix_spawnattr_t attributes;
   posix_spawn_file_actions_t actions;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   posix_spawnattr_setsigmask(&attributes, mask);
   posix_spawn_file_actions_init(&actions);
-  if (to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (output.log)
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, output.log, O_WRONLY | O_CREAT | O_TRUNC, DEFFILEMODE);
+  if (output.log || output.to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   int failure = posix_spawnp(child, command[0], &actions, &attributes, command, variables);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
@@ -67,7 +76,7 @@ static int wait_for(pid_t child, const sigset_t *held, int *status) {
   return failure;
 }
 
-static int run_held(char **command, char **variables, bool to_stderr, int *status) {
+static int run_held(char **command, char **variables, Redirection output, int *status) {
   static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
   sigset_t held, before;
   sigemptyset(&held);
@@ -75,7 +84,7 @@ static int run_held(char **command, char **variables, bool to_stderr, int *statu
   pthread_sigmask(SIG_BLOCK, &held, &before);
   fflush(NULL);
   pid_t child;
-  int failure = start(&child, command, variables, &before, to_stderr);
+  int failure = start(&child, command, variables, &before, output);
   if (!failure) failure = wait_for(child, &held, status);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return failure;
@@ -84,7 +93,7 @@ static int run_held(char **command, char **variables, bool to_stderr, int *statu
 static int spawn(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   luaL_checktype(L, 2, LUA_TTABLE);
-  bool to_stderr = lua_toboolean(L, 3);
+  Redirection output = {lua_toboolean(L, 3), lua_type(L, 3) == LUA_TSTRING ? check_text(L, 3) : NULL};
   size_t word_count = lua_rawlen(L, 1), set = lua_rawlen(L, 2), inherited = count_variables();
   luaL_argcheck(L, word_count > 0, 1, "the command is empty");
   luaL_argcheck(L, word_count <= INT32_MAX && set <= INT32_MAX, 1, "the list is too long");
@@ -94,7 +103,7 @@ static int spawn(lua_State *L) {
   for (size_t i = 0, count = set; i < inherited; i++)
     if (!is_set_in(variables, set, environ[i])) variables[count++] = environ[i];
   int status = 0;
-  errno = run_held(command, variables, to_stderr, &status);
+  errno = run_held(command, variables, output, &status);
   if (errno) return luaL_fileresult(L, 0, NULL);
   return push_text(L, WIFSIGNALED(status) ? "signal" : "exit") +
          push_integer(L, WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));

@@ -19,6 +19,8 @@ parser:option("--target", "Fold platform checks for one platform."):argname("RID
 parser:option("--reference", "A folder of assemblies to resolve against."):argname("DIR"):count "*"
 parser:option("--native", "Which ReadyToRun code stays: keep (all that can), none, or a profile's."):argname "WHICH"
 parser:option("--policy", "Chooses from that profile, as for `pgolua profile`."):argname("POLICY"):count "*"
+parser:flag("--compile", "Run crossgen2 on what has no native code: whole, or that profile's methods.")
+parser:option("--crossgen", "The crossgen2 to run, in place of the NuGet cache's."):argname "PATH"
 parser:option("--keep-profile", "Keep every method that ran in a profile."):argname("FILE"):count "*"
 parser:option("--profile", "A profile of the input, to carry over to the output."):argname "FILE"
 parser:option("--profile-out", "Where that goes: NAME.mibc or NAME.ibc."):argname "FILE"
@@ -66,6 +68,8 @@ local settings = {
   link_attributes = options.link_attributes,
   native = options.native,
   policies = options.policy,
+  compile = options.compile,
+  crossgen = options.crossgen,
   keep_profiles = options.keep_profile,
   profile = options.profile,
   profile_out = options.profile_out,
@@ -81,6 +85,10 @@ local settings = {
 local misuse = trim.check(settings)
 if misuse or (settings.explain and settings.mode == "fold") then
   command:refuse(misuse or "--why has nothing to tell in fold mode, which keeps every member")
+end
+
+if settings.explain or options.what_if then
+  settings.compile, settings.crossgen = nil, nil -- these write nothing, so they need no compiler
 end
 
 local result <close> = trim.run(settings)

@@ -14,10 +14,10 @@ function core.trace(program, path) end
 ---Runs a command, with no shell, and waits for it. Until it ends, signals that would end this process go to it.
 ---@param command string[] the first is looked for on PATH
 ---@param variables string[] each as NAME=VALUE; they are added to this process's own
----@param to_stderr? boolean its standard output goes to our standard error
+---@param output? boolean|string true sends its standard output to our standard error; a path takes both streams
 ---@return ("exit"|"signal")? how nil if it could not be started
 ---@return integer|string code the exit code, the signal's number, or the problem
-function core.spawn(command, variables, to_stderr) end
+function core.spawn(command, variables, output) end
 
 ---@class pgolua.TracedModule
 ---@field path string on the traced machine; a bare name for an assembly that was loaded from memory

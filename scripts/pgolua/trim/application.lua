@@ -9,6 +9,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field inputs pgolua.Inputs
 ---@field settings pgolua.TrimSettings
 ---@field profiles? pgolua.TrimProfiles
+---@field compiler? pgolua.Compiler
 ---@field private warn fun(message: string)
 local Application = {}
 Application.__index = Application
@@ -28,6 +29,9 @@ function Application:prepare()
   if settings.target then
     local target = require "pgolua.trim.target"
     target.check(assert(target.parse(settings.target)), self.inputs)
+  end
+  if settings.compile then
+    self.compiler = require("pgolua.trim.compiler").new(self.inputs, settings)
   end
   if settings.profile or settings.keep_profiles[1] then
     self.profiles = require("pgolua.trim.profiles").new(self.inputs, settings, self.warn)
@@ -91,7 +95,7 @@ end
 ---@param pass pgolua.Pass
 ---@return table
 function Application:summarize(pass)
-  return summary.new(output.measure(self, pass), pass, self)
+  return summary.new(output.measure(self, pass, self.compiler), pass, self)
 end
 
 ---@param pass pgolua.Pass
@@ -107,6 +111,9 @@ end
 
 function Application:close()
   local _ <close> = self.inputs
+  if self.compiler then
+    self.compiler:close()
+  end
 end
 
 return Application

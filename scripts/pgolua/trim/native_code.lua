@@ -4,8 +4,11 @@ local paths = require "pgolua.internal.files.paths"
 
 ---@alias pgolua.NativeMode "keep"|"none"|"profile"
 
+---@class pgolua.Pass
+---@field native_profile? pgolua.Profile the methods that are to have native code
+
 ---@class pgolua.NativeCode
----@field profile? pgolua.Profile after its policies
+---@field profile? pgolua.Profile only what its policies choose
 ---@field private given? pgolua.NativeMode by the settings, which beat any rule
 ---@field private entries? pgolua.Entry[] in the order of their code
 local NativeCode = {}
@@ -26,7 +29,7 @@ local function in_layout_order(profile, hot)
   for entry in profile:entries() do
     if hot[entry] or entry.executed then
       entries[#entries + 1] = entry
-      places[entry] = (hot[entry] and 0 or 1 << 62) + ((entry.order or 1 << 30) << 31) + #entries
+      places[entry] = (hot[entry] and 0 or 1 << 62) + ((entry.order or (1 << 30)) << 31) + #entries
     end
   end
   table.sort(entries, function(a, b)
@@ -46,12 +49,18 @@ function NativeCode:read_profile(path, program, settings)
   local policy, hot = require "pgolua.policy", {}
   local profile = require("pgolua.trim.profiles").open(path, program, settings, settings.warn)
   for _, each in ipairs(settings.policies) do
-    local _, verdicts = (type(each) == "string" and policy.load(each) or each):apply(profile, program)
+    local chooser = type(each) == "string" and policy.load(each) or each --[[@as pgolua.Policy]]
+    local _, verdicts = chooser:apply(profile, program)
     for entry, verdict in pairs(verdicts) do
       hot[entry] = (verdict == "hot" or verdict ~= "cold" and hot[entry]) or nil
     end
   end
   self.profile, self.entries = profile, in_layout_order(profile, hot)
+  for entry in profile:entries() do
+    if not (hot[entry] or entry.executed) then
+      profile:remove(entry)
+    end
+  end
   if #profile == profile.totals.unresolved or not self.entries[1] then
     settings.warn(path .. ": it chooses no method of this program, so no native code is kept")
   end
@@ -85,6 +94,7 @@ function NativeCode:carry(pass)
   elseif pass.folding.is_idle then
     pass.folding.pass:close()
   end
+  pass.native_profile = self.profile
   pass.native_barred = pass.folding.plan:carry_native(self.profile, self.entries)
 end
 
@@ -110,7 +120,7 @@ end
 
 ---The summary's `native`.
 ---@param mode pgolua.NativeMode
----@param written {path: string, result: pgolua.OutputResult}[] the rewritten assemblies
+---@param written {path: string, result: pgolua.OutputResult, is_compiled?: boolean}[] the rewritten assemblies
 ---@return table
 function NativeCode.summarize(mode, written)
   local dropped = object({}, REASONS)
@@ -123,9 +133,10 @@ function NativeCode.summarize(mode, written)
     report.bodies_kept = report.bodies_kept + result.bodies.kept
     report.bytes_kept = report.bytes_kept + result.carried_size
     for _, reason in ipairs(REASONS) do
-      dropped[reason] = dropped[reason] + result.bodies[reason]
+      local is_made_good = file.is_compiled and reason ~= "removed" and reason ~= "not_in_profile"
+      dropped[reason] = dropped[reason] + (is_made_good and 0 or result.bodies[reason])
     end
-    if result.native_obstacle then
+    if result.native_obstacle and not file.is_compiled then
       local entry = { path = file.path, reason = result.native_obstacle, native_bytes_dropped = result.native_size }
       table.insert(report.not_carried, object(entry, { "path", "reason", "native_bytes_dropped" }))
     end

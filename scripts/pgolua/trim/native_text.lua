@@ -27,10 +27,36 @@ function native_text.headline(report)
   if native.bodies_kept > 0 then
     local line = "%s of ReadyToRun native code kept, in %s; %s dropped"
     return line:format(counted(native.bytes_kept, "byte"), bodies(native.bodies_kept), grouped(dropped))
+  elseif report.compiled and report.compiled.files[1] then
+    return dropped > 0 and ("%s of ReadyToRun native code dropped"):format(counted(dropped, "byte")) or nil
   end
   local other = grouped(report.bytes_before - report.bytes_after - dropped)
   local line = "%s of ReadyToRun native code dropped, leaving IL only; %s saved apart from that"
   return dropped > 0 and line:format(counted(dropped, "byte"), other) or nil
+end
+
+---@param entry table the summary's `compiled`, or one of its files
+---@return string
+local function added(entry)
+  return counted(entry.bytes_added, "byte") .. (entry.bodies and ", in " .. bodies(entry.bodies) or "")
+end
+
+---@param compiled table the summary's `compiled`
+---@return string
+function native_text.compiled_headline(compiled)
+  if not compiled.files[1] then
+    local reason = compiled.by_profile and "that the profile chooses " or ""
+    return ("Nothing compiled, since no assembly %slacks native code that crossgen2 can give it"):format(reason)
+  end
+  local files, extent = counted(#compiled.files, "file"), compiled.by_profile and "by the profile" or "whole"
+  local line = "%s compiled %s for %s by crossgen2 %s, adding %s"
+  return line:format(files, extent, compiled.target, compiled.version, added(compiled))
+end
+
+---@param file table one of the compiled files
+---@return string
+function native_text.compiled_line(file)
+  return ("%s: %s"):format(file.path, added(file))
 end
 
 ---@param native table the summary's `native`

@@ -12,6 +12,7 @@ local outcomes = {}
 ---@field size integer as written
 ---@field native_size integer the ReadyToRun code and data that went
 ---@field written? pgolua.OutputResult of a rewritten assembly
+---@field compiled? pgolua.Compiled what crossgen2 added to it
 ---@field follows? pgolua.Module the changed module whose code this one's native code may have inlined
 ---@field pdb? pgolua.File the symbols that belong to this assembly, and to no other
 ---@field cost? string what the program loses with the file

@@ -49,6 +49,16 @@ local function record(jobs, results, all, warn)
   end
 end
 
+---@param jobs pgolua.FileOutput[] once they are written
+---@return table<pgolua.File, string> paths of the rewritten assemblies
+local function written_paths(jobs)
+  local written = {}
+  for _, job in ipairs(jobs) do
+    written[job.file] = job.module and job.target
+  end
+  return written
+end
+
 ---The subfolders to make even though no file may land in them: all but those that lost a file.
 ---@param inputs pgolua.Inputs
 ---@param all pgolua.Outcomes
@@ -119,6 +129,11 @@ function output.write(app, pass, folder, warn)
     end
   end
   record(jobs, staging:write(pass.folding.plan, jobs), all, warn)
+  if app.compiler then
+    app.compiler:compile(pass, all, written_paths(jobs), function(file, image)
+      staging:replace(file.target, image, file.source)
+    end)
+  end
   local stale
   local function commit()
     stale = staging:commit { folders = untouched_folders(inputs, all), manifest = #inputs.configs > 0 }
@@ -139,13 +154,21 @@ local function ignore() end
 ---The outcomes that `write` would give.
 ---@param app pgolua.Application
 ---@param pass pgolua.Pass
+---@param compiler? pgolua.Compiler without it, the sizes are those before any compiling
 ---@return pgolua.Outcome[]
-function output.measure(app, pass)
-  local all = outcomes.decide(app, pass, ignore)
-  local jobs = module_outputs(app.inputs, all, ignore)
+function output.measure(app, pass, compiler)
+  local all, count = outcomes.decide(app, pass, ignore), 0
+  local scratch <close> = compiler and require("pgolua.internal.files.scratch").new()
+  local jobs = module_outputs(app.inputs, all, function()
+    count = count + 1
+    return scratch and paths.join(scratch.path, tostring(count))
+  end)
   record(jobs, pass.folding.plan:write(jobs), all, ignore)
   for file, outcome in pairs(all) do
     outcome.size = outcome.text and #outcome.text or outcome.action == "copied" and file.size or outcome.size
+  end
+  if compiler then
+    compiler:compile(pass, all, written_paths(jobs))
   end
   return in_order(app.inputs, all)
 end

@@ -17,6 +17,8 @@ local settings = {}
 ---@field link_attributes? string[]
 ---@field native? string "keep", "none" or the path of a profile
 ---@field policies? (string|pgolua.Policy)[] for that profile, each as --policy names it or as `policy.define` gives it
+---@field compile? boolean
+---@field crossgen? string crossgen2, or the folder that holds it
 ---@field keep_profiles? string[]
 ---@field profile? string
 ---@field profile_out? string
@@ -36,7 +38,7 @@ local TYPES = {
   inputs = "list", mode = "string", rules = "table", features = "table", target = "string", references = "list",
   substitutions = "list", descriptors = "list", link_attributes = "list", keep_profiles = "list", profile = "string",
   profile_out = "string", nowarn = "list", warnaserror = "list", infer = "boolean", rewrite_all = "boolean",
-  assume = "list", native = "string", policies = "table",
+  assume = "list", native = "string", policies = "table", compile = "boolean", crossgen = "string",
   verbose = "boolean", explain = "boolean", output = "string", jobs = "number", warn = "function", source = "table",
 }
 local MODES = { auto = true, fold = true, partial = true, full = true }
@@ -115,6 +117,10 @@ function settings.check(given)
     return "the setting jobs is a count of threads, not " .. given.jobs
   elseif given.source and not given.source.link_policy then
     return "the setting source must come from illink.settings; to name assemblies, use inputs"
+  elseif given.compile and given.source then
+    return "the setting compile needs inputs; it cannot compile ILLink's files"
+  elseif given.crossgen and not given.compile then
+    return "--crossgen names the compiler for --compile, so it needs --compile"
   end
   for _, answer in ipairs(given.assume or {}) do
     if answer ~= "no-plugins" and answer ~= "no-framework-names" then

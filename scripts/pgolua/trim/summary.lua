@@ -6,7 +6,7 @@ local summary = {}
 
 -- stylua: ignore
 local KEYS = {
-  "output", "mode", "requested_mode", "bytes_before", "bytes_after", "native_bytes_dropped", "native",
+  "output", "mode", "requested_mode", "bytes_before", "bytes_after", "native_bytes_dropped", "native", "compiled",
   "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "deleted",
   "causes", "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods",
   "questions", "kept_everything_because", "reaches", "kept_whole", "trim_warnings", "warnings",
@@ -147,9 +147,11 @@ function summary.new(outcomes, pass, app)
   add_files(report, outcomes)
   local written = {}
   for _, outcome in ipairs(outcomes) do
-    written[#written + 1] = outcome.written and { path = outcome.file.target, result = outcome.written }
+    written[#written + 1] = outcome.written
+      and { path = outcome.file.target, result = outcome.written, is_compiled = outcome.compiled ~= nil }
   end
   report.native = NativeCode.summarize(pass.native, written)
+  report.compiled = app.compiler and app.compiler:summarize(outcomes, pass)
   add_causes(report, folding, changes)
   add_notes(report, folding)
   add_switches(report, pass.switches:list())

@@ -89,11 +89,13 @@ local function headline(report)
     counted(report.methods_changed, "method"),
     counted(report.blocks_removed, "block")
   )
-  return {
+  local lines = {
     ("%s: %s; %s"):format(report.output, sizes(report), written),
     ("%s, %s of IL saved"):format(folded, counted(report.il_bytes_removed, "byte")),
     native_text.headline(report),
   }
+  lines[#lines + 1] = report.compiled and native_text.compiled_headline(report.compiled)
+  return lines
 end
 
 ---@param profile table
@@ -143,6 +145,7 @@ return function(report)
   section("Files:", files, file_line)
   section("Left out:", report.methods and {} or require "pgolua.trim.left_out_text"(report.files), tostring, true)
   section("Deleted, since an earlier run wrote them and this one does not:", report.deleted or {}, tostring, true)
+  section("Native code that was compiled:", report.compiled and report.compiled.files or {}, native_text.compiled_line)
   section("Native code that was dropped:", native_text.dropped(report.native), tostring, true)
   local not_carried = native_text.not_carried(report.native, report.methods ~= nil)
   section("Lost all native code, so that the JIT must compile what runs:", not_carried, tostring, true)

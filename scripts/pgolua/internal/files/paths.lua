@@ -1,4 +1,5 @@
 -- Paths, folder listings and whole small files. A failure raises a message that names the path.
+local core = require "pgolua.core"
 local lfs = require "lfs"
 
 local paths = {}
@@ -83,6 +84,16 @@ function paths.write(path, text)
   local closed, last_reason = file:close()
   if not (written and closed) then
     error(("%s: cannot write: %s"):format(path, reason or last_reason), 0)
+  end
+end
+
+---Makes a symbolic link.
+---@param existing string
+---@param path string
+function paths.link(existing, path)
+  local is_made, reason = lfs.link(core.real_path(existing) or existing, path, true)
+  if not is_made then
+    error(("%s: cannot create the link: %s"):format(path, reason), 0)
   end
 end
 

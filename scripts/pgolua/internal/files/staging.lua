@@ -117,12 +117,33 @@ end
 ---@param contents string
 ---@param source? string the file that it was made from, whose mode it gets
 function Staging:put(target, contents, source)
-  local path = self:path_for(target)
+  self:fill(self.by_path[self:path_for(target)], contents, source)
+end
+
+---The same for a file that is staged already.
+---@param target string
+---@param contents string
+---@param source? string
+function Staging:replace(target, contents, source)
+  for _, file in ipairs(self.staged) do
+    if file.target == target then
+      os.remove(file.path) -- it may be read-only, or mapped
+      return self:fill(file, contents, source)
+    end
+  end
+  error(target .. " is not staged")
+end
+
+---@private
+---@param file pgolua.StagedFile
+---@param contents string
+---@param source? string
+function Staging:fill(file, contents, source)
+  local path, present = file.path, paths.join(self.folder, file.target)
   paths.write(path, contents)
   if source then
     core.set_mode(path, paths.mode(source)) -- until then, the hidden folder's own mode keeps it private
   end
-  local file, present = self.by_path[path], paths.join(self.folder, target)
   local new, old = lfs.attributes(path), lfs.symlinkattributes(present)
   local looks_same = old and old.mode == "file" and old.size == new.size and old.permissions == new.permissions
   file.hash = core.hash_file(path) or error(path .. ": cannot be read back", 0)
