@@ -33,13 +33,9 @@ end) or os.exit(1, true)
 for _, warning in ipairs(summary.not_deleted) do
   illink.note(command, NOT_DELETED, warning)
 end
-if summary.native.not_carried[1] then
-  local lines = require("pgolua.trim.native_text").not_carried(summary.native, command.verbose == true)
-  illink.note(
-    command,
-    NOT_CARRIED,
-    "native code could not be carried, which leaves IL only in " .. table.concat(lines, "; and in ")
-  )
+local loss = illink.describe_native_loss(command, summary)
+if loss then
+  illink.note(command, NOT_CARRIED, loss)
 end
 io.write(illink.describe(command, summary))
 if command.stats then

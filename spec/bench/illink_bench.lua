@@ -14,14 +14,6 @@ local APPS = {
   { name = "blazor", title = "a Blazor WebAssembly app", times_faster = 20, runs_in_browser = true },
 }
 
-local function assembly_bytes(folder)
-  local bytes = 0
-  for _, path in ipairs(files.list(folder, "%.dll$")) do
-    bytes = bytes + files.size(path)
-  end
-  return bytes
-end
-
 local function print_sizes(theirs, ours)
   print(("  assemblies: %d bytes from ILLink, %d from pgolua"):format(theirs, ours))
   measure.print_ratio(ours / theirs, "the size", { at_most = 1 })
@@ -35,7 +27,7 @@ local function print_plain_copy(published, ours)
   measure.print_ratio(ours.seconds / copy.seconds, "the time of a plain copy")
 end
 
--- Either trimmer drops the ReadyToRun code of what it trims, so the JIT has more to do at start-up.
+-- With IL only, the JIT has more to do at start-up.
 local function print_start_up(published, trimmed, arguments)
   local before = measure.median { published:untrimmed(), arguments or {} }
   local after = measure.median { published:complete(trimmed), arguments or {} }
@@ -55,7 +47,7 @@ for _, app in ipairs(APPS) do
     our_output
   )
   measure.print_contest("ILLink", theirs, ours, app)
-  print_sizes(assembly_bytes(their_output), assembly_bytes(our_output))
+  print_sizes(measure.assembly_bytes(their_output), measure.assembly_bytes(our_output))
   print_plain_copy(published, ours)
   if not app.runs_in_browser then
     print_start_up(published, our_output, app.arguments)

@@ -71,6 +71,26 @@ function measure.around(slow, quick, output)
   return measure.once(slow), median_cost(time_runs(quick, output, RUNS_ON_EACH_SIDE, times), first)
 end
 
+---Two quick commands, in turns, so that the machine's drift touches both alike.
+---@return Cost first
+---@return Cost second
+function measure.in_turns(first, second)
+  local warm, times = { measure.once(first), measure.once(second) }, { {}, {} }
+  for _ = 1, RUNS_ON_EACH_SIDE do
+    time_runs(first, nil, 1, times[1])
+    time_runs(second, nil, 1, times[2])
+  end
+  return median_cost(times[1], warm[1]), median_cost(times[2], warm[2])
+end
+
+function measure.assembly_bytes(folder)
+  local bytes = 0
+  for _, path in ipairs(files.list(folder, "%.dll$")) do
+    bytes = bytes + files.size(path)
+  end
+  return bytes
+end
+
 ---@param cost Cost
 function measure.print_cost(name, cost)
   local runs = cost.runs == 1 and "1 run" or cost.runs .. " runs"

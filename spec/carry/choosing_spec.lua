@@ -63,7 +63,8 @@ describe("trim --native", function()
     local code <close> = native.open(input)
     local profile <close> = pgo.profile.new()
     local startup, later = profile:scenario "startup", profile:scenario "later"
-    for order, name in ipairs { "Renumbered::Catch", "Renumbered::Show<Four>", "Layouts::Write", "Renumbered::Choose" } do
+    local names = { "Renumbered::Catch", "Renumbered::Show<Four>", "Layouts::Write", "Renumbered::Choose" }
+    for order, name in ipairs(names) do
       local entry = code:add_to_profile(profile, till.body(code, name .. "(").method)
       entry.order, entry.mask = order, order > 2 and startup or later
     end
@@ -124,6 +125,7 @@ describe("trim --native", function()
       local trimmed = carrying.trim(image)
       assert.same({ "app.dll", {} }, { trimmed.native.not_carried[1].path, trimmed.bodies })
       assert.equal(RENUMBERED, carrying.run(trimmed.assembly, { "renumbered" }))
+      assert.is_true(trimmed.native.not_carried[1].native_bytes_dropped > 8000)
       local text = text_of(image, "--mode", "full")
       assert.matches("Lost all native code[^\n]*\n  app.dll[^\n]* %([%d,]+ bytes%): [^\n]*" .. reason, text)
     end)

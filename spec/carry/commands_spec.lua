@@ -67,3 +67,13 @@ describe("A carried image", function()
     assert.equal(code:census().code_bytes, cli.json({ "report", carried }).totals.native)
   end)
 end)
+
+it("The examples of docs/native.md run as written #unsanitized", function()
+  local folder = files.temp_folder()
+  files.copy(files.dirname(require("api.shop").application()), folder .. "/app")
+  require("support.nuget").restore()
+  local commands =
+    require("support.manual").run("docs/native.md", folder, { NUGET_PACKAGES = files.absolute "build/nuget" })
+  assert.equal(4, commands)
+  assert.is_true(carrying.bodies(folder .. "/trimmed/shop.dll")["Shop.Program::Main"])
+end)

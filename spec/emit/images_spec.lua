@@ -18,13 +18,14 @@ describe("A ReadyToRun image", function()
     ["Windows on x86"] = { "--targetos", "windows", "--targetarch", "x86" },
     ["Windows on x64"] = { "--targetos", "windows", "--targetarch", "x64" },
     ["macOS on Arm64"] = { "--targetos", "osx", "--targetarch", "arm64" },
+    ["Linux on Arm64"] = { "--targetos", "linux", "--targetarch", "arm64" },
     ["Linux on Arm"] = { "--targetos", "linux", "--targetarch", "arm" },
   }
   for target, flags in pairs(targets) do
-    it(("for %s comes out as portable IL when it changes"):format(target), function()
+    it(("for %s can come out as portable IL"):format(target), function()
       local input = crossgen.compile(fixtures.csharp "joins", { flags = flags })
       assert.is_true(Image.read(input):has_native_code())
-      local output, result = cli.fold(input, fixtures.SETTINGS)
+      local output, result = cli.fold(input, { fixtures.SETTINGS, "--native", "none" })
       local image = Image.read(output)
       assert.is_false(image:has_native_code())
       assert.equal(I386, image:machine())
@@ -35,10 +36,18 @@ describe("A ReadyToRun image", function()
     end)
   end
 
+  for _, target in ipairs { "Windows on x64", "Linux on Arm64" } do
+    it(("for %s still runs here, as IL, with its code carried"):format(target), function()
+      local output = cli.fold(crossgen.compile(fixtures.csharp "joins", { flags = targets[target] }), fixtures.SETTINGS)
+      assert.is_true(Image.read(output):has_native_code())
+      expectations.check_output(files.read "spec/fixtures/fold/joins.cs", output)
+    end)
+  end
+
   it("gets back the CPU that its source was built for", function()
     local source = fixtures.csharp("joins", { flags = { "-platform:arm64" } })
     local input = crossgen.compile(source, { flags = { "--targetos", "linux", "--targetarch", "arm64" } })
-    local output = cli.fold(input, fixtures.SETTINGS)
+    local output = cli.fold(input, { fixtures.SETTINGS, "--native", "none" })
     assert.equal(ARM64, Image.read(output):machine())
     tools.verify(output)
   end)

@@ -5,6 +5,7 @@ local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
 local files = require "support.files"
 local json = require "dkjson"
+local native = require "pgolua.native"
 local process = require "support.process"
 local tools = require "support.tools"
 
@@ -54,12 +55,16 @@ describe("With --rewrite-all", function()
     compiler = cli.fold(dotnet.compiler, { "--rewrite-all" })
   end)
 
-  it("the framework and the compiler shed their native code", function()
-    assert.is_true(files.size(framework .. "/System.Private.CoreLib.dll") < files.size(dotnet.corelib) / 2)
+  it("the framework and the compiler keep nearly all their native code", function()
     local large = "/Microsoft.CodeAnalysis.CSharp.dll"
-    assert.is_true(
-      files.size(files.dirname(compiler) .. large) < files.size(files.dirname(dotnet.compiler) .. large) / 2
-    )
+    for input, output in pairs {
+      [dotnet.corelib] = framework .. "/System.Private.CoreLib.dll",
+      [files.dirname(dotnet.compiler) .. large] = files.dirname(compiler) .. large,
+    } do
+      local before <close> = native.open(input)
+      local after <close> = native.open(output)
+      assert.is_true(after.count > 0.98 * before.count and files.size(output) < files.size(input))
+    end
   end)
 
   it("the rewritten compiler, on the rewritten framework, writes the same bytes #unsanitized", function()

@@ -20,7 +20,7 @@ end
 describe("The prompt, on a terminal,", function()
   it("completes globals, fields and methods, and lists the choices", function()
     local terminal <close> = start { shop.shapes() }
-    assert.equal('"shapes"', ask(terminal, "modu\t.na\t"))
+    assert.equal('"shapes"', ask(terminal, "modu\t.nam\t"))
     assert.equal("{ Shop.Cart::Sign(int) }", ask(terminal, 'lis\t(module:meth\t "*::Sign")'))
     assert.equal('"System.Runtime"', ask(terminal, "module.references[1].n\t"))
     assert.equal('"AB"', ask(terminal, 'text = "ab"') .. ask(terminal, "text:upp\t()"))

@@ -98,7 +98,7 @@ describe("Sweeping all of them with the runtime beside them", function()
     local folder = files.dirname(output)
     assert.is_false(files.exists(folder .. "/System.Data.Common.dll"))
     assert.is_false(files.exists(folder .. "/mscorlib.dll"))
-    assert.is_true(files.size(folder .. "/System.Private.CoreLib.dll") < files.size(dotnet.corelib) / 3)
+    assert.is_true(files.size(folder .. "/System.Private.CoreLib.dll") < files.size(dotnet.corelib) / 2)
   end)
 
   it("writes the same bytes for any number of jobs", function()

@@ -8,11 +8,13 @@ local process = require "support.process"
 local manual = {}
 
 ---@param folder string holds the files that the page speaks of
+---@param env? table<string, string>
 ---@return integer commands how many were run
 ---@return string printed by all of them
-function manual.run(page, folder)
-  local env, commands = { PATH = files.dirname(cli.binary) .. ":" .. os.getenv "PATH" }, 0
-  local printed = ""
+function manual.run(page, folder, env)
+  local commands, printed = 0, ""
+  env = env or {}
+  env.PATH = files.dirname(cli.binary) .. ":" .. os.getenv "PATH"
   for language, code in files.read(page):gmatch "```(%a+)\n(.-)```" do
     local name = code:match "^[<!]*%-%- (%S+%.%a+)"
     if name then

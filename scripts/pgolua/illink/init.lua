@@ -76,6 +76,15 @@ function illink.note(command, code, message)
   end
 end
 
+---A sentence on the images whose native code could not be carried, if there are any.
+---@param command pgolua.IllinkCommand
+---@param summary table from `result:write`
+---@return string?
+function illink.describe_native_loss(command, summary)
+  local lines = require("pgolua.trim.native_text").not_carried(summary.native, command.verbose == true)
+  return lines[1] and "native code could not be carried, which leaves IL only in " .. table.concat(lines, "; and in ")
+end
+
 ---What to print once the output is written: JSON, or else each file that was deleted, and with --verbose each written.
 ---@param command pgolua.IllinkCommand
 ---@param summary table from `result:write`

@@ -118,9 +118,15 @@ function NativeCode.is_at_stake(pass, module)
   return pass.native ~= "none" and module.is_ready_to_run and module.native_obstacle ~= nil
 end
 
+---@class pgolua.WrittenImage
+---@field path string
+---@field result pgolua.OutputResult
+---@field is_compiled? boolean crossgen2 then gave it new code
+---@field composite_size? integer of a composite image that went with its code
+
 ---The summary's `native`.
 ---@param mode pgolua.NativeMode
----@param written {path: string, result: pgolua.OutputResult, is_compiled?: boolean}[] the rewritten assemblies
+---@param written pgolua.WrittenImage[]
 ---@return table
 function NativeCode.summarize(mode, written)
   local dropped = object({}, REASONS)
@@ -137,7 +143,8 @@ function NativeCode.summarize(mode, written)
       dropped[reason] = dropped[reason] + (is_made_good and 0 or result.bodies[reason])
     end
     if result.native_obstacle and not file.is_compiled then
-      local entry = { path = file.path, reason = result.native_obstacle, native_bytes_dropped = result.native_size }
+      local entry = { path = file.path, reason = result.native_obstacle }
+      entry.native_bytes_dropped = result.native_size + (file.composite_size or 0)
       table.insert(report.not_carried, object(entry, { "path", "reason", "native_bytes_dropped" }))
     end
   end

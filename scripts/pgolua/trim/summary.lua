@@ -136,6 +136,25 @@ local function add_trim_warnings(report, warnings)
   end
 end
 
+---A composite image's bytes count for the first of its assemblies.
+---@param outcomes pgolua.Outcome[]
+---@return pgolua.WrittenImage[]
+local function written_assemblies(outcomes)
+  local written, dropped = {}, {}
+  for _, outcome in ipairs(outcomes) do
+    dropped[outcome.file] = outcome.native_size
+  end
+  for _, outcome in ipairs(outcomes) do
+    local composite = outcome.file.composite or false
+    if outcome.written then
+      written[#written + 1] = { path = outcome.file.target, result = outcome.written }
+      written[#written].is_compiled, written[#written].composite_size = outcome.compiled ~= nil, dropped[composite]
+      dropped[composite] = nil
+    end
+  end
+  return written
+end
+
 ---@param outcomes pgolua.Outcome[]
 ---@param pass pgolua.Pass
 ---@param app pgolua.Application
@@ -145,12 +164,7 @@ function summary.new(outcomes, pass, app)
   local changes = folding:changes()
   local report = object({ mode = pass.mode, requested_mode = settings.mode }, KEYS)
   add_files(report, outcomes)
-  local written = {}
-  for _, outcome in ipairs(outcomes) do
-    written[#written + 1] = outcome.written
-      and { path = outcome.file.target, result = outcome.written, is_compiled = outcome.compiled ~= nil }
-  end
-  report.native = NativeCode.summarize(pass.native, written)
+  report.native = NativeCode.summarize(pass.native, written_assemblies(outcomes))
   report.compiled = app.compiler and app.compiler:summarize(outcomes, pass)
   add_causes(report, folding, changes)
   add_notes(report, folding)
