@@ -29,12 +29,12 @@ local function compiled_names(published, trimmed)
 end
 
 -- One crossgen2 process for all files is quicker than the SDK's one for each.
-local function their_steps(response, names, linked, compiled)
+local function their_steps(response, names, linked)
   local steps = {
     process.command_line { "dotnet", ILLINK, response, "-out", linked },
-    process.command_line { "cp", "-a", linked .. "/.", compiled },
     process.command_line { "cd", linked },
-    process.command_line { CROSSGEN, names, "-O", "-r", linked .. "/*.dll", "-o", compiled, "--single-file-compilation" },
+    process.command_line { CROSSGEN, names, "-O", "-r", "./*.dll", "--single-file-compilation", "--out-near-input" },
+    'for file in *.ni.dll; do mv "$file" "${file%.ni.dll}.dll"; done',
   }
   return { "sh", "-c", table.concat(steps, " && ") }
 end
@@ -81,7 +81,7 @@ for _, app in ipairs(APPS) do
   local trim = { cli.binary, "illink", response, "-out" }
   process.output { trim, il_only }
   local theirs, ours = measure.around(
-    their_steps(response, compiled_names(published, il_only), files.temp_folder(), compiled),
+    their_steps(response, compiled_names(published, il_only), compiled),
     { trim, carried, "--native", "keep" },
     carried
   )
