@@ -1,4 +1,5 @@
 -- Finds what a selector names. The engine matches names; only the members that pass are compared here.
+local conditions = require "pgolua.internal.selector_conditions"
 local glob = require "pgolua.internal.text.glob"
 local grammar = require "pgolua.internal.selector_grammar"
 
@@ -6,8 +7,13 @@ local selector = {}
 
 ---@class pgolua.Selector: pgolua.SelectorSyntax
 ---@field text string
+---@field predicate? pgolua.Predicate what is found must also pass it
+---@field is_open? boolean it is a predicate alone, which is asked about types and members alike
 local Selector = {}
 Selector.__index = Selector
+
+local MEMBER_KINDS = { "method", "field", "property", "event" }
+local ALL_KINDS = { "type", table.unpack(MEMBER_KINDS) }
 
 ---@param text string
 ---@param parse fun(text: string): pgolua.SelectorSyntax?, string?
@@ -32,6 +38,32 @@ end
 ---@param text string
 function selector.parse_member(text)
   return compile(text, grammar.member)
+end
+
+---What a predicate chooses from the matches of a selector.
+---@param text string
+---@param predicate pgolua.Predicate
+---@return pgolua.Selector
+function selector.narrowed(text, predicate)
+  local narrowed = selector.parse(text)
+  narrowed.text, narrowed.predicate = text .. " by a predicate", predicate
+  return narrowed
+end
+
+---What a predicate chooses from all that ships.
+---@param predicate pgolua.Predicate
+---@param names "selector"|"members"|"types"|string
+---@return pgolua.Selector
+function selector.of_predicate(predicate, names)
+  local chosen = selector.narrowed(names == "members" and "*::*" or "*", predicate)
+  chosen.text, chosen.is_open = "by a predicate", names == "selector"
+  return chosen
+end
+
+---@param value any
+---@return boolean
+function selector.is(value)
+  return getmetatable(value) == Selector
 end
 
 ---After a mismatch only the latest "..." takes one more parameter: an earlier one could do no better.
@@ -65,9 +97,28 @@ function Selector:spells_overload()
   return self.parameters ~= nil and #self.member == 1
 end
 
----Whether a name in the selector has a wildcard.
+---Whether it describes its matches, by a wildcard, a condition or a predicate, and does not name them.
+---@return boolean
 function Selector:is_wild()
-  return #self.type > 1 or not self.member or #self.member > 1
+  local describes = self.predicate or self.type_conditions or self.member_conditions
+  return describes ~= nil or #self.type > 1 or not self.member or #self.member > 1
+end
+
+---The same names, with no condition and no predicate.
+---@return pgolua.Selector
+function Selector:by_name()
+  local plain = {}
+  for key, value in pairs(self) do
+    plain[key] = value
+  end
+  plain.type_conditions, plain.member_conditions, plain.predicate = nil, nil, nil
+  return setmetatable(plain, Selector)
+end
+
+---@param kind? pgolua.Kind
+---@return pgolua.Kind[]
+function Selector:kinds(kind)
+  return kind and { kind } or self.is_open and ALL_KINDS or self.member and MEMBER_KINDS or { "type" }
 end
 
 ---@generic T
@@ -106,7 +157,10 @@ end
 ---@param kind pgolua.Kind
 ---@return pgolua.Member[]
 function Selector:in_type(type, kind)
-  return self:narrow(type:search(kind, self.member))
+  local bearers = self.member_conditions and conditions.met_in(self.member_conditions, type.module)
+  return filter(self:narrow(type:search(kind, self.member)), function(member)
+    return not bearers or bearers[member]
+  end)
 end
 
 ---@param name string
@@ -118,15 +172,12 @@ function Selector:allows_assembly(name)
   return glob.matches(pieces, name:lower())
 end
 
+---@private
 ---@param module pgolua.Module
 ---@param kind pgolua.Kind
----@param found? any[] a list to add to
+---@param found any[] a list to add to
 ---@return any[]
-function Selector:in_module(module, kind, found)
-  found = found or {}
-  if (kind == "type" and self.member) or (self.assembly and not self:allows_assembly(module.name)) then
-    return found
-  end
+function Selector:named_in(module, kind, found)
   local named = module:search(kind, self.type, self.member)
   if not self.member then
     return table.move(named, 1, #named, #found + 1, found)
@@ -137,6 +188,32 @@ function Selector:in_module(module, kind, found)
       local kept = self:narrow(table.move(named, first, last, 1, {}))
       table.move(kept, 1, #kept, #found + 1, found)
       first = last + 1
+    end
+  end
+  return found
+end
+
+---@param module pgolua.Module
+---@param kind pgolua.Kind
+---@param found? any[] a list to add to
+---@return any[]
+function Selector:in_module(module, kind, found)
+  found = found or {}
+  if (kind == "type" and self.member) or (self.assembly and not self:allows_assembly(module.name)) then
+    return found
+  end
+  local types = self.type_conditions and conditions.met_in(self.type_conditions, module)
+  local members = self.member_conditions and conditions.met_in(self.member_conditions, module)
+  if not (types or members or self.predicate) then
+    return self:named_in(module, kind, found)
+  elseif (types and not next(types)) or (members and not next(members)) then
+    return found
+  end
+  for _, item in ipairs(self:named_in(module, kind, {})) do
+    local meets = (not types or types[kind == "type" and item or item.declaring_type])
+      and (not members or members[item])
+    if meets and (not self.predicate or self.predicate(item)) then
+      found[#found + 1] = item
     end
   end
   return found
@@ -165,6 +242,17 @@ end
 ---@param kind pgolua.Kind
 ---@return string
 function Selector:explain_miss(program, kind)
+  local unknown = conditions.unresolved(self.type_conditions, program)
+    or conditions.unresolved(self.member_conditions, program)
+  if unknown then
+    return selector.parse(unknown.text):explain_miss(program, "type")
+  elseif
+    (self.predicate or self.type_conditions or self.member_conditions) and self:by_name():in_program(program, kind)[1]
+  then
+    local what = self.is_open and "type or member" or kind
+    return self.predicate and ("the predicate accepts no %s"):format(what)
+      or ('no %s meets the conditions of "%s"'):format(what, self.text)
+  end
   local owners = setmetatable({ type = self.type, assembly = self.assembly }, Selector):in_program(program, "type")
   local names = {}
   if self.member and kind ~= "type" then
@@ -188,8 +276,6 @@ function Selector:explain_miss(program, kind)
   return message .. nearest.hint(names)
 end
 
-local MEMBER_KINDS = { "method", "field", "property", "event" }
-
 ---Searches as `in_program` does, and explains a miss.
 ---@param program pgolua.Program
 ---@param kind? pgolua.Kind by default the types that it names, or its members of every kind
@@ -197,7 +283,7 @@ local MEMBER_KINDS = { "method", "field", "property", "event" }
 ---@return any[] found
 ---@return string? problem
 function Selector:find(program, kind, may_miss)
-  local kinds, found = kind and { kind } or self.member and MEMBER_KINDS or { "type" }, {}
+  local kinds, found = self:kinds(kind), {}
   for _, each in ipairs(kinds) do
     local more = self:in_program(program, each)
     table.move(more, 1, #more, #found + 1, found)
@@ -214,7 +300,7 @@ function Selector:find_near(module, kind)
     return (self:find(module.program, kind, true))
   end
   local home, found = not self.assembly and module or module.program:find_module(self.assembly[1]), {}
-  for _, each in ipairs(home and (kind and { kind } or self.member and MEMBER_KINDS or { "type" }) or {}) do
+  for _, each in ipairs(home and self:kinds(kind) or {}) do
     self:in_module(home --[[@as pgolua.Module]], each, found)
   end
   return found

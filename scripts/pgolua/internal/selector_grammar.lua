@@ -12,6 +12,13 @@ local C, Cc, Cg, Cs, Ct, P, R, S, V = lpeg.C, lpeg.Cc, lpeg.Cg, lpeg.Cs, lpeg.Ct
 ---@field parameters? string[] each a type, "*" for any one, or "..." for any number
 ---@field result? string
 ---@field ordinal? integer
+---@field type_conditions? pgolua.Condition[]
+---@field member_conditions? pgolua.Condition[]
+
+---What stands in braces: `has` an attribute, or `is` a base type.
+---@class pgolua.Condition
+---@field verb "has"|"is"
+---@field text string the selector of types after the verb
 
 local grammar = {}
 
@@ -128,15 +135,29 @@ local system_type = keyword * -P "*" / function(word)
 end
 local declaring_type = system_type + Ct(level * (nesting * Cc "/" * level) ^ 0) / to_glob
 
+local types = (token "[" * Cg(Ct(wild_name) / to_glob, "assembly") * token "]") ^ -1 * Cg(declaring_type, "type")
+
+-- Braces stand in no name unless it is quoted, so no printed name reads as a condition.
+---@param verbs any
+---@param field string
+local function conditions(verbs, field)
+  local text = C(Ct(types)) / function(matched)
+    return (matched:gsub("%s+$", ""))
+  end
+  local condition = Ct(Cg(verbs, "verb") * S " \t" * space * Cg(text, "text"))
+  return (token "{" * Cg(Ct(separated(condition)), field) * token "}") ^ -1
+end
+
 local parameter = C(P "..." + "*") * space * #S ",)" + type_in_signature
 local member = Cg(Ct(wild_name) / to_glob, "member")
   * Cg(arity, "arity") ^ -1
   * (token "(" * Cg(Ct(separated(parameter) ^ -1), "parameters") * token ")") ^ -1
   * (token ":" * Cg(type_in_signature, "result")) ^ -1
   * (token "#" * Cg(R "09" ^ 1 / tonumber, "ordinal") * space) ^ -1
+  * conditions(P "has", "member_conditions")
 
-local selector = (token "[" * Cg(Ct(wild_name) / to_glob, "assembly") * token "]") ^ -1
-  * Cg(declaring_type, "type")
+local selector = types
+  * conditions(P "has" + "is", "type_conditions")
   * (Cg(lpeg.Cp(), "member_at") * token "::" * member) ^ -1
 
 ---@param pattern any

@@ -3,10 +3,16 @@ local values = require "pgolua.internal.values"
 
 local define = {}
 
+---Says whether a rule applies to a type or a member.
+---@alias pgolua.Predicate fun(item: any): any
+
+---What a rule applies to: a selector, a predicate, or what `rules.select` gives.
+---@alias pgolua.Selection string|pgolua.Predicate|table
+
 ---One rule of a rule file. It also has a field for each of its kind's `arguments`.
 ---@class pgolua.Rule
 ---@field kind string the name of its kind
----@field subject string its first argument: a selector, or the name of a switch, a resource or a library
+---@field subject string its first argument as text: a selector, or the name of a switch, a resource or a library
 ---@field where string FILE:LINE
 ---@field is_optional? boolean it may match nothing
 ---@field package selector? pgolua.Selector
@@ -72,14 +78,19 @@ end
 
 ---Reads one of a rule's selectors.
 ---@param rule pgolua.Rule
----@param text any
+---@param given any
 ---@param names "selector"|"members"|"types"|string what it must name
 ---@return pgolua.Selector
-function define.selector(rule, text, names)
-  if type(text) ~= "string" or text == "" then
-    error(("%s: rules.%s needs a selector, not %s"):format(rule.where, rule.kind, values.show(text)), 0)
+function define.selector(rule, given, names)
+  local selectors, parsed, selector = require "pgolua.internal.selector", true, given
+  if type(given) == "function" then
+    return selectors.of_predicate(given, names)
+  elseif type(given) == "string" and given ~= "" then
+    parsed, selector = pcall(selectors.parse, given)
+  elseif not selectors.is(given) then
+    error(("%s: rules.%s needs a selector, not %s"):format(rule.where, rule.kind, values.show(given)), 0)
   end
-  local parsed, selector = pcall(require("pgolua.internal.selector").parse, text)
+  local text = parsed and selector.text:gsub(" by a predicate$", "")
   if not parsed then
     error(("%s: %s"):format(rule.where, selector), 0)
   elseif selector.member and names == "types" then
@@ -132,6 +143,7 @@ local function take_arguments(rule, kind, given)
   local subject, names = kind.subject or "selector", kind.arguments or {}
   if SELECTORS[subject] then
     rule.selector = define.selector(rule, rule.subject, subject)
+    rule.subject = rule.selector.text
   elseif type(rule.subject) ~= "string" or rule.subject == "" then
     return ("needs %s, not %s"):format(subject, values.show(rule.subject))
   end
@@ -147,7 +159,7 @@ end
 
 ---@param name string
 ---@param kind pgolua.RuleKind
----@return fun(subject: string, ...: any): pgolua.Rule
+---@return fun(subject: pgolua.Selection, ...: any): pgolua.Rule
 function define.kind(name, kind)
   check_kind(name, kind)
   return function(subject, ...)

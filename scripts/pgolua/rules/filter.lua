@@ -106,9 +106,12 @@ end
 ---@param context pgolua.RuleContext
 ---@return any[]
 local function candidates(rule, context)
-  local ancestor = rule.options and (rule.options.derives_from or rule.options.implements)
+  local options = rule.options or {}
+  local ancestor = options.derives_from or options.implements
   if rule.subject ~= "[*]*" or not ancestor then
-    return context:find()
+    -- Only a type has members to pick from, so a predicate is asked about nothing else.
+    local picks = options.members or options.derived or options.recursive
+    return context:find(picks and assert(define.selector_of(rule)).is_open and "type" or nil)
   end
   local ancestors, found = types_named(rule, ancestor, context.program), {}
   for module in context.program:modules() do
@@ -134,7 +137,8 @@ function filter.find(rule, context)
         end
       end
       if not passed[1] and not rule.is_optional then
-        error(('nothing that "%s" matches also meets %s = "%s"'):format(rule.subject, name, text), 0)
+        local wanted = define.selector(rule, text, "types").text
+        error(('nothing that "%s" matches also meets %s = "%s"'):format(rule.subject, name, wanted), 0)
       end
       items = passed
     end

@@ -23,13 +23,25 @@ local rules = { null = core.null }
 ---Makes a kind of rule, and gives the function that makes its rules. The stock kinds are made in the same way.
 ---@param name string for messages, the summary and `--why`
 ---@param kind pgolua.RuleKind
----@return fun(subject: string, ...: any): pgolua.Rule
+---@return fun(subject: pgolua.Selection, ...: any): pgolua.Rule
 function rules.define(name, kind)
   return define.kind(name, kind)
 end
 
----The methods return this value. A function is asked instead at each call site, and nil leaves that call alone.
+---Stands for a selector in any rule: those of a selector's matches that a predicate accepts.
 ---@param selector string
+---@param predicate pgolua.Predicate
+---@return pgolua.Selection
+function rules.select(selector, predicate)
+  if type(predicate) ~= "function" then
+    error(("%s: rules.select needs a function, not %s"):format(define.caller_place(), values.show(predicate)), 0)
+  end
+  local parsed, narrowed = pcall(require("pgolua.internal.selector").narrowed, selector, predicate)
+  return parsed and narrowed or error(("%s: %s"):format(define.caller_place(), narrowed), 0)
+end
+
+---The methods return this value. A function is asked instead at each call site, and nil leaves that call alone.
+---@param selector pgolua.Selection
 ---@param value pgolua.Value|fun(call: pgolua.Call): pgolua.Value?
 ---@return pgolua.Rule
 function rules.returns(selector, value, ...)
@@ -37,7 +49,7 @@ function rules.returns(selector, value, ...)
 end
 
 ---The static fields hold this value, whatever is stored in them.
----@param selector string
+---@param selector pgolua.Selection
 ---@param value pgolua.Value
 ---@return pgolua.Rule
 function rules.field(selector, value, ...)
@@ -45,21 +57,21 @@ function rules.field(selector, value, ...)
 end
 
 ---The methods do nothing, and return zero, null or `default` if they return anything.
----@param selector string
+---@param selector pgolua.Selection
 ---@return pgolua.Rule
 function rules.noop(selector, ...)
   return require("pgolua.rules.substitution").noop(selector, ...)
 end
 
 ---The methods throw NotSupportedException.
----@param selector string
+---@param selector pgolua.Selection
 ---@return pgolua.Rule
 function rules.throws(selector, ...)
   return require("pgolua.rules.substitution").throws(selector, ...)
 end
 
 ---The methods get this body. A function is asked for each method's, and nil leaves that method alone.
----@param selector string
+---@param selector pgolua.Selection
 ---@param il string|fun(method: pgolua.Method): string?
 ---@return pgolua.Rule
 function rules.body(selector, il, ...)
@@ -67,7 +79,7 @@ function rules.body(selector, il, ...)
 end
 
 ---Calls of the methods go to another, which takes the same arguments, `this` first, and has the same result.
----@param selector string
+---@param selector pgolua.Selection
 ---@param target string a selector; of its matches, the one that fits is used
 ---@return pgolua.Rule
 function rules.redirect(selector, target, ...)
@@ -92,7 +104,7 @@ function rules.prefer(name, value, cost, ...)
 end
 
 ---The members stay, as if reflection used them. A selector without a member keeps its types whole.
----@param selector string
+---@param selector pgolua.Selection
 ---@param options? pgolua.KeepRuleOptions
 ---@return pgolua.Rule
 function rules.keep(selector, options, ...)
@@ -100,7 +112,7 @@ function rules.keep(selector, options, ...)
 end
 
 ---Runs a function for each call of the methods in code that is kept. They need not ship.
----@param selector string
+---@param selector pgolua.Selection
 ---@param action fun(site: pgolua.CallSite, context: pgolua.RuleContext)
 ---@return pgolua.Rule
 function rules.on_call(selector, action, ...)
@@ -108,7 +120,7 @@ function rules.on_call(selector, action, ...)
 end
 
 ---Runs a function for each of the types, once it is kept.
----@param selector string
+---@param selector pgolua.Selection
 ---@param action fun(type: pgolua.Type, context: pgolua.RuleContext)
 ---@param options? pgolua.TypeRuleOptions
 ---@return pgolua.Rule
@@ -117,7 +129,7 @@ function rules.on_type(selector, action, options, ...)
 end
 
 ---Promises that the reflection in some methods or types needs nothing kept. It then counts as proved.
----@param selector string
+---@param selector pgolua.Selection
 ---@param only? pgolua.Reach speak only of the sites that have this reach, in the default mode
 ---@return pgolua.Rule
 function rules.harmless(selector, only, ...)
@@ -126,7 +138,7 @@ end
 
 ---Says what calls of some methods may touch, in the default mode. A type stands for those of its methods that are
 ---marked [RequiresUnreferencedCode].
----@param selector string
+---@param selector pgolua.Selection
 ---@param reach pgolua.Reach
 ---@param members? pgolua.MemberKind|pgolua.MemberKind[] for the reach "members"; all kinds by default
 ---@return pgolua.Rule
@@ -137,7 +149,7 @@ end
 ---Gives calls of a deserializer a reach, but only where their data may have a member of some type. The data is what
 ---a call's generic arguments, and its operands of type `Type` or `object`, lead to. The library's own calls do not
 ---count.
----@param selector string
+---@param selector pgolua.Selection
 ---@param reach pgolua.Reach
 ---@param options {holds: string[], any_data?: boolean} full names; with `any_data`, a call may bring in any class
 ---@return pgolua.Rule
@@ -154,7 +166,7 @@ end
 
 ---Says that some methods or types list assemblies only for the types that meet one of the filters. Once the code that
 ---lists is kept, those types stay whole in every assembly outside the framework, and the others may go.
----@param selector string
+---@param selector pgolua.Selection
 ---@param filters pgolua.Filter[]
 ---@return pgolua.Rule
 function rules.scan(selector, filters, ...)
@@ -179,7 +191,7 @@ function rules.remove_resource(name, ...)
 end
 
 ---Every use of the attributes goes.
----@param selector string of their types
+---@param selector pgolua.Selection of their types
 ---@return pgolua.Rule
 function rules.remove_attribute(selector, ...)
   return require("pgolua.rules.remove_attribute")(selector, ...)

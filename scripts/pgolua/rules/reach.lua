@@ -8,7 +8,8 @@ return define.kind("reach", {
     return problem and "cannot say that: " .. problem
   end,
   roots = function(rule, context)
-    for _, item in ipairs(context:find(assert(define.selector_of(rule)).member and "method" or "type")) do
+    local selector = assert(define.selector_of(rule))
+    for _, item in ipairs(context:find((selector.member or selector.is_open) and "method" or "type")) do
       context:declare_reach(item, rule.reach, rule.members)
     end
   end,

@@ -73,7 +73,7 @@ end
 ---@return string[] removed
 function Trimmed:fate(text)
   local stayed, kept, removed = {}, {}, {}
-  for _, item in ipairs((selector.parse(text):find(self.after.program, nil, true))) do
+  for _, item in ipairs((selector.parse(text):by_name():find(self.after.program, nil, true))) do
     stayed[tostring(item)] = true
   end
   for _, item in ipairs(self:original(text)) do
