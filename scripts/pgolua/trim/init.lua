@@ -71,6 +71,19 @@ function trim.check(settings)
   return trim_settings.check(settings)
 end
 
+---Gives a command the options of `pgolua trim` that say how to trim: all but those about what to write or print.
+---@param command pgolua.Command
+function trim.add_options(command)
+  require("pgolua.trim.options").declare(command.parser)
+end
+
+---The settings that those options ask for, once the command has parsed them. Bad usage ends the process.
+---@param command pgolua.Command
+---@return pgolua.TrimSettings settings without `inputs`
+function trim.read_options(command)
+  return require("pgolua.trim.options").read(command)
+end
+
 ---A result's summary as the command prints it.
 ---@param summary table
 ---@return string[] lines
