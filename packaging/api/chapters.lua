@@ -22,6 +22,13 @@ return {
     { "trim/result.lua" },
   },
   {
+    title = "Checking",
+    text = '`local check = require "pgolua.check"` tries a trim, and repairs it. See [Checking a trim](check.md).',
+    { "check/init.lua", as = "check" },
+    { "check/settings.lua" },
+    { "check/comparison.lua" },
+  },
+  {
     title = "The ILLink command line",
     text = '`local illink = require "pgolua.illink"` reads it. See [In ILLink\'s place](illink.md).',
     { "illink/init.lua", as = "illink" },

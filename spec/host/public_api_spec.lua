@@ -89,9 +89,9 @@ describe("The stock commands, formats and rule files", function()
     table.sort(names)
     -- stylua: ignore
     assert.same({
-      "lfs", "lpeg", "pgolua", "pgolua.command", "pgolua.edit", "pgolua.illink", "pgolua.native", "pgolua.policy",
-      "pgolua.report", "pgolua.report.escape", "pgolua.rules", "pgolua.stats", "pgolua.testing", "pgolua.trace",
-      "pgolua.trim",
+      "lfs", "lpeg", "pgolua", "pgolua.check", "pgolua.command", "pgolua.edit", "pgolua.illink", "pgolua.native",
+      "pgolua.policy", "pgolua.report", "pgolua.report.escape", "pgolua.rules", "pgolua.stats", "pgolua.testing",
+      "pgolua.trace", "pgolua.trim",
     }, names)
   end)
 

@@ -49,6 +49,15 @@ function core.uninterrupted(action, ...) end
 ---@param activity? string nil clears it
 function core.progress(activity) end
 
+---Runs a command, with no shell and no terminal, and ends all of its process group when it ends or passes a limit, or
+---when a signal ends this process.
+---@param command string[] the first is looked for on PATH
+---@param variables string[] each as NAME=VALUE; they are added to this process's own
+---@param setup {stdin: string, stdout: string, stderr: string, seconds: number, bytes: integer} paths, and limits
+---@return ("exit"|"signal"|"time"|"bytes")? how nil if it could not be started
+---@return (integer|string)? code the exit code, the signal's number, or the problem
+function core.capture(command, variables, setup) end
+
 ---@alias pgolua.Stream "stdin"|"stdout"|"stderr"
 
 ---@param stream pgolua.Stream
