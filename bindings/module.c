@@ -39,6 +39,10 @@ static int get_native_obstacle(lua_State *L) { return push_text(L, carry_obstacl
 static int get_obstacle(lua_State *L) { return push_text(L, plan_obstacle(self(L))); }
 static int get_culture(lua_State *L) { return push_text(L, module_text(self(L), ASSEMBLY_CULTURE, 1)); }
 
+static int get_embeds_pdb(lua_State *L) {
+  return push_boolean(L, pe_debug_find(&self(L)->image, PE_DEBUG_EMBEDDED_PDB).type == PE_DEBUG_EMBEDDED_PDB);
+}
+
 static int push_version(lua_State *L, const Module *module, Column major, Token row) {
   lua_pushfstring(L, "%d.%d.%d.%d", (int)module_cell(module, major, row), (int)module_cell(module, major + 1, row),
                   (int)module_cell(module, major + 2, row), (int)module_cell(module, major + 3, row));
@@ -186,6 +190,7 @@ void bind_module(lua_State *L) {
       {"is_ready_to_run", get_is_ready_to_run},
       {"composite", get_composite},
       {"pdb_path", get_pdb_path},
+      {"embeds_pdb", get_embeds_pdb},
       {"native_obstacle", get_native_obstacle},
       {"obstacle", get_obstacle},
       {"entry_point", get_entry_point},

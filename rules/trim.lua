@@ -11,10 +11,15 @@ parser:option("--profile", "A profile of the input, to carry over to the output.
 parser:option("--profile-out", "Where that goes: NAME.mibc or NAME.ibc."):argname "FILE"
 parser:mutex(
   parser:option("--why", "Print what keeps an item, and write nothing."):argname("SELECTOR"):count "*",
-  parser:flag("--what-if", "Rank the switches by what flipping each would save, and write nothing.")
+  parser:flag("--what-if", "Rank the switches by what flipping each would save, and write nothing."),
+  parser:flag("--dry-run", "Show what each rule matches and saves, and write nothing.")
 )
+parser:flag("--diff", "With --dry-run: show the IL before and after.")
 parser:flag("-v --verbose", "List every file and method that changed.")
 local options = command:parse({ ... }, { variants = { "--why", "--what-if" } })
+if options.diff and not options.dry_run then
+  command:refuse "--diff needs --dry-run"
+end
 
 local settings = trim.read_options(command)
 settings.inputs, settings.output = options.input, options.output
@@ -42,4 +47,9 @@ if result.has_errors and options.format == "sarif" then
   io.write(command:render {}) -- the log is wanted most when the run fails
 end
 result:print_warnings()
+if options.dry_run and result.has_errors then
+  error("a real run would write nothing, since --warnaserror makes errors of these warnings", 0)
+elseif options.dry_run then
+  return command:finish(result:preview { diff = options.diff }, trim.preview_lines)
+end
 command:finish(result:write(), trim.summary_lines)

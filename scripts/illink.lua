@@ -4,6 +4,7 @@ local stats = require "pgolua.stats"
 
 -- ILLink leaves the codes from 6001 up to other tools.
 local NOT_HONOURED, SYMBOLS_DROPPED, NOT_DELETED, NOT_CARRIED, POOR_PROFILE = 6001, 6002, 6004, 6006, 6007
+local IDLE_RULE = 6008
 
 local command = illink.parse { ... }
 stats.phase "options"
@@ -26,6 +27,9 @@ local summary = illink.guard(function()
   -- The result is left open: the process ends sooner than the program could be freed.
   local result = require("pgolua.trim").run(settings)
   result:print_warnings()
+  for _, sentence in ipairs(result.findings.idle_rules) do
+    illink.note(command, IDLE_RULE, sentence)
+  end
   code = SYMBOLS_DROPPED
   return not result.has_errors and result:write()
 end) or os.exit(1, true)

@@ -33,13 +33,22 @@ describe("The manual's", function()
     assert.equal(manual.example("docs/editing.md", "shop: "), problem .. "\n")
   end)
 
-  it("spec of a rule passes under plain Busted #unsanitized", function()
-    local env = {
-      LUA_PATH = ("%s/scripts/?.lua;%s/scripts/?/init.lua;;"):format(files.root, files.root),
-      LUA_CPATH = files.root .. "/build/?.so;;",
-    }
-    local command = files.read("docs/rules.md"):match "\n(busted [^\n]+)"
-    local result = process.run({ "sh", "-c", command }, { cwd = folder_after "docs/rules.md", env = env })
-    assert.matches("1 success / 0 failures / 0 errors", result.stdout, 1, true)
+  it("five-minute path works from a checkout, in another folder #unsanitized", function()
+    local page, home = "docs/rules.md", files.temp_folder()
+    local folder = home .. "/mine"
+    files.copy(files.dirname(shop.application()), folder .. "/app")
+    process.output { "ln", "-s", files.root, home .. "/pgolua" }
+    local script = {}
+    for language, code in files.read(page):match("\n## A rule and its spec.-\n## "):gmatch "```(%a+)\n(.-)```" do
+      if language == "sh" then
+        script[#script + 1] = code
+      else
+        files.write(folder .. "/" .. code:match "^%-%- (%S+)", code)
+      end
+    end
+    local clean = { "env", "-i", "HOME=" .. home, "PATH=" .. os.getenv "PATH" }
+    local printed = process.output({ clean, "sh", "-ec", table.concat(script) }, { cwd = folder })
+    assert.matches("1 success / 0 failures / 0 errors", printed, 1, true)
+    assert.matches("    Shop.Log::get_IsVerbose()", printed, 1, true)
   end)
 end)

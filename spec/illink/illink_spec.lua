@@ -41,6 +41,22 @@ local function with_tools(statement, options)
   return { "-a", application, "EntryPoint", "-reference", folder .. "/tools.dll" }, folder
 end
 
+describe("The rule remove_symbols", function()
+  for _, debug in ipairs { "portable", "embedded" } do
+    it(("takes the %s PDB of a copied assembly, and an idle rule draws IL6008"):format(debug), function()
+      local application = csharp.compile { source = 'System.Console.WriteLine("ran");', debug = debug }
+      local rules = programs.rules 'rules.remove_symbols(), rules.noop "System.Console::Beep()"'
+      local folder, printed = linked { "-a", application, "EntryPoint", "-b", "--action", "copy", "app", rules }
+      assert.same({ "app.dll" }, names_in(folder))
+      local module <close> = require("pgolua").open(folder .. "/app.dll")
+      assert.is_false(module.embeds_pdb)
+      assert.matches("^ILLink ?: warning IL6008: [^\n]*noop System.Console::Beep%(%) changed nothing[^\n]*\n$", printed)
+      dotnet.write_runtimeconfig(folder .. "/app.dll")
+      assert.equal("ran\n", dotnet.run(folder .. "/app.dll"))
+    end)
+  end
+end)
+
 describe("Rules that edit bodies", function()
   for _, action in ipairs { "link", "copy" } do
     it("apply to an assembly whose action is " .. action, function()

@@ -82,7 +82,7 @@ describe("A function rule", function()
       'return { require("pgolua.rules").returns("Gate::Lets", function() return false end) }'
     )
     local result = cli.run { "trim", application, "--mode", "fold", "--rules", rules, "-o", output }
-    assert.matches("Calls left by function rules:\n  Program::", result.stdout)
+    assert.matches("Calls that rules left:\n  Program::[^\n]*: the call may reach an override", result.stdout)
     assert.equal("True\n", dotnet.run(output .. "/app.dll"))
   end)
 

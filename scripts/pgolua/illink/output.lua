@@ -2,6 +2,7 @@
 local NativeCode = require "pgolua.trim.native_code"
 local Staging = require "pgolua.internal.files.staging"
 local core = require "pgolua.core"
+local extras = require "pgolua.trim.extras"
 local paths = require "pgolua.internal.files.paths"
 
 local output = {}
@@ -46,7 +47,8 @@ end
 local function choose_rewritten(pass, kept)
   local plan, rewritten, copies_native_code = pass.folding.plan, {}, false
   for _, module in ipairs(kept) do
-    rewritten[module] = plan:changes(module) and not module.obstacle or NativeCode.rewrites(pass, module)
+    local changes = plan:changes(module) or module.embeds_pdb and extras.remover(pass.rules, "symbols", module.name)
+    rewritten[module] = changes and not module.obstacle or NativeCode.rewrites(pass, module)
     copies_native_code = copies_native_code or (not rewritten[module] and module.is_ready_to_run)
   end
   if copies_native_code then
@@ -82,9 +84,11 @@ end
 ---@param neighbours pgolua.Neighbours
 ---@param with_symbols boolean?
 ---@param staging pgolua.Staging
+---@param rules pgolua.RuleRun
 ---@return pgolua.Output[]
-local function stage(written, neighbours, with_symbols, staging)
+local function stage(written, neighbours, with_symbols, staging, rules)
   local module, name, jobs = written.module, written.name, {}
+  with_symbols = with_symbols and not extras.remover(rules, "symbols", module.name)
   local folder, pdb = paths.folder(module.path), paths.with_extension(name, ".pdb")
   local has_pdb = with_symbols and neighbours.names[pdb]
   local function copy(file)
@@ -105,8 +109,10 @@ local function stage(written, neighbours, with_symbols, staging)
   end
   local satellite = paths.with_extension(name, ".resources.dll")
   for _, culture in ipairs(neighbours.satellites[satellite] or {}) do
-    staging:copy_folder_mode(culture, paths.join(folder, culture))
-    copy(culture .. "/" .. satellite)
+    if not extras.remover(rules, "satellites", module.name, culture) or extras.is_last_resort(module, culture) then
+      staging:copy_folder_mode(culture, paths.join(folder, culture))
+      copy(culture .. "/" .. satellite)
+    end
   end
   return jobs
 end
@@ -133,7 +139,7 @@ function output.write(pass, assemblies, target, with_symbols)
   for _, entry in ipairs(written) do
     local folder = paths.folder(entry.module.path)
     neighbours[folder] = neighbours[folder] or neighbours_in(folder, with_satellites)
-    local more = stage(entry, neighbours[folder], with_symbols, staging)
+    local more = stage(entry, neighbours[folder], with_symbols, staging, pass.rules)
     owners[#jobs + 1] = entry
     table.move(more, 1, #more, #jobs + 1, jobs)
   end

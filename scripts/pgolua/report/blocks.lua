@@ -50,15 +50,22 @@ end
 ---@param rule_files string[]
 ---@param warn fun(message: string)
 ---@return table<string, table<integer, boolean>|true> by `key_of`, the offsets that go
+---@return table<string, string[]> causes of each change
 local function fold(modules, rule_files, warn)
   local settings = { inputs = paths_of(modules), rules = rule_files, mode = "fold", output = "trimmed", warn = warn }
   settings.jobs = modules[1].program.jobs
   local result <close> = require("pgolua.trim").run(settings)
-  local gone = {}
+  local gone, causes = {}, {}
   for method, offsets in pairs(result:dead_blocks()) do
     gone[key_of(method)] = offsets
   end
-  return gone
+  for method, names in pairs(result:changed_by()) do
+    causes[key_of(method)] = names
+  end
+  for _, sentence in ipairs(result.findings.idle_rules) do
+    warn(sentence)
+  end
+  return gone, causes
 end
 
 ---@param entries table[] of the listing, one for each method
@@ -67,8 +74,9 @@ end
 ---@param rule_files string[]
 ---@param warn fun(message: string)
 function blocks.add_deaths(entries, methods, modules, rule_files, warn)
-  local gone = fold(modules, rule_files, warn)
+  local gone, causes = fold(modules, rule_files, warn)
   for index, method in ipairs(methods) do
+    entries[index].changed_by = next(causes) and causes[key_of(method)]
     local offsets = entries[index].blocks and gone[key_of(method)] or {}
     for _, block in ipairs(entries[index].blocks or {}) do
       block.dead = offsets == true or offsets[block.offset] == true

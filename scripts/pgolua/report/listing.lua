@@ -182,6 +182,9 @@ end
 ---@param method table
 local function add_method_lines(lines, method)
   lines[#lines + 1] = method.name
+  for _, cause in ipairs(method.changed_by or {}) do
+    lines[#lines + 1] = "  changed by " .. cause
+  end
   lines[#lines + 1] = skips_zeroing(method) and "  locals uninitialized" or nil
   if method.invalid_il then
     lines[#lines + 1] = "  invalid IL: " .. method.invalid_il

@@ -33,7 +33,7 @@ local Rule = {}
 ---@field module? fun(rule: pgolua.Rule, context: pgolua.RuleContext, module: pgolua.Module) marking reached an assembly
 ---@field type? fun(rule: pgolua.Rule, context: pgolua.RuleContext, type: pgolua.Type) a watched type is kept
 ---@field call? fun(rule: pgolua.Rule, context: pgolua.RuleContext, site: pgolua.CallSite) a watched method is called
----@field files? fun(rule: pgolua.Rule, context: pgolua.RuleContext) leaves files out, once marking is done
+---@field files? fun(rule: pgolua.Rule, context: pgolua.RuleContext) leaves files out, once the code is settled
 
 local KEYS = {
   subject = "string",

@@ -143,6 +143,7 @@ function filter.find(rule, context)
       items = passed
     end
   end
+  context:set_matches(items)
   return items
 end
 

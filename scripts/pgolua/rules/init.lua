@@ -197,6 +197,28 @@ function rules.remove_attribute(selector, ...)
   return require("pgolua.rules.remove_attribute")(selector, ...)
 end
 
+---Satellite assemblies go, but for those of the languages to keep. The options may come first.
+---@param assemblies? string|{keep: string[]} whose satellites; * is any run of characters, and the default
+---@param options? {keep: string[]}
+---@return pgolua.Rule
+function rules.remove_satellites(assemblies, options, ...)
+  return require("pgolua.rules.remove_files").satellites(assemblies, options, ...)
+end
+
+---Files of XML documentation go.
+---@param assemblies? string whose documentation; * is any run of characters, and the default
+---@return pgolua.Rule
+function rules.remove_documentation(assemblies, ...)
+  return require("pgolua.rules.remove_files").documentation(assemblies, ...)
+end
+
+---PDBs go, embedded ones too.
+---@param assemblies? string whose symbols; * is any run of characters, and the default
+---@return pgolua.Rule
+function rules.remove_symbols(assemblies, ...)
+  return require("pgolua.rules.remove_files").symbols(assemblies, ...)
+end
+
 ---A native file of a self-contained application goes, unless a kept P/Invoke or the runtimeconfig names it.
 ---@param name string with or without "lib" and its extension
 ---@param cost? string what the program loses, for the summary
@@ -295,7 +317,8 @@ end
 return setmetatable(rules, {
   __index = function(_, name)
     local known = "returns, field, noop, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
-      .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute, leave_out and native"
+      .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute, "
+      .. "remove_satellites, remove_documentation, remove_symbols, leave_out and native"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,
 })

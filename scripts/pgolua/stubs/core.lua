@@ -176,6 +176,7 @@ function Item:attributes(full_name) end
 ---@field native_obstacle? string why none of its native code can be carried through a trim
 ---@field composite? string the name of the composite image that holds its native code
 ---@field pdb_path? string as the compiler recorded it
+---@field embeds_pdb boolean
 ---@field obstacle? string why it cannot be rewritten
 ---@field entry_point? pgolua.Method
 ---@field references {name: string, version: string}[]

@@ -1,6 +1,7 @@
 -- Builds the files of a small program from a table of declarations, on a stand-in for the framework.
 local edit = require "pgolua.edit"
 local json = require("pgolua.core").json
+local lfs = require "lfs"
 local paths = require "pgolua.internal.files.paths"
 local syntax = require "pgolua.edit.syntax"
 
@@ -14,7 +15,9 @@ local syntax = require "pgolua.edit.syntax"
 ---@field config? table<string, boolean> the switches that the runtimeconfig sets
 ---@field resources? table<string, string>
 ---@field self_contained? boolean the stand-in ships with the application
----@field files? table<string, string> more files in the application's folder, by name
+---@field files? table<string, string> more files in the application's folder, by their paths in it
+---@field satellites? string[] the cultures that have one
+---@field symbols? "file"|"embedded" where its PDB is, if it is to have one
 ---@field edit? fun(editor: pgolua.Editor) does what declarations cannot
 
 local module = {}
@@ -130,6 +133,16 @@ local function add_extras(editor, options)
   end
 end
 
+---@param folder string
+---@param name string a path in it
+---@return string path whose folders exist
+local function place_in(folder, name)
+  for finish in name:gmatch "()/" do
+    lfs.mkdir(paths.join(folder, name:sub(1, finish - 1)))
+  end
+  return paths.join(folder, name)
+end
+
 ---Writes the program. With a method named Main it is an application, and otherwise a library.
 ---@param declarations pgolua.Declarations
 ---@param options pgolua.ModuleOptions
@@ -150,9 +163,17 @@ function module.write(declarations, options, folder, framework_folder)
     paths.write(paths.with_extension(path, ".runtimeconfig.json"), json.encode(config))
   end
   for _, name in ipairs(names_in(options.files)) do
-    paths.write(paths.join(folder, name), options.files[name])
+    paths.write(place_in(folder, name), options.files[name])
   end
   editor:save(path)
+  if options.symbols then
+    require("pgolua.testing.symbols").add(path, options.symbols)
+  end
+  for _, culture in ipairs(options.satellites or {}) do
+    local satellite = edit.create(editor.name .. ".resources", { framework = false })
+    satellite.view.tables:set(satellite.assembly.token, { culture = culture })
+    satellite:save(place_in(folder, ("%s/%s.dll"):format(culture, satellite.name)))
+  end
   framework:save(paths.join(options.self_contained and folder or framework_folder, CORE_LIBRARY .. ".dll"))
   return path
 end

@@ -13,7 +13,8 @@ local trim = require "pgolua.trim"
 ---@class pgolua.Trimmed
 ---@field before pgolua.Module
 ---@field after pgolua.Module
----@field files table<string, true> those of the output folder, by name
+---@field files table<string, true> those of the output folder, by their paths in it
+---@field texts table<string, string> the contents of its JSON files
 ---@field switches table<string, boolean> as the output's runtimeconfig has them
 ---@field summary table what `trim --format json` prints
 local Trimmed = {}
@@ -25,6 +26,19 @@ local function open(path, framework)
   local module = pgo.open(path, { references = { framework }, jobs = 1 })
   module.program:references() -- opens them, while their files exist
   return module
+end
+
+---@param self pgolua.Trimmed
+---@param folder string
+---@param within string
+local function list_files(self, folder, within)
+  for _, name in ipairs(paths.list(folder)) do
+    local path, target = paths.join(folder, name), paths.join(within, name)
+    self.files[target], self.texts[target] = true, name:find "%.json$" and paths.read(path)
+    if paths.is_folder(path) then
+      list_files(self, path, target)
+    end
+  end
 end
 
 ---@param subject pgolua.TestModule
@@ -46,12 +60,10 @@ function Trimmed.new(subject, rules, options)
     verbose = true,
     jobs = 1,
   }
-  local self = { files = {}, before = open(path, framework), summary = result:write(folder) }
+  local self = { files = {}, texts = {}, before = open(path, framework), summary = result:write(folder) }
   self.after = open(paths.join(folder, paths.name(path)), framework)
   self.switches = (require("pgolua.internal.dotnet.runtimeconfig").beside(self.after.path) or {}).switches or {}
-  for _, name in ipairs(paths.list(folder)) do
-    self.files[name] = true
-  end
+  list_files(self, folder, ".")
   return setmetatable(self, Trimmed)
 end
 

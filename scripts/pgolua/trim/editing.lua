@@ -154,6 +154,13 @@ function Editing:finish()
   end
 end
 
+---The methods that a rule changed, even those that a pass then removes.
+---@param cause pgolua.Cause
+---@return pgolua.Method[]
+function Editing:changed_by(cause)
+  return self.changed[cause] or {}
+end
+
 ---Tells a pass which rule changed each method, before it settles what becomes of their modules.
 ---@param folding pgolua.Folding
 function Editing:report(folding)

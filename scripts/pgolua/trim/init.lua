@@ -91,6 +91,13 @@ function trim.summary_lines(summary)
   return require "pgolua.trim.summary_text"(summary)
 end
 
+---What `result:preview` gave, as the command prints it.
+---@param report table
+---@return string[] lines
+function trim.preview_lines(report)
+  return require("pgolua.trim.preview").lines(report)
+end
+
 ---What `result:why` gave, as the command prints it.
 ---@param report table
 ---@return string[] lines

@@ -36,6 +36,8 @@ local warnings = require "pgolua.trim.warnings"
 ---@field native pgolua.NativeMode
 ---@field native_barred? string why no image may keep its native code
 ---@field problems pgolua.Diagnostic[] about the XML
+---@field extras pgolua.RemovedExtra[]
+---@field idle_rules pgolua.IdleRule[] of the pass that is the result
 ---@field findings pgolua.Findings
 ---@field has_reasons? boolean it can say why it keeps something
 ---@field questions? pgolua.OpenQuestion[] for which `auto` kept everything
@@ -47,7 +49,8 @@ local warnings = require "pgolua.trim.warnings"
 ---@field source pgolua.Source
 ---@field settings pgolua.TrimSettings
 ---@field native pgolua.NativeCode
----@field private rules pgolua.Rule[]
+---@field rules pgolua.Rule[] the user's
+---@field private editors pgolua.RuleRun
 ---@field private edits? pgolua.Editing
 local Job = {}
 Job.__index = Job
@@ -65,9 +68,27 @@ function Job.new(source, rules, settings)
   if source.prepare then
     source:prepare()
   end
-  local self = { source = source, rules = rules, settings = settings, edits = editors.edits }
+  local self = { source = source, rules = rules, settings = settings, editors = editors, edits = editors.edits }
   self.native = NativeCode.new(source.program, settings)
   return setmetatable(self, Job)
+end
+
+---The same job less some rules. The edits that they have made stay.
+---@param rules pgolua.Rule[]
+---@return pgolua.Job
+function Job:without(rules)
+  local other, is_gone = {}, {}
+  for _, rule in ipairs(rules) do
+    is_gone[rule] = true
+  end
+  for key, value in pairs(self) do
+    other[key] = value
+  end
+  other.rules = {}
+  for _, rule in ipairs(self.rules) do
+    other.rules[#other.rules + 1] = not is_gone[rule] and rule or nil
+  end
+  return setmetatable(other, Job)
 end
 
 ---The rules, and after them those for the libraries that pgolua knows.
@@ -171,7 +192,11 @@ function Job:run(mode, options, known)
   core.progress(flipped and "trying " .. flipped.name or only_folds and "folding" or "marking")
   local pass = {
     mode = mode,
-    rules = RuleRun.new(mode == "auto" and not only_folds and self:with_libraries() or self.rules, program),
+    rules = RuleRun.new(
+      mode == "auto" and not only_folds and self:with_libraries() or self.rules,
+      program,
+      self.editors
+    ),
     problems = {},
   }
   pass.has_reasons = options.has_reasons
@@ -192,6 +217,8 @@ function Job:run(mode, options, known)
     pass.folding.plan:close()
     return self:run(mode, options, pass.corrections)
   end
+  pass.rules:call_all "files"
+  pass.extras = require("pgolua.trim.extras").choose(self.source.inputs, pass.rules)
   self.native:carry(pass)
   pass.switches:check_rules(pass.rules.set_switches, program)
   pass.findings = warnings.of(pass, self.source)

@@ -85,7 +85,6 @@ function linking.run(pass, policy, settings)
       table.insert(pass.problems, problem)
     end
   end
-  pass.rules:call_all "files"
 end
 
 ---Whether a module has [AssemblyMetadata("IsTrimmable", "True")].

@@ -15,6 +15,8 @@ local outcomes = {}
 ---@field compiled? pgolua.Compiled what crossgen2 added to it
 ---@field follows? pgolua.Module the changed module whose code this one's native code may have inlined
 ---@field pdb? pgolua.File the symbols that belong to this assembly, and to no other
+---@field drops_symbols? boolean a rule removes them
+---@field extra? pgolua.RemovedExtra what a rule took: the file, or its embedded PDB
 ---@field cost? string what the program loses with the file
 ---@field text? string the new contents of a runtimeconfig or a deps.json
 
@@ -111,6 +113,29 @@ local function assign_companions(inputs, all, held)
   end
 end
 
+---A rule is credited only with what would have stayed.
+---@param pass pgolua.Pass
+---@param all pgolua.Outcomes
+---@param held pgolua.HeldNames
+---@param warn fun(message: string)
+local function leave_out_extras(pass, all, held, warn)
+  for _, extra in ipairs(pass.extras) do
+    local outcome, name = all[extra.file], paths.name(extra.file.target)
+    if outcome.action ~= "left out" then
+      outcome.extra, outcome.drops_symbols = extra, extra.is_embedded
+      outcome.action = extra.is_embedded and outcome.action or "left out"
+      if extra.what == "documentation" and held:has(name) then
+        warn(("%s: it removes %s, which a string in the program names"):format(extra.cause.where, extra.file.target))
+      end
+    end
+  end
+  for _, outcome in pairs(all) do
+    if outcome.pdb and all[outcome.pdb].extra then
+      outcome.pdb, outcome.drops_symbols = nil, true
+    end
+  end
+end
+
 ---@param app pgolua.Application
 ---@param pass pgolua.Pass
 ---@param all pgolua.Outcomes
@@ -119,7 +144,7 @@ local function choose_rewritten(app, pass, all, warn)
   local plan, changing = pass.folding.plan, {}
   for _, file in ipairs(app.inputs.files) do
     local module, outcome = file.module, all[file]
-    local is_wanted = app.settings.rewrite_all and not (pass.marking and file.satellite_of)
+    local is_wanted = app.settings.rewrite_all and not (pass.marking and file.satellite_of) or outcome.extra
     if module and outcome.action == "left out" then
       changing[#changing + 1] = module
     elseif module and module.obstacle then
@@ -202,6 +227,7 @@ function outcomes.decide(app, pass, warn)
   end
   leave_out_foreign(app.inputs, all, held)
   assign_companions(app.inputs, all, held)
+  leave_out_extras(pass, all, held, warn)
   choose_rewritten(app, pass, all, warn)
   leave_out_composites(app.inputs, all)
   edit_configuration(app.inputs, pass.switches:list(), all)

@@ -20,6 +20,7 @@ local function module_outputs(inputs, all, place)
   for _, file in ipairs(inputs.files) do
     if file.module and all[file].action == "rewritten" then
       local job, pdb = { file = file, module = file.module, target = place(file.target) }, all[file].pdb
+      job.drop_symbols = all[file].drops_symbols
       if pdb then
         all[pdb].action = "rewritten"
         job.pdb, job.pdb_source, job.pdb_target = pdb, pdb.source, place(pdb.target)

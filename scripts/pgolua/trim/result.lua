@@ -1,6 +1,7 @@
 -- A finished trim, which can be questioned and written.
 local core = require "pgolua.core"
 local expect = require "pgolua.internal.expect"
+local idle_rules = require "pgolua.trim.idle_rules"
 local stats = require "pgolua.stats"
 local warnings = require "pgolua.trim.warnings"
 
@@ -55,6 +56,8 @@ end
 ---@return pgolua.TrimResult
 local function new(job, pass, notes)
   local findings, all = pass.findings, {}
+  pass.idle_rules = idle_rules.find(job, pass)
+  findings.idle_rules = idle_rules.warnings(pass.idle_rules)
   table.move(findings.xml, 1, #findings.xml, 1, all)
   table.move(findings.trimming, 1, #findings.trimming, #all + 1, all)
   for _, note in ipairs(warnings.notes(findings)) do
@@ -110,6 +113,36 @@ end
 function Result:what_if()
   measurable(self, "what_if")
   return require("pgolua.trim.what_if").report(self.job, self.pass)
+end
+
+---The summary, with what each rule matched and saved, as `pgolua trim --dry-run --format json` prints it. It trims
+---once more for each rule.
+---@param options? {diff?: boolean} with `diff`, also the IL of the methods that rules changed
+---@return table
+function Result:preview(options)
+  expect.options("result:preview", options, "diff")
+  measurable(self, "preview")
+  local report = setmetatable({}, getmetatable(self.summary))
+  for key, value in pairs(self.summary) do
+    report[key] = value
+  end
+  report.dry_run, report.rules = true, require("pgolua.trim.preview").rules(self.job, self.pass)
+  report.diffs = options and options.diff and require "pgolua.trim.il_diffs"(self.job, self.pass) or nil
+  return report
+end
+
+---The rules, switches and XML that changed each method, each as its name and its place.
+---@return table<pgolua.Method, string[]>
+function Result:changed_by()
+  local folding, causes = self.pass.folding, {}
+  for _, change in ipairs(folding:changes()) do
+    local cause = folding.causes[change.cause]
+    if cause.kind ~= "inference" then
+      causes[change.method] = causes[change.method] or {}
+      table.insert(causes[change.method], require("pgolua.trim.rule_effects").label(cause))
+    end
+  end
+  return causes
 end
 
 ---Whether a type, a member or an assembly of `program` is in the output.

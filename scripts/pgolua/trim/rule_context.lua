@@ -12,6 +12,8 @@ local RuleContext = {}
 RuleContext.__index = RuleContext
 
 local MARKING_PHASES = { roots = true, module = true, type = true, call = true }
+-- These serve a purpose even where the output stays the same.
+local OTHER_WORK = { marking = true, switches = true }
 
 ---@param rule pgolua.Rule
 ---@param run pgolua.RuleRun
@@ -30,6 +32,8 @@ local function during(self, method, phase)
   if now ~= phase and not (phase == "marking" and MARKING_PHASES[now]) then
     local allowed = phase == "marking" and "phases roots, module, type and call" or "phase " .. phase
     error(("context:%s works only in the %s"):format(method, allowed), 0)
+  elseif OTHER_WORK[phase] then
+    self.run:record_of(self.rule).does_more = true
   end
   return self.run
 end
@@ -53,7 +57,17 @@ function RuleContext:find(kind)
     return selector:find_near(library, kind)
   end
   local found, problem = selector:find(self.program, kind, self.rule.is_optional)
-  return problem and error(problem, 0) or found
+  local record = self.run:record_of(self.rule)
+  record.matches = record.matches or {}
+  table.insert(record.matches, problem and error(problem, 0) or found)
+  return found
+end
+
+---Says what the rule matched, for `--dry-run`, if that is not what `find` gave.
+---@param matches (pgolua.Item|string)[]
+function RuleContext:set_matches(matches)
+  expect.one_of("context:set_matches", matches, "table")
+  self.run:record_of(self.rule).matches = { matches }
 end
 
 ---In `edit`: gives a method a new body, unless an earlier rule did.
@@ -82,6 +96,7 @@ function RuleContext:set_switch(name, value)
   expect.one_of("context:set_switch", name, "string")
   expect.one_of("context:set_switch", value, "boolean")
   local setting = { name = name, value = value, where = self.rule.where, is_optional = self.rule.is_optional }
+  setting.rule = self.rule
   table.insert(during(self, "set_switch", "switches").set_switches, setting)
 end
 
@@ -93,7 +108,7 @@ function RuleContext:prefer_switch(name, value, cost)
   expect.one_of("context:prefer_switch", name, "string")
   expect.one_of("context:prefer_switch", value, "boolean")
   expect.one_of("context:prefer_switch", cost, "string", "nil")
-  local setting = { name = name, value = value, where = self.rule.where, cost = cost }
+  local setting = { name = name, value = value, where = self.rule.where, cost = cost, rule = self.rule }
   table.insert(during(self, "prefer_switch", "switches").preferred_switches, setting)
 end
 
@@ -112,6 +127,9 @@ function RuleContext:substitute(member, how, value)
   expect.one_of("context:substitute", member, "method", "field")
   local run = during(self, "substitute", "substitute")
   require("pgolua.trim.substitution").apply(run.folding, member, how, value, run:cause_of(self.rule))
+  local first, record = run.substituted[member] or self.rule, run:record_of(self.rule)
+  run.substituted[member], record.substitutes = first, record.substitutes or first == self.rule
+  record.overruled_by = record.overruled_by or first ~= self.rule and first or nil
 end
 
 ---In `substitute`: removes an embedded resource.
@@ -129,6 +147,14 @@ end
 function RuleContext:remove_attribute(type)
   expect.one_of("context:remove_attribute", type, "type")
   local run = during(self, "remove_attribute", "roots")
+  local record = run:record_of(self.rule)
+  record.asks_change = true
+  for module in self.program:modules() do
+    if record.removes_attributes or run.libraries[self.rule] then
+      break
+    end
+    record.removes_attributes = not module.obstacle and module:attribute_uses(type.namespace, type.name)() ~= nil
+  end
   if run.marking then
     return run.marking.marker:remove_attribute(type.module, type.namespace, type.name, {})
   end
@@ -304,6 +330,19 @@ function RuleContext:leave_out(name, cost)
   expect.one_of("context:leave_out", name, "string")
   expect.one_of("context:leave_out", cost, "string", "nil")
   table.insert(during(self, "leave_out", "files").left_out, { name = name, cost = cost })
+end
+
+---In `files`: removes satellite assemblies, XML documentation or PDBs.
+---@param what "satellites"|"documentation"|"symbols"
+---@param accepts fun(assembly: string, culture?: string): any whether an assembly's go; only satellites have cultures
+function RuleContext:remove_files(what, accepts)
+  if what ~= "satellites" and what ~= "documentation" and what ~= "symbols" then
+    error('context:remove_files takes "satellites", "documentation" or "symbols"', 0)
+  end
+  expect.one_of("context:remove_files", accepts, "function")
+  local run = during(self, "remove_files", "files")
+  run:record_of(self.rule).asks_change = true
+  table.insert(run.extra_removals, { what = what, accepts = accepts, cause = run:cause_of(self.rule) })
 end
 
 return new

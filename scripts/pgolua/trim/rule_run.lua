@@ -2,6 +2,18 @@
 local define = require "pgolua.rules.define"
 local new_context = require "pgolua.trim.rule_context"
 
+---What a rule found, and what it asked for, in one pass.
+---@class pgolua.RuleRecord
+---@field matches? any[][] each list that it found; nil if it searched for nothing
+---@field asks_change? boolean
+---@field does_more? boolean it also keeps, watches or sets something
+---@field removes_attributes? boolean some that are in use
+---@field substitutes? boolean some member that no earlier rule took
+---@field overruled_by? pgolua.Rule
+
+---@class pgolua.Cause
+---@field rule? pgolua.Rule
+
 ---@class pgolua.RuleRun
 ---@field program pgolua.Program
 ---@field phase? string the one that is running
@@ -12,6 +24,8 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field preferred_switches pgolua.SwitchSetting[]
 ---@field preferred_native? "keep"|"none"
 ---@field left_out {name: string, cost?: string}[] native files
+---@field extra_removals pgolua.ExtraRemoval[]
+---@field substituted table<pgolua.Member, pgolua.Rule> the first that spoke of each
 ---@field assumed table<string, true> the questions that are answered
 ---@field libraries table<pgolua.Rule, pgolua.Module> for each rule that `rules.library` gave
 ---@field known_libraries table<pgolua.Module, true>
@@ -20,18 +34,32 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field private rules pgolua.Rule[]
 ---@field private contexts table<pgolua.Rule, pgolua.RuleContext>
 ---@field private causes table<string, table<pgolua.Rule, pgolua.Cause>> by kind
+---@field private records table<pgolua.Rule, pgolua.RuleRecord>
+---@field private editors? pgolua.RuleRun
 local RuleRun = {}
 RuleRun.__index = RuleRun
 
 ---@param rules pgolua.Rule[]
 ---@param program pgolua.Program
+---@param editors? pgolua.RuleRun the run of the phase `edit`, which all passes share
 ---@return pgolua.RuleRun
-function RuleRun.new(rules, program)
+function RuleRun.new(rules, program, editors)
   local self =
     { rules = table.move(rules, 1, #rules, 1, {}), program = program, contexts = {}, causes = { rule = {}, root = {} } }
   self.set_switches, self.preferred_switches, self.left_out = {}, {}, {}
   self.assumed, self.libraries, self.known_libraries, self.awaited, self.announced = {}, {}, {}, {}, {}
+  self.extra_removals, self.substituted, self.records, self.editors = {}, {}, {}, editors
   return setmetatable(self, RuleRun)
+end
+
+---@param rule pgolua.Rule
+---@return pgolua.RuleRecord
+function RuleRun:record_of(rule)
+  if not self.records[rule] then
+    local found = self.editors and self.editors:record_of(rule).matches
+    self.records[rule] = { matches = found and table.move(found, 1, #found, 1, {}) }
+  end
+  return self.records[rule]
 end
 
 ---@param rule pgolua.Rule
@@ -40,8 +68,17 @@ end
 function RuleRun:cause_of(rule, kind)
   local causes = self.causes[kind or "rule"]
   causes[rule] = causes[rule]
-    or { kind = kind or "rule", name = ("%s %s"):format(rule.kind, rule.subject), where = rule.where }
+    or { kind = kind or "rule", name = ("%s %s"):format(rule.kind, rule.subject), where = rule.where, rule = rule }
   return causes[rule]
+end
+
+---The methods that a rule edited. One that now returns a constant may be gone from a pass, and still have changed
+---its callers.
+---@param rule pgolua.Rule
+---@return pgolua.Method[]
+function RuleRun:edited_by(rule)
+  local editors = self.editors
+  return editors and editors.edits and editors.edits:changed_by(editors:cause_of(rule)) or {}
 end
 
 ---@return pgolua.Editing

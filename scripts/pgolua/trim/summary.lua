@@ -1,6 +1,7 @@
 -- What a run of `trim` did, as the data that --format json prints.
 local NativeCode = require "pgolua.trim.native_code"
 local object = require("pgolua.core").json.object
+local rule_effects = require "pgolua.trim.rule_effects"
 
 local summary = {}
 
@@ -8,13 +9,18 @@ local summary = {}
 local KEYS = {
   "output", "mode", "requested_mode", "bytes_before", "bytes_after", "native_bytes_dropped", "native", "compiled",
   "il_bytes_removed", "methods_changed", "blocks_removed", "assemblies_removed", "files_copied", "files", "deleted",
-  "causes", "switches", "signatures_lost", "resources_removed", "calls_left", "methods_not_folded", "methods",
+  "causes", "idle_rules", "switches", "signatures_lost", "resources_removed", "extras_removed", "calls_left",
+  "effects_kept", "methods_not_folded", "methods",
   "questions", "kept_everything_because", "reaches", "kept_whole", "trim_warnings", "warnings",
+  "dry_run", "rules", "diffs",
 }
 local FILE_KEYS = { "path", "action", "bytes_before", "bytes_after", "native_bytes_dropped", "follows", "cost" }
 local SWITCH_KEYS = { "name", "value", "source", "set_by_pgolua", "folded", "cost" }
 local WARNING_KEYS = { "code", "file", "line", "column", "assembly", "member", "message" }
 local CAUSE_KEYS = { "kind", "name", "where", "methods_changed", "blocks_removed", "branches_folded", "calls_folded" }
+local CALL_KEYS = { "method", "offset", "rule", "reason" }
+local IDLE_KEYS = { "name", "where", "optional", "reason" }
+local EXTRA_KEYS = { "path", "kind", "embedded", "rule" }
 local METHOD_KEYS = { "name", "il_bytes_before", "il_bytes_after", "blocks_removed", "causes" }
 
 ---@param report table
@@ -45,10 +51,10 @@ local function add_files(report, outcomes)
 end
 
 ---@param report table
----@param folding pgolua.Folding
+---@param pass pgolua.Pass
 ---@param changes pgolua.Change[]
-local function add_causes(report, folding, changes)
-  local entries, previous = {}, nil
+local function add_causes(report, pass, changes)
+  local folding, entries, previous = pass.folding, {}, nil
   for number = 0, #folding.causes do
     local cause = folding.causes[number]
     local counts = { methods_changed = 0, blocks_removed = 0, branches_folded = 0, calls_folded = 0 }
@@ -66,6 +72,10 @@ local function add_causes(report, folding, changes)
     report.blocks_removed = report.blocks_removed + change.blocks
     report.il_bytes_removed = report.il_bytes_removed + change.old_size - change.new_size
     previous = change.method
+  end
+  for number, cause in ipairs(folding.causes) do
+    local edited = cause.kind == "rule" and cause.rule and pass.rules:edited_by(cause.rule) or {}
+    entries[number].methods_changed = math.max(entries[number].methods_changed, #edited)
   end
   -- The user's rules are listed even when they changed nothing, and the program's own constants come last.
   entries[#entries + 1] = entries[0]
@@ -95,14 +105,14 @@ end
 ---@param report table
 ---@param folding pgolua.Folding
 local function add_notes(report, folding)
-  report.calls_left, report.methods_not_folded, report.resources_removed = {}, {}, {}
+  report.calls_left, report.effects_kept, report.methods_not_folded, report.resources_removed = {}, {}, {}, {}
+  local of_calls = { call_left = report.calls_left, effect_kept = report.effects_kept }
   for _, note in ipairs(folding.is_idle and {} or folding.pass:notes()) do
     local method = tostring(note.method)
-    if note.kind == "call_left" then
-      table.insert(
-        report.calls_left,
-        { method = method, offset = note.offset, rule = folding.causes[note.cause].where }
-      )
+    if of_calls[note.kind] then
+      local entry = { method = method, offset = note.offset, rule = folding.causes[note.cause].where }
+      entry.reason = note.reason
+      table.insert(of_calls[note.kind], object(entry, CALL_KEYS))
     else
       table.insert(report.methods_not_folded, { method = method, reason = note.reason })
     end
@@ -110,6 +120,32 @@ local function add_notes(report, folding)
   for index, removed in ipairs(folding.removed_resources) do
     report.resources_removed[index] =
       { assembly = removed.module.name, name = removed.name, cause = removed.cause.name }
+  end
+end
+
+---@param report table
+---@param idle pgolua.IdleRule[]
+local function add_idle_rules(report, idle)
+  report.idle_rules = {}
+  for index, each in ipairs(idle) do
+    local rule = each.rule
+    local entry = { name = rule_effects.name_of(rule), where = rule.where, optional = rule.is_optional == true }
+    entry.reason = each.reason
+    report.idle_rules[index] = object(entry, IDLE_KEYS)
+  end
+end
+
+---@param report table
+---@param outcomes pgolua.Outcome[]
+local function add_extras(report, outcomes)
+  report.extras_removed = {}
+  for _, outcome in ipairs(outcomes) do
+    local extra = outcome.extra
+    if extra then
+      local entry = { path = extra.file.target, kind = extra.what, embedded = extra.is_embedded == true }
+      entry.rule = extra.cause.where
+      table.insert(report.extras_removed, object(entry, EXTRA_KEYS))
+    end
   end
 end
 
@@ -145,11 +181,13 @@ local function written_assemblies(outcomes)
     dropped[outcome.file] = outcome.native_size
   end
   for _, outcome in ipairs(outcomes) do
-    local composite = outcome.file.composite or false
+    local composite = outcome.file.composite
     if outcome.written then
       written[#written + 1] = { path = outcome.file.target, result = outcome.written }
       written[#written].is_compiled, written[#written].composite_size = outcome.compiled ~= nil, dropped[composite]
-      dropped[composite] = nil
+      if composite then
+        dropped[composite] = nil
+      end
     end
   end
   return written
@@ -166,7 +204,9 @@ function summary.new(outcomes, pass, app)
   add_files(report, outcomes)
   report.native = NativeCode.summarize(pass.native, written_assemblies(outcomes))
   report.compiled = app.compiler and app.compiler:summarize(outcomes, pass)
-  add_causes(report, folding, changes)
+  add_causes(report, pass, changes)
+  add_idle_rules(report, pass.idle_rules)
+  add_extras(report, outcomes)
   add_notes(report, folding)
   add_switches(report, pass.switches:list())
   add_trim_warnings(report, findings.trimming)

@@ -1,4 +1,5 @@
 -- The summary of `trim` as lines of text. Long lists are cut short unless the report names every method.
+local cause_text = require "pgolua.trim.cause_text"
 local figures = require "pgolua.internal.text.figures"
 local native_text = require "pgolua.trim.native_text"
 
@@ -22,8 +23,12 @@ end
 
 ---@param cause table
 local function cause_line(cause)
-  local counts = ("%s in %s"):format(counted(cause.blocks_removed, "block"), counted(cause.methods_changed, "method"))
-  return ("%-26s %s%s"):format(counts, cause.name, cause.where and (" (%s)"):format(cause.where) or "")
+  return ("%-32s %s%s"):format(cause_text(cause), cause.name, cause.where and (" (%s)"):format(cause.where) or "")
+end
+
+---@param rule table
+local function idle_line(rule)
+  return ("%s (%s): %s"):format(rule.name, rule.where, rule.reason)
 end
 
 ---@param switch table
@@ -56,7 +61,35 @@ end
 
 ---@param call table
 local function call_line(call)
-  return ("%s at IL_%04x (%s)"):format(call.method, call.offset, call.rule)
+  return ("%s at IL_%04x (%s): %s"):format(call.method, call.offset, call.rule, call.reason)
+end
+
+local EXTRAS = { satellites = "satellite", documentation = "documentation file", symbols = "PDB" }
+
+---A line for each rule and each kind of file. The files themselves are listed among those left out.
+---@param report table
+---@return string[]
+local function extra_lines(report)
+  local bytes, groups, order = {}, {}, {}
+  for _, file in ipairs(report.files) do
+    bytes[file.path] = file.bytes_before
+  end
+  for _, extra in ipairs(report.extras_removed) do
+    local noun = extra.embedded and "embedded PDB" or EXTRAS[extra.kind]
+    local key = noun .. extra.rule
+    if not groups[key] then
+      groups[key] = { noun = noun, rule = extra.rule, embedded = extra.embedded, bytes = 0 }
+      order[#order + 1] = groups[key]
+    end
+    table.insert(groups[key], extra.path)
+    groups[key].bytes = groups[key].bytes + bytes[extra.path]
+  end
+  for index, group in ipairs(order) do
+    local more = group[2] and (" and %s more"):format(grouped(#group - 1)) or ""
+    local detail = group.embedded and "from " .. group[1] .. more or counted(group.bytes, "byte")
+    order[index] = ("%s, %s (%s)"):format(counted(#group, group.noun), detail, group.rule)
+  end
+  return order
 end
 
 ---@param note table
@@ -137,8 +170,14 @@ return function(report)
     return switch.folded and not switch.set_by_pgolua
   end)
   local causes = choose(report.causes, function(cause)
-    return cause.kind ~= "xml" or cause.blocks_removed > 0 or report.methods
+    return cause.methods_changed > 0 and (cause.kind ~= "xml" or cause.blocks_removed > 0 or report.methods)
   end)
+  local idle = choose(report.idle_rules, function(rule)
+    return not rule.optional
+  end)
+  choose(report.idle_rules, function(rule)
+    return rule.optional
+  end, idle)
   local function has_cost(entry)
     return entry.cost
   end
@@ -150,6 +189,8 @@ return function(report)
   local not_carried = native_text.not_carried(report.native, report.methods ~= nil)
   section("Lost all native code, so that the JIT must compile what runs:", not_carried, tostring, true)
   section("Removed by:", causes, cause_line, true)
+  section("Files that rules removed:", extra_lines(report), tostring, true)
+  section("Rules that changed nothing:", idle, idle_line)
   section("Switches set, in the code and in the runtimeconfig:", set, switch_line, true)
   section("Switches folded in, which the runtimeconfig can no longer change:", folded, switch_line, true)
   section("What it cost:", choose(report.files, has_cost, choose(report.switches, has_cost)), cost_line, true)
@@ -160,7 +201,8 @@ return function(report)
   section("Profile:", { report.profile }, profile_line)
   section("Resources removed:", report.resources_removed, resource_line)
   section("Lost their signature:", report.signatures_lost, tostring)
-  section("Calls left by function rules:", report.calls_left, call_line)
+  section("Calls that rules left:", report.calls_left, call_line)
+  section("Calls removed, whose arguments still have an effect:", report.effects_kept, call_line)
   section("Methods not folded:", report.methods_not_folded, unfolded_line)
   section("Methods changed:", report.methods or {}, method_line)
   return lines

@@ -5,6 +5,7 @@
 ---@field name string
 ---@field value boolean
 ---@field where string
+---@field rule pgolua.Rule
 ---@field cost? string
 ---@field is_optional? boolean the switch need not exist
 

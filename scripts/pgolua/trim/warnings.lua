@@ -7,6 +7,7 @@ local warnings = {}
 ---@field xml pgolua.Diagnostic[] about the files and their XML
 ---@field trimming pgolua.Diagnostic[] about the code
 ---@field unresolved string[]
+---@field idle_rules string[] a sentence on each rule that changed nothing, unless it is optional
 ---@field unresolved_are_errors boolean
 ---@field has_errors boolean
 
@@ -33,7 +34,7 @@ end
 ---@return pgolua.Findings
 function warnings.of(pass, source)
   local marking, policy = pass.marking, source:warning_policy()
-  local findings = { xml = {}, trimming = {}, unresolved = {} }
+  local findings = { xml = {}, trimming = {}, unresolved = {}, idle_rules = {} }
   for _, missing in ipairs(marking and marking.marker:unresolved() or {}) do
     if source:judge_unresolved(missing) then
       table.insert(findings.unresolved, diagnostics.describe_unresolved(missing))
@@ -66,7 +67,7 @@ function warnings.notes(findings)
   for _, description in ipairs(findings.unresolved) do
     notes[#notes + 1] = description .. "; name its folder with --reference"
   end
-  return notes
+  return table.move(findings.idle_rules, 1, #findings.idle_rules, #notes + 1, notes)
 end
 
 ---Prints one warning to stderr, in MSBuild's format.
