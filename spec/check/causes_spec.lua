@@ -84,6 +84,19 @@ describe("check names and mends #unsanitized", function()
     trim_repaired(folder)
   end)
 
+  it("a switch of the runtimeconfig that the program sets again", function()
+    local folder = support.lay {
+      source = [[System.AppContext.SetSwitch("Log.IsOn", true);
+      System.Console.WriteLine(Log.IsOn);
+      static class Log {
+        [System.Diagnostics.CodeAnalysis.FeatureSwitchDefinition("Log.IsOn")]
+        public static bool IsOn => System.AppContext.TryGetSwitch("Log.IsOn", out var on) && on; }]],
+    }
+    dotnet.write_runtimeconfig(folder .. "/app/app.dll", { ["Log.IsOn"] = false })
+    assert.same({ "switch Log.IsOn" }, support.check(folder, REPAIR).named)
+    trim_repaired(folder)
+  end)
+
   it("a switch that the mode sets, and native code", function()
     local application = csharp.compile {
       source = [[using System; using System.ComponentModel;
@@ -140,7 +153,12 @@ describe("check names, but does not take back, #unsanitized", function()
     files.write(folder .. "/tax.xml", xml:format(method))
     local options = { "--mode", "fold", "--feature", "Tax.Rounds=false", "--substitutions", "tax.xml" }
     local result = support.run(folder, options, support.RUN)
-    assert.matches("\n  --substitutions tax.xml\n    it prints: 5% rounded\n", result.stdout, 1, true)
+    assert.matches(
+      "\n  --substitutions tax.xml\n    with only this wrong, it prints: 5% rounded\n",
+      result.stdout,
+      1,
+      true
+    )
     assert.matches("\n  The switch Tax.Rounds=false (--feature)\n", result.stdout, 1, true)
     assert.is_nil(result.stdout:find("--repair", 1, true))
   end)

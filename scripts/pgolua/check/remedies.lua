@@ -95,23 +95,24 @@ local function without(list, unwanted)
   return rest
 end
 
----One for each switch that a trim changed in the runtimeconfig. It sets the other value.
+---Each gives a switch the value that the trim did not.
 ---@param summary table
 ---@param configs pgolua.RuntimeConfig[]
----@return pgolua.Remedy[]
+---@return pgolua.Remedy[] changed for those that the trim changed in the runtimeconfig
+---@return pgolua.Remedy[] folded for those that it built into the code, unless the user asked for that
 function remedies.switches(summary, configs)
-  local list = {}
+  local changed, folded = {}, {}
   for _, switch in ipairs(configs[1] and summary.switches or {}) do
-    if configs[1].switches[switch.name] ~= switch.value then
-      local remedy = remedies.new { kind = "switch", name = switch.name, value = not switch.value, odds = 0.01 }
-      remedy.where, remedy.is_users, remedy.is_optional = switch.source, not switch.set_by_pgolua, not switch.folded
-      function remedy.undo(settings)
-        set_feature(settings, switch.name, remedy.value)
-      end
-      list[#list + 1] = remedy
+    local remedy = remedies.new { kind = "switch", name = switch.name, value = not switch.value, odds = 0.01 }
+    remedy.where, remedy.is_optional = switch.source, not switch.folded
+    remedy.is_users = not switch.set_by_pgolua and switch.source ~= configs[1].path
+    function remedy.undo(settings)
+      set_feature(settings, switch.name, remedy.value)
     end
+    changed[#changed + 1] = configs[1].switches[switch.name] ~= switch.value and remedy or nil
+    folded[#folded + 1] = switch.folded and not remedy.is_users and remedy or nil
   end
-  return list
+  return changed, folded
 end
 
 ---None, unless the trim carried native code.

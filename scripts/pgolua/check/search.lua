@@ -22,6 +22,8 @@ local MOST_TYPES = 20
 ---@field private truth pgolua.Behaviour
 ---@field private catalog pgolua.Catalog
 ---@field private settings pgolua.CheckSettings
+---@field private changed_switches pgolua.Remedy[]
+---@field private folded_switches pgolua.Remedy[]
 ---@field private deadline number
 ---@field private known table<string, string|true> by the remedies of a trial: its symptom, or true if it passed
 ---@field private symptom? string of the last trial that failed
@@ -48,6 +50,7 @@ end
 function Search:attempt(key, lay)
   if not self.known[key] then
     if core.seconds() > self.deadline then
+      self.is_cut_short = true
       return nil
     end
     lay()
@@ -88,11 +91,10 @@ end
 ---@param test fun(chosen: pgolua.Remedy[]): boolean?
 ---@return pgolua.Remedy[] needed
 function Search:reduce(suspects, test)
-  local needed, is_done = reduce.run(suspects, test, function(remedy)
+  local needed = reduce.run(suspects, test, function(remedy)
     remedy.symptom = self.symptom
     self.settings.progress(("found the %s %s"):format(remedy.kind, remedy.name))
   end)
-  self.is_cut_short = self.is_cut_short or not is_done
   return needed
 end
 
@@ -111,7 +113,7 @@ end
 ---@private
 ---@return pgolua.Remedy[]
 function Search:find_switches()
-  local all = remedies.switches(self.catalog.result.summary, self.runner.inputs.configs)
+  local all = self.changed_switches
   local function passes_without(unset)
     local is_unset, set = {}, {}
     for _, remedy in ipairs(unset) do
@@ -129,6 +131,23 @@ function Search:find_switches()
   end
   local needed = self:reduce(all, passes_without)
   return self.is_cut_short and {} or needed
+end
+
+---The input does not show a switch that the program sets for itself, or that only takes attributes away. These are
+---tried one by one, since the other value of most is not what the input runs with.
+---@private
+---@param held pgolua.Remedy[] with which a trial fails
+---@return pgolua.Remedy?
+function Search:find_folded_switch(held)
+  if self.folded_switches[1] then
+    self.settings.progress(("trying each switch that was folded (%d)"):format(#self.folded_switches))
+  end
+  for _, remedy in ipairs(self.folded_switches) do
+    if self:try(joined(held, { remedy })) then
+      remedy.symptom = self.known[key_of(held)] --[[@as string?]]
+      return remedy
+    end
+  end
 end
 
 ---Each step gives more remedies, of which those that an earlier step gave do not count.
@@ -165,7 +184,8 @@ end
 
 ---@private
 ---@param held pgolua.Remedy[]
----@return pgolua.Remedy[]? enough remedies with which the command behaves, beside those that are held
+---@return pgolua.Remedy[] chosen beside those that are held
+---@return boolean? passed whether the command then behaves
 function Search:widen(held)
   local chosen, is_chosen = {}, {}
   for _, step in ipairs(self:steps()) do
@@ -177,11 +197,11 @@ function Search:widen(held)
       self.settings.progress(("trying %s (%s)"):format(step.label, figures.grouped(#chosen - count)))
       local passed = self:try(joined(held, chosen))
       if passed ~= false then
-        self.is_cut_short = self.is_cut_short or passed == nil
-        return passed and chosen or nil
+        return chosen, passed
       end
     end
   end
+  return chosen, false
 end
 
 ---Replaces each needed assembly with its types, if those are enough.
@@ -246,7 +266,8 @@ function Search:narrow(enough, held)
   end
   assemblies = self:reduce_beside(assemblies, joined(held, types))
   assemblies, types = self:open_assemblies(assemblies, types, held)
-  held = joined(held, assemblies)
+  local folded = assemblies[1] and self:find_folded_switch(joined(held, types))
+  held = joined(held, folded and { folded } or assemblies)
   local needed = joined(held, self:reduce_beside(types, held))
   return self.is_cut_short and self:coarsen(needed) or needed
 end
@@ -256,7 +277,7 @@ end
 ---@param needed pgolua.Remedy[]
 function Search:find_members(needed)
   local types = partition(needed, function(remedy)
-    return remedy.kind == "type"
+    return remedy.kind == "type" and not self.is_cut_short
   end)
   if types[1] then
     self.settings.progress(("bisecting over the members of %s"):format(counted(#types, "type")))
@@ -291,6 +312,7 @@ end
 function Search.new(runner, settings, result, truth, first)
   local self = { runner = runner, settings = settings, truth = truth, deadline = core.seconds() + settings.search_time }
   self.catalog = Catalog.new(result, runner.inputs)
+  self.changed_switches, self.folded_switches = remedies.switches(result.summary, runner.inputs.configs)
   self.catalog:read_output(comparison.odd_lines(truth, first, HINT_LINES))
   self.known = { [""] = comparison.symptom(comparison.differences(truth, first)) }
   return setmetatable(self, Search)
@@ -308,12 +330,22 @@ function Search:run()
     local timeout = math.min(self.truth.seconds * TRACE_PATIENCE + SPARE_SECONDS, self.settings.search_time)
     self.catalog:read_trace(require "pgolua.check.tracing"(self.runner, self.catalog.result.program, timeout))
   end
-  local enough = self:widen(switches)
-  if not enough then
+  local enough, passed = self:widen(switches)
+  local folded = passed == false and self:find_folded_switch(joined(switches, enough))
+  if folded then
+    switches = joined(switches, { folded })
+    if self:try(switches) then
+      return switches, true
+    end
+    enough, passed = self:widen(switches)
+  end
+  if not passed then
     return switches, false
   end
   local needed = self:narrow(enough, switches)
+  local was_cut_short = self.is_cut_short
   self:find_members(needed)
+  self.is_cut_short = was_cut_short
   return needed, true
 end
 

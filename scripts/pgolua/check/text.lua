@@ -55,7 +55,7 @@ local function add_causes(report, add)
       add("    for %s", member)
     end
     if cause.symptom then
-      add("    %s", cause.symptom)
+      add("    with only this wrong, %s", cause.symptom)
     end
   end
   if not report.explained then
