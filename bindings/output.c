@@ -112,6 +112,7 @@ static int carry_native(lua_State *L) {
   uint32_t count = lua_istable(L, 3) ? (uint32_t)lua_rawlen(L, 3) : 0;
   ProfileHandle *profile = lua_isnil(L, 2) ? NULL : profile_check(L, 2);
   if (profile) luaL_checktype(L, 3, LUA_TTABLE);
+  luaL_argcheck(L, profile || lua_isnil(L, 3), 3, "entries need their profile");
   const Id *methods = profile ? check_methods(L, 3, profile, count) : NULL;
   PlanHandle *handle = plan_check(L, 1);
   luaL_argcheck(L, !handle->owner.children || handle->plan->is_final, 1, "its pass is not done");

@@ -5,7 +5,8 @@
 enum { HAS_FIXUPS = 1, SHARES_FIXUPS = 2 };
 
 static BodyFate add_fixup(Carrier *carrier, uint32_t table, uint32_t index) {
-  if (table >= carrier->table_count || index >= carrier->tables[table].count) return BODY_UNKNOWN;
+  if (table >= carrier->table_count || index >= carrier->tables[table].count || !carrier_spend(carrier, 1))
+    return BODY_UNKNOWN;
   VECTOR_PUSH(carrier->fixups, carrier->tables[table].first + index);
   return cell_judge(carrier, carrier->tables[table].first + index);
 }
@@ -47,8 +48,9 @@ static BodyFate read_entry_point(Carrier *carrier, CarriedBody *body) {
                                     : fate;
 }
 
-static BodyFate read_clauses(const Carrier *carrier, CarriedBody *body) {
-  if (!source_clauses(carrier, body->code.rva, &body->clauses)) return BODY_UNKNOWN;
+static BodyFate read_clauses(Carrier *carrier, CarriedBody *body) {
+  if (!source_clauses(carrier, body->code.rva, &body->clauses) || !carrier_spend(carrier, body->clauses.size))
+    return BODY_UNKNOWN;
   for (size_t at = 0; at < body->clauses.size; at += CLAUSE_SIZE) {
     Token caught = clause_caught_type(body->clauses.data + at);
     if (caught && !signatures_find_row(carrier, caught)) return BODY_NAMES_REMOVED;
@@ -90,15 +92,10 @@ static BodyFate read_code(Carrier *carrier, CarriedBody *body) {
   return is_read ? judge_references(carrier, body) : BODY_UNKNOWN;
 }
 
-// The allowance keeps a damaged file from making the output grow without bound.
-static BodyFate read_unwind_data(Carrier *carrier, const CarriedBody *body) {
+static BodyFate read_unwind_data(const Carrier *carrier, const CarriedBody *body) {
   uint32_t thunk_at;
   for (uint32_t function = body->functions.first; function < body->functions.end; function++)
     if (!source_unwind(carrier, function, &thunk_at).data) return BODY_UNKNOWN;
-  size_t size = (size_t)body->constants.size + body->clauses.size + body->signature.size + carrier->fixups.count -
-                body->fixups.first;
-  if (size > carrier->allowance) return BODY_UNKNOWN;
-  carrier->allowance -= size;
   return BODY_KEPT;
 }
 

@@ -69,7 +69,7 @@ struct Carrier {
   References references;
   U32Vector fixups; // cells
   Buffer signatures;
-  size_t allowance; // of bytes that have no recorded size
+  size_t allowance; // see carrier_spend
 
   // The new image.
   Destination text;
@@ -169,6 +169,13 @@ static inline uint32_t destination_rva(Destination destination) {
 
 static inline uint8_t *destination_at(Destination destination, uint32_t rva) {
   return destination.image->data + (rva - destination.bias);
+}
+
+// A damaged file may have all its bodies or cells share one long part. So what they read is charged to an allowance
+// that a sound file never uses up, which bounds both the time and the output. False once it is spent.
+static inline bool carrier_spend(Carrier *carrier, size_t size) {
+  carrier->allowance -= size < carrier->allowance ? size : carrier->allowance;
+  return carrier->allowance;
 }
 
 static inline Bytes carrier_signature(const Carrier *carrier, NewSignature signature) {

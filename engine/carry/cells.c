@@ -92,8 +92,10 @@ static BodyFate judge(Carrier *carrier, uint32_t cell) {
   uint64_t value = first_value(table, cell - table->first);
   if (value && value - carrier->image->pe.base - carrier->thunks.rva >= carrier->thunks.size) return BODY_UNKNOWN;
   Cursor signature = old_signature(carrier, table, cell - table->first);
-  if (cursor_peek(&signature) == FIXUP_STRING) return old_string(carrier, signature).data ? BODY_KEPT : BODY_UNKNOWN;
-  return signatures_copy_fixup(carrier, &signature, &carrier->cells[cell].signature);
+  if (cursor_peek(&signature) != FIXUP_STRING)
+    return signatures_copy_fixup(carrier, &signature, &carrier->cells[cell].signature);
+  Bytes text = old_string(carrier, signature);
+  return text.data && carrier_spend(carrier, text.size) ? BODY_KEPT : BODY_UNKNOWN;
 }
 
 BodyFate cell_judge(Carrier *carrier, uint32_t cell) {

@@ -58,7 +58,8 @@ bool changes_rest_on_rule(const Plan *plan, Item method) {
   return changes_is_ruled(plan, method) || (planned && planned->rests_on_rule);
 }
 
-// Folding by the program's own constants keeps a method's meaning, and one that was removed or cut down never runs.
+// Folding by the program's own constants keeps a method's meaning. An inlined copy of a method that was removed or cut
+// down either never runs, or is of a call that was deleted for being pure, and so does no harm.
 // A field that a rule gives a value may have gained a static constructor, which the old code would not run.
 static bool is_changed(Carrier *carrier, Token token) {
   uint8_t *state = &carrier->method_states[token_row(token)];
@@ -109,7 +110,7 @@ const char *changes_read(Carrier *carrier) {
   Module *module = carrier->module;
   carrier->method_states = ARENA_NEW(&carrier->arena, uint8_t, module->row_counts[TABLE_METHOD] + 1);
   if (!carrier->carry->has_rules) return NULL;
-  if (!r2r_section_range(image->header, R2R_SECTION_CROSS_INLINING).rva)
+  if (!r2r_section_range(image->header, R2R_SECTION_INLINING).rva)
     return "it does not say what was inlined, and a rule has changed something";
   Error error = {0};
   bool is_read = r2r_read_inlining(image, &error);

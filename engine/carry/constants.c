@@ -59,5 +59,5 @@ bool constants_measure(Carrier *carrier, CarriedBody *body, uint32_t lowest, con
   uint32_t room = source_room(carrier, lowest), last = highest->target - lowest;
   uint32_t end = highest->width ? highest->target + highest->width : next_block(carrier, body->index);
   body->constants = (PeRange){lowest, end > highest->target && end - lowest < room ? end - lowest : room};
-  return last < room;
+  return last < room && carrier_spend(carrier, body->constants.size);
 }

@@ -37,7 +37,7 @@ const char *carry_obstacle(const Module *module) {
   if (!r2r_section_range(header, R2R_SECTION_FUNCTIONS).size) return "it holds no compiled method";
   for (size_t at = 0; at < header.sections.size; at += R2R_SECTION_ROW_SIZE)
     if (!is_known_section(load_u32(header.sections.data + at))) return "it has a section that is not understood";
-  if (r2r_section_range(header, R2R_SECTION_INLINING).rva || refers_to_others(module))
+  if (r2r_section_range(header, R2R_SECTION_COMPONENT_INLINING).rva || refers_to_others(module))
     return "it holds code of other assemblies, as in a version bubble";
   return header.flags & ~(uint32_t)KNOWN_FLAGS ? "it has a flag that is not understood" : NULL;
 }

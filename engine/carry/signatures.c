@@ -25,6 +25,7 @@ typedef struct {
   Buffer *out;
   size_t start;
   BodyFate fate;
+  uint32_t open_argument_lists;
 } Copy;
 
 static void give_up(Copy *copy, BodyFate fate) {
@@ -32,9 +33,11 @@ static void give_up(Copy *copy, BodyFate fate) {
   cursor_fail(copy->in);
 }
 
+// It keeps its length, on which the meaning of a signed one depends.
 static uint32_t copy_number(Copy *copy) {
+  const uint8_t *at = copy->in->at;
   uint32_t number = cursor_compressed(copy->in);
-  buffer_compressed(copy->out, number);
+  while (!copy->in->failed && at < copy->in->at) buffer_u8(copy->out, *at++);
   if (copy->out->size - copy->start > SIZE_LIMIT) give_up(copy, BODY_UNKNOWN);
   return number;
 }
@@ -55,37 +58,49 @@ static Token renumber(Copy *copy, Token token) {
 }
 
 // The compiler takes it that a callee which only throws never returns, and does not record that it did.
-static void copy_member(Copy *copy, Table table) {
+static Token copy_member(Copy *copy, Table table) {
   uint32_t row = cursor_compressed(copy->in);
   Token member = token_make(table, row <= TOKEN_MAX_ROW ? row : 0), found = renumber(copy, member);
   const Carry *carry = copy->carrier->carry;
   if (found && carry->has_rules && changes_is_ruled(carry->plan, resolve_member(copy->carrier->module, member)))
     give_up(copy, BODY_INLINES_CHANGED);
   buffer_compressed(copy->out, token_row(found));
+  return member;
 }
 
 static Token copy_type(Copy *copy, uint32_t depth);
 
-// The compiler may guess at a class that no IL names. Loading it would fail if an argument has lost what a constraint
-// asks of it.
-static void check_argument(Copy *copy, Token generic, uint32_t position, Token argument) {
-  Module *module = copy->carrier->module;
-  Item type = resolve_type(module, argument);
+static uint32_t tags_of_type(const Copy *copy, Token token) {
+  Item type = resolve_type(copy->carrier->module, token);
   const ModulePlan *plan = type.module ? copy->carrier->carry->plan->modules[type.module->index] : NULL;
-  uint32_t tags = plan ? plan_tags(plan, type.token) : 0;
-  if (tags & ROW_IS_NO_ARGUMENT) give_up(copy, BODY_NAMES_REMOVED);
-  if (!(tags & ROW_LOST_CONSTRUCTOR) || token_table(generic) != TABLE_TYPEDEF) return;
-  FOR_EACH_ROW (parameter, module_rows_of(module, GENERICPARAM_OWNER, generic))
-    if (module_cell(module, GENERICPARAM_NUMBER, parameter) == position &&
-        module_cell(module, GENERICPARAM_FLAGS, parameter) & GENERIC_DEFAULT_CONSTRUCTOR)
-      give_up(copy, BODY_NAMES_REMOVED);
+  return plan ? plan_tags(plan, type.token) : 0;
 }
 
+static bool needs_constructor(Item generic, uint32_t position) {
+  if (!generic.module) return true;
+  FOR_EACH_ROW (parameter, module_rows_of(generic.module, GENERICPARAM_OWNER, generic.token))
+    if (module_cell(generic.module, GENERICPARAM_NUMBER, parameter) == position)
+      return module_cell(generic.module, GENERICPARAM_FLAGS, parameter) & GENERIC_DEFAULT_CONSTRUCTOR;
+  return true;
+}
+
+static Item resolve_generic(Module *module, Token token) {
+  bool is_method = token_table(token) == TABLE_METHOD || token_table(token) == TABLE_MEMBERREF;
+  return is_method ? resolve_member(module, token) : resolve_type(module, token);
+}
+
+// The runtime loads an instantiation on entry to a body, though only a dead branch or the compiler's guess may name it.
+// That fails if a constraint no longer holds. So it must have all that marking gives one in kept IL: the interfaces of
+// every type within its arguments, since variance looks inside them, and the constructors that new() asks for.
 static void copy_arguments(Copy *copy, Token generic, uint32_t depth) {
+  copy->open_argument_lists++;
   for (uint32_t count = copy_number(copy), i = 0; i < count && !copy->in->failed; i++) {
     Token argument = copy_type(copy, depth + 1);
-    if (argument && !copy->in->failed) check_argument(copy, generic, i, argument);
+    if (argument && !copy->in->failed && tags_of_type(copy, argument) & ROW_LOST_CONSTRUCTOR &&
+        needs_constructor(resolve_generic(copy->carrier->module, generic), i))
+      give_up(copy, BODY_NAMES_REMOVED);
   }
+  copy->open_argument_lists--;
 }
 
 // Gives the old token of a class, a value type or a generic instance; else 0.
@@ -98,6 +113,8 @@ static Token copy_type(Copy *copy, uint32_t depth) {
     named = signature_token(copy->in);
     Token found = renumber(copy, named);
     if (found) signature_write_token(copy->out, found);
+    if (found && copy->open_argument_lists && tags_of_type(copy, named) & ROW_IS_NO_ARGUMENT)
+      give_up(copy, BODY_NAMES_REMOVED);
     break;
   }
   case ELEMENT_VAR:
@@ -106,14 +123,12 @@ static Token copy_type(Copy *copy, uint32_t depth) {
   case ELEMENT_BYREF:
   case ELEMENT_SZARRAY: copy_type(copy, depth + 1); break;
   case ELEMENT_GENERICINST: copy_arguments(copy, named = copy_type(copy, depth + 1), depth); break;
-  case ELEMENT_ARRAY: {
+  case ELEMENT_ARRAY:
     copy_type(copy, depth + 1);
-    bool has_rank = copy_number(copy);
-    const uint8_t *bounds = copy->in->at;
-    if (has_rank) signature_skip_bounds(copy->in);
-    if (!copy->in->failed) buffer_append(copy->out, (Bytes){bounds, (size_t)(copy->in->at - bounds)});
+    if (!copy_number(copy)) break; // its rank
+    copy_numbers(copy);            // sizes
+    copy_numbers(copy);            // lower bounds
     break;
-  }
   case ELEMENT_FNPTR:
     if (copy_number(copy) & SIGNATURE_GENERIC) give_up(copy, BODY_UNKNOWN);
     for (uint32_t count = copy_number(copy) + 1; count && !copy->in->failed; count--) copy_type(copy, depth + 1);
@@ -130,8 +145,8 @@ static void copy_method(Copy *copy) {
   uint32_t flags = copy_number(copy);
   if (flags & ~(uint32_t)KNOWN) give_up(copy, BODY_UNKNOWN);
   if (flags & HAS_OWNER) copy_type(copy, 0);
-  copy_member(copy, flags & IS_MEMBERREF ? TABLE_MEMBERREF : TABLE_METHOD);
-  if (flags & HAS_ARGUMENTS) copy_arguments(copy, 0, 0);
+  Token method = copy_member(copy, flags & IS_MEMBERREF ? TABLE_MEMBERREF : TABLE_METHOD);
+  if (flags & HAS_ARGUMENTS) copy_arguments(copy, method, 0);
   if (flags & HAS_CONSTRAINT) copy_type(copy, 0);
 }
 
@@ -173,11 +188,12 @@ static void copy_fixup(Copy *copy, bool is_nested) {
 }
 
 static Copy start(Carrier *carrier, Cursor *cursor) {
-  return (Copy){carrier, cursor, &carrier->signatures, carrier->signatures.size, BODY_KEPT};
+  if (!carrier->allowance) cursor_fail(cursor);
+  return (Copy){carrier, cursor, &carrier->signatures, carrier->signatures.size, BODY_KEPT, 0};
 }
 
 static BodyFate finish(Copy *copy, NewSignature *signature) {
-  if (copy->in->failed) {
+  if (!carrier_spend(copy->carrier, copy->out->size - copy->start) || copy->in->failed) {
     give_up(copy, BODY_UNKNOWN);
     copy->out->size = copy->start;
   }

@@ -65,7 +65,8 @@ typedef enum {
 
 // Call it before the module's substitutions are given. A module that can't be rewritten is always copied.
 void marker_set_module(Marker *marker, Module *module, Action action, uint32_t optimizations);
-// Has the sweep leave placeholders in a module, so that its native code can be carried. Call it with the one above.
+// Has the sweep leave placeholders in a module and in all that it refers to, so that its native code can be carried.
+// Call it with the one above. An image that is copied needs no such call.
 void marker_keep_layouts(Marker *marker, Module *module);
 Action marker_action(const Marker *marker, const Module *module);
 

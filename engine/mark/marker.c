@@ -88,8 +88,7 @@ void marker_set_module(Marker *marker, Module *module, Action action, uint32_t o
 }
 
 void marker_keep_layouts(Marker *marker, Module *module) {
-  ModuleFold *fold = fold_module(marker->fold_pass, module);
-  if (!fold->is_ready) fold->plan->keeps_layouts = true;
+  if (!fold_module(marker->fold_pass, module)->is_ready) marker->modules[module->index].carries_code = true;
 }
 
 Action marker_action(const Marker *marker, const Module *module) {

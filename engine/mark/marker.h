@@ -60,9 +60,14 @@ struct ConditionalMark {
   uint32_t next;
 };
 
+// Which offsets in a module some native code may hold. Each includes those before it.
+typedef enum { LAYOUTS_FREE, LAYOUTS_OF_TYPES, LAYOUTS_OF_POOL } Layouts;
+
 typedef struct {
   Module *module;
   Action action;
+  Layouts layouts;
+  bool carries_code;
   uint32_t optimizations;
   bool is_whole, is_library;
   bool was_linked; // before marker_keep_module_whole
@@ -286,6 +291,7 @@ static inline Item row_mark_item(const Marker *marker, RowMark marked) {
   return program_item(marker->program, row_mark_key(marked));
 }
 static inline Item item_in_module(Item item, Token token) { return (Item){item.module, token}; }
+static inline Item module_row(Module *module) { return (Item){module, token_make(TABLE_MODULE, 1)}; }
 static inline bool is_interface(Item type) {
   return module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_INTERFACE;
 }
@@ -384,6 +390,7 @@ void interop_mark_marshaler(Marker *marker, Item parent);
 void interop_mark_indirect(Marker *marker, Module *module, Bytes signature);
 void typemaps_index_module(Marker *marker, Module *module);
 void resources_index_module(Marker *marker, Module *module);
+// For a module that is newly kept, or newly copied.
 void placeholders_follow_module(Marker *marker, Module *module);
 void placeholders_follow_type(Marker *marker, Item type);
 void arrays_follow_call(Marker *marker, Item method);

@@ -3,8 +3,6 @@
 
 static const char is_root[] = "is a root";
 
-static Item module_row(Module *module) { return (Item){module, token_make(TABLE_MODULE, 1)}; }
-
 // The runtime makes objects of some types without running a constructor, and calls finalizers.
 void roots_start(Marker *marker) {
   Module *core = program_core_library(marker->program);
@@ -100,6 +98,7 @@ void marker_keep_module_whole(Marker *marker, Module *module, Cause cause) {
     FOR_EACH_ROW (row, module_rows(module, referring[i])) mark(marker, (Item){module, row}, KEPT, "refers to");
   for (size_t i = 0; i < COUNT_OF(forwarded); i++)
     FOR_EACH_ROW (row, module_rows(module, forwarded[i])) references_mark_forwarder(marker, (Item){module, row});
+  placeholders_follow_module(marker, module);
   FOR_EACH (attribute, marks->renamed_attributes)
     VECTOR_PUSH(marker->queue, row_mark((Item){module, *attribute}, KEPT));
 }

@@ -97,6 +97,7 @@ static void sweep_module(void *context, uint32_t index, Worker *worker) {
   plan->is_used = true;
   if (marks->action != ACTION_LINK) return;
   plan->changed = plan->drops_unused_assembly_refs = true;
+  plan->keeps_layouts = marks->layouts != LAYOUTS_FREE;
   if (plan->keeps_layouts) {
     placeholders_make(marks, plan);
     tag_for_native_code(marker, marks, plan);

@@ -32,7 +32,8 @@ typedef struct {
 } Nibbles;
 
 static inline uint32_t nibbles_next(Nibbles *nibbles) {
-  for (uint32_t value = 0; value >> 29 == 0;) {
+  enum { MOST_NIBBLES = 11 };
+  for (uint32_t value = 0, count = 0; value >> 29 == 0 && count < MOST_NIBBLES; count++) {
     uint32_t nibble = nibbles->spare ? nibbles->spare : cursor_u8(&nibbles->cursor);
     nibbles->spare = nibbles->spare ? 0 : nibble >> 4 | 16;
     value = value << 3 | (nibble & 7);

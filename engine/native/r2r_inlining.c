@@ -66,8 +66,8 @@ static void read_image_entry(R2rImage *image, Numbers *numbers, InlinePairs *pai
 
 // `component` is null for the table that covers the whole image.
 static bool read_table(R2rImage *image, const R2rComponent *component, InlinePairs *pairs, Error *error) {
-  Bytes section = component ? r2r_read_section(image, component->header, R2R_SECTION_INLINING, error)
-                            : r2r_read_section(image, image->header, R2R_SECTION_CROSS_INLINING, error);
+  Bytes section = component ? r2r_read_section(image, component->header, R2R_SECTION_COMPONENT_INLINING, error)
+                            : r2r_read_section(image, image->header, R2R_SECTION_INLINING, error);
   HashWalk walk = hash_walk(section);
   for (Numbers numbers; hash_next(&walk, &numbers.cursor);) {
     const uint8_t *entry = numbers.cursor.at;

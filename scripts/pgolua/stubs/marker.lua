@@ -54,7 +54,8 @@ local Marker = {}
 ---@param disabled? pgolua.Disabled
 function Marker:set_module(module, action, disabled) end
 
----Has unused fields stay as placeholders, which carried native code needs. Call it with `set_module`.
+---Has unused fields stay as placeholders, here and in all that the module refers to, which its carried native code
+---needs. Call it with `set_module`.
 ---@param module pgolua.Module one that ships
 function Marker:keep_layouts(module) end
 

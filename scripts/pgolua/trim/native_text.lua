@@ -30,9 +30,9 @@ function native_text.headline(report)
   elseif report.compiled and report.compiled.files[1] then
     return dropped > 0 and ("%s of ReadyToRun native code dropped"):format(counted(dropped, "byte")) or nil
   end
-  local other = grouped(report.bytes_before - report.bytes_after - dropped)
+  local saved = report.bytes_before - report.bytes_after - dropped
   local line = "%s of ReadyToRun native code dropped, leaving IL only; %s saved apart from that"
-  return dropped > 0 and line:format(counted(dropped, "byte"), other) or nil
+  return dropped > 0 and line:format(counted(dropped, "byte"), saved > 0 and grouped(saved) or "nothing") or nil
 end
 
 ---@param entry table the summary's `compiled`, or one of its files
