@@ -55,7 +55,10 @@ describe("trim --native", function()
 
   it("reports no saving below zero, when the IL has grown", function()
     local rules = carrying.rules(('rules.returns("Layouts::Run", %q)'):format(("long "):rep(1000)))
-    assert.matches("leaving IL only; nothing saved apart from that", text_of(input, "--mode", "fold", "--native", "none", rules))
+    assert.matches(
+      "leaving IL only; nothing saved apart from that",
+      text_of(input, "--mode", "fold", "--native", "none", rules)
+    )
   end)
 
   it("writes the same bytes on any number of threads", function()
