@@ -42,6 +42,9 @@ static int open_composite(lua_State *L) {
   CodeHandle *handle = code_new(L, 1, KIND);
   Program *program = handle->program->program;
   Error *error = program_error(handle->program);
+  FOR_EACH (member, program->files) // of a bundle
+    if ((*member)->contents.data && strcmp((*member)->path, path) == 0)
+      return adopt(L, handle, r2r_open_composite(program, path, buffer_view(&(*member)->contents), error));
   Bytes file;
   if (!file_map(path, &file, error)) return adopt(L, handle, NULL);
   R2rImage *image = r2r_open_composite(program, path, file, error);

@@ -88,7 +88,7 @@ static int measure(lua_State *L) {
 }
 
 // Lists a member under its archive's path. An assembly's name is that of its file, without the extension.
-static void add_member(ProgramHandle *handle, const char *path, const ZipMember *member, Buffer *unpacked) {
+static void add_member(ProgramHandle *handle, const char *path, const ZipMember *member, Buffer *unpacked, bool ships) {
   Buffer *text = program_text(handle);
   buffer_format(text, "%s/%s%c", path, (const char *)member->name.data, '\0');
   size_t stem = text->size;
@@ -97,7 +97,7 @@ static void add_member(ProgramHandle *handle, const char *path, const ZipMember 
   bool is_assembly = extension && (strcasecmp(extension, ".dll") == 0 || strcasecmp(extension, ".exe") == 0);
   if (is_assembly) buffer_append(text, (Bytes){(const uint8_t *)name, (size_t)(extension - name)});
   const char *both = buffer_text(text);
-  uint32_t index = program_add(handle->program, both, is_assembly ? both + stem : NULL, true);
+  uint32_t index = program_add(handle->program, both, is_assembly ? both + stem : NULL, ships);
   handle->program->files.items[index]->contents = *unpacked;
   *unpacked = (Buffer){0};
 }
@@ -111,6 +111,7 @@ static size_t room_in(const Program *program) {
 static int add_archive(lua_State *L) {
   ProgramHandle *handle = program_check(L, 1);
   const char *path = check_text(L, 2);
+  bool ships = lua_isnoneornil(L, 3) || lua_toboolean(L, 3);
   if (handle->planned) return luaL_error(L, "a program takes no more files once it has a plan");
   Work *work = owner_new(L, WORK_CLASS, sizeof *work, 1, release);
   Archive *archive = &work->archive;
@@ -121,17 +122,26 @@ static int add_archive(lua_State *L) {
     return program_raise(L, handle);
   uint32_t first = handle->program->files.count;
   for (uint32_t i = 0; i < archive->members.count; i++)
-    add_member(handle, path, &archive->members.items[i], &archive->contents[i]);
+    add_member(handle, path, &archive->members.items[i], &archive->contents[i], ships);
   lua_newtable(L);
   for (uint32_t i = 0; i < archive->members.count; i++) {
     lua_newtable(L);
     set_bytes(L, "path", archive->members.items[i].name);
     set_integer(L, "number", first + i + 1);
     set_integer(L, "packed_bytes", (lua_Integer)archive->members.items[i].packed.size);
+    if (!archive->members.items[i].is_deflated)
+      set_integer(L, "offset", archive->members.items[i].packed.data - work->mapping.data);
     list_append(L);
   }
   owner_close(L, &work->owner);
   return 1;
+}
+
+static int read_member(lua_State *L) {
+  const Program *program = program_check(L, 1)->program;
+  lua_Integer number = luaL_checkinteger(L, 2);
+  luaL_argcheck(L, number >= 1 && number <= program->files.count, 2, "the program has no such file");
+  return push_bytes(L, buffer_view(&program->files.items[number - 1]->contents));
 }
 
 static int is_bundle(lua_State *L) {
@@ -148,7 +158,8 @@ static int is_bundle(lua_State *L) {
 }
 
 void bind_size(lua_State *L) {
-  static const luaL_Reg methods[] = {{"measure", measure}, {"add_archive", add_archive}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"measure", measure}, {"add_archive", add_archive}, {"read_member", read_member}, {NULL, NULL}};
   owner_define(L, WORK_CLASS);
   class_extend(L, PROGRAM_CLASS, NULL, methods);
   lua_pushcfunction(L, is_bundle);

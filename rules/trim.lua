@@ -4,7 +4,7 @@ local trim = require "pgolua.trim"
 
 local command = Command.new("trim", "Fold constants and feature switches in .NET assemblies, and remove the dead code.")
 local parser = command.parser
-parser:argument("input", "An application's .dll, which brings its whole folder, or a library."):args "+"
+parser:argument("input", "An application, by its .dll or its folder, or a library."):args "+"
 parser:option("-o --output", "The folder to write.", "trimmed"):argname "DIR"
 trim.add_options(command)
 parser:option("--profile", "A profile of the input, to carry over to the output."):argname "FILE"

@@ -12,7 +12,7 @@ end
 
 local command = Command.new("check", "Run a command on a program and on its trim, and find out why they differ.")
 local parser = command.parser
-parser:argument("input", "An application's .dll, which brings its whole folder, or a library."):args "+"
+parser:argument("input", "An application, by its .dll or its folder, or a library."):args "+"
 parser:argument("command", "What to run, with no shell. {} is the program's folder."):argname("-- COMMAND"):args "*"
 parser:option("--repair", "Write a rule file that makes the check pass."):argname "F.lua"
 parser:option("--ignore", "Do not compare lines that hold this; * is any run of characters."):argname("TEXT"):count "*"

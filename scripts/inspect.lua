@@ -5,7 +5,8 @@ local stats = require "pgolua.stats"
 
 local command = Command.new("inspect", "List the methods, IL and basic blocks of .NET assemblies, or count them.")
 local parser = command.parser
-parser:argument("file", "An assembly, or a folder of them."):args "+"
+parser:argument("file", "An application, a folder, a single-file bundle or a library."):args "+"
+parser:flag("--alone", "Take an application's .dll by itself, without the rest of its folder.")
 parser:option("--method", "Only the methods that this selector names."):argname("SELECTOR"):count "*"
 parser:flag("--il", "Show locals, exception regions and instructions.")
 parser:flag("--blocks", "Show basic blocks and the edges between them.")
@@ -20,6 +21,7 @@ if not options.blocks and (options.profile or options.dead or options.rules[1]) 
 end
 
 local listing = report.inspect(options.file, {
+  alone = options.alone,
   methods = options.method,
   il = options.il,
   blocks = options.blocks,

@@ -5,7 +5,8 @@ local stats = require "pgolua.stats"
 
 local command = Command.new("perfmap", "Write crossgen2's perf map for a ReadyToRun image, read one, or verify one.")
 local parser = command.parser
-parser:argument("image", "A ReadyToRun image, a composite with or without its assemblies, or an .r2rmap."):args "+"
+parser:argument("image", "An application, a folder, a single-file bundle, one image, or an .r2rmap."):args "+"
+parser:flag("--alone", "Take an application's .dll by itself, without the rest of its folder.")
 parser:mutex(
   parser:option("-o --output", "The file to write, or a folder for NAME.ni.r2rmap (default: stdout)."):argname "FILE",
   parser:option("--verify", "Check that this perf map belongs to the image."):argname "FILE"
@@ -35,8 +36,29 @@ local function to_text(map)
   return map.output and ("%s: %d methods"):format(map.output, #map.methods) or native.perf_map_text(map):sub(1, -2)
 end
 
-local sources = native.perf_map_sources(options.image, { references = options.reference, jobs = options.jobs })
+-- One map file can only be about the image that was named.
+local is_one_map = options.verify
+  or options.output
+    and options.output:find "%.%w+$"
+    and require("lfs").attributes(options.output, "mode") ~= "directory"
+local sources = native.perf_map_sources(options.image, {
+  alone = options.alone or is_one_map and true,
+  references = options.reference,
+  jobs = options.jobs,
+  warn = command:warner(),
+})
 stats.phase "open"
+if #options.image == 1 and not options.output and options.format == "text" then
+  -- Several maps in a row are no map, and this output is often saved as one.
+  for _, source in ipairs(#sources > 1 and sources or {}) do
+    if source.path == options.image[1] then
+      command:warner()(
+        ("this is the map of %s alone; for all %d images, give -o a folder"):format(source.path, #sources)
+      )
+      sources = { source }
+    end
+  end
+end
 if options.verify and #sources > 1 then
   command:refuse "--verify takes one image"
 elseif #sources > 1 and options.output and options.output:lower():find "%.r2rmap$" then

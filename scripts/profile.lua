@@ -31,7 +31,8 @@ local function define(name, description, count)
       :count("*")
       :convert(parse_scenario)
   end
-  action:option("--assembly", "An assembly that was profiled; IBC data is written for it."):argname("FILE"):count "*"
+  action:option("--assembly", "The application, folder, bundle or library that was profiled."):argname("PATH"):count "*"
+  action:flag("--alone", "Take an application's .dll by itself, without the rest of its folder.")
   action:option("--reference", "A folder or assembly to resolve methods against."):argname("PATH"):count "*"
   action
     :option("--policy", "A Lua file, or startup[:NAME], common, any_of:NAME,... or budget:BYTES. Several run in turn.")
@@ -130,6 +131,7 @@ end
 local sources <close> = profiles.open_all(options.file, {
   scenarios = options.scenario,
   assemblies = options.assembly,
+  alone = options.alone,
   references = options.reference,
   as_stored = options.action == "show",
   jobs = options.jobs,

@@ -5,7 +5,8 @@ local stats = require "pgolua.stats"
 
 local command = Command.new("report", "Show where the bytes are, by assembly, namespace, type and method.")
 local parser = command.parser
-parser:argument("input", "An assembly, a folder, a single-file application or a .nupkg."):args "+"
+parser:argument("input", "An application, a folder, a single-file bundle, a library or a .nupkg."):args "+"
+parser:flag("--alone", "Take an application's .dll by itself, without the rest of its folder.")
 parser
   :option("--by", "How far to break it down (default: assembly; type for one assembly; method in HTML).")
   :choices(report.DEPTHS)
@@ -30,6 +31,7 @@ end
 
 local result, files_read = report.measure(options.input, {
   by = options.by or command.format.depth,
+  alone = options.alone,
   against = options.against[1] and options.against,
   profile = options.profile,
   jobs = options.jobs,

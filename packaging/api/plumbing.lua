@@ -21,6 +21,7 @@ return {
     "Program:add_archive",
     "Program:has",
     "Program:measure",
+    "Program:read_member",
     "Trace:use",
     "policy.is",
     "trace.warner",

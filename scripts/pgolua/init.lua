@@ -30,21 +30,42 @@ function pgo.stats()
 end
 
 ---Opens one assembly, which resolves against its folder, then `references`, then its installed framework.
----Closing the module closes all of those.
+---Closing the module closes all of those. To search or walk a whole application, use `open_app`.
 ---@param path string
 ---@param options? {references?: string[], jobs?: integer}
 ---@return pgolua.Module
 function pgo.open(path, options)
   options = options or {}
+  local paths, references = require "pgolua.internal.files.paths", require "pgolua.internal.dotnet.references"
+  if paths.is_folder(path) or references.is_bundle(path) then
+    error(path .. ": pgo.open takes one assembly; open a folder or a single-file application with pgo.open_app", 0)
+  end
   local program = core.program(options.jobs)
-  local number = program:add(path, require("pgolua.internal.files.paths").stem(path), true)
+  local number = program:add(path, paths.stem(path), true)
   local module, problem = program:open(number)
   if not module then
     program:close()
     error(problem, 0)
   end
-  require("pgolua.internal.dotnet.references").add_for_files(program, { path }, options.references)
+  references.add_for_files(program, { path }, options.references)
   return module
+end
+
+---Opens all the assemblies of an application, a folder or a single-file bundle, as the commands do.
+---They resolve against each other, then `references`, then their installed framework.
+---@param path string|string[] one input, or several that form one program
+---@param options? pgolua.AppOptions
+---@return pgolua.Program program it can be `<close>`
+---@return pgolua.Module? main the assembly that was named, or the application's own; nil for a folder of libraries
+function pgo.open_app(path, options)
+  local inputs = type(path) == "table" and path or { path }
+  for index = 1, math.max(#inputs, 1) do
+    if type(inputs[index]) ~= "string" then
+      error("pgo.open_app takes a path or a list of paths, not " .. type(inputs[index]), 2)
+    end
+  end
+  local app = require("pgolua.internal.dotnet.application").open(inputs, options or {}):add_references()
+  return app.program, app.mains[1]
 end
 
 ---@generic T

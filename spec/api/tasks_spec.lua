@@ -67,7 +67,7 @@ describe("A script", function()
 
   it("makes crossgen2's perf map, and verifies it", function()
     local image, theirs = till.image()
-    local sources = native.perf_map_sources { image, image }
+    local sources = native.perf_map_sources({ image, image }, { alone = true })
     local maps = native.perf_maps(sources)
     assert.equal(1, #maps)
     assert.equal(files.read(theirs), native.perf_map_text(maps[1]))

@@ -64,7 +64,7 @@ describe("A carried image", function()
 
   it("has its code counted by report", function()
     local code <close> = native.open(carried)
-    assert.equal(code:census().code_bytes, cli.json({ "report", carried }).totals.native)
+    assert.equal(code:census().code_bytes, cli.json({ "report", carried, "--alone" }).totals.native)
   end)
 end)
 

@@ -23,7 +23,7 @@ local function assert_summary_agrees(folder)
   assert.is_true(#paths > 100)
   for first = 1, #paths, FILES_PER_RUN do
     local batch = table.move(paths, first, math.min(first + FILES_PER_RUN - 1, #paths), 1, {})
-    local summary = cli.json { "scripts/inspect.lua", "--summary", batch }
+    local summary = cli.json { "scripts/inspect.lua", "--alone", "--summary", batch }
     for name in pairs(expected) do
       totals[name] = (totals[name] or 0) + summary[name]
     end

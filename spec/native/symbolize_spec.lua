@@ -148,7 +148,7 @@ end)
 
 describe("inspect --native", function()
   it("gives every byte to a block, a prolog, an epilog or no mapping", function()
-    local report, total = cli.json { "inspect", image, "--native" }, 0
+    local report, total = cli.json { "inspect", image, "--alone", "--native" }, 0
     for _, method in ipairs(report.methods) do
       for _, body in ipairs(method.native) do
         local sum = body.prolog + body.epilog + body.unmapped
@@ -160,7 +160,7 @@ describe("inspect --native", function()
       total = total + method.native_bytes
     end
     assert.equal(code:census().code_bytes, total)
-    assert.equal(total, cli.json({ "inspect", image, "--native", "--summary" }).native_bytes)
+    assert.equal(total, cli.json({ "inspect", image, "--alone", "--native", "--summary" }).native_bytes)
   end)
 
   it("lists what was inlined, for a composite too", function()

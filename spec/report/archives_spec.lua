@@ -1,32 +1,16 @@
 local builds = require "report.builds"
+local bundles = require "support.bundle"
 local cli = require "support.cli"
 local files = require "support.files"
 local nuget = require "support.nuget"
 local pgo = require "pgolua"
 local process = require "support.process"
 
-local SIGNATURE = "\x8b\x12\x02\xb9\x6a\x61\x20\x38\x72\x7b\x93\x02\x14\xd7\xa0\x32"
-  .. "\x13\xf5\xb9\xe6\xef\xae\x33\x18\xee\x3b\x2d\xce\x24\xb3\x6a\xae"
-local HOST_SIZE = 48
+local bundle, HOST_SIZE = bundles.of, bundles.HOST_SIZE
 
 -- gzip puts ten bytes before the stream, and eight after it.
 local function deflated(contents)
   return process.output({ "gzip", "-n" }, { stdin = files.temp_file("plain", contents) }):sub(11, -9)
-end
-
----@param members table[] each a path and its bytes, with any `packed` form of them, or a false `size` or `offset`
-local function bundle(members, version)
-  version = version or 6
-  local data, directory = {}, { ("<I4I4I4s1"):pack(version, 0, #members, "id"), version > 1 and ("\0"):rep(40) or "" }
-  local offset = HOST_SIZE
-  for index, member in ipairs(members) do
-    data[index] = member.packed or member[2]
-    directory[index + 2] = ("<I8I8"):pack(member.offset or offset, member.size or #member[2])
-      .. (version >= 6 and ("<I8"):pack(#(member.packed or "")) or "")
-      .. ("<Bs1"):pack(0, member[1])
-    offset = offset + #data[index]
-  end
-  return "\127ELF" .. ("<I4I8"):pack(0, offset) .. SIGNATURE .. table.concat(data) .. table.concat(directory)
 end
 
 local function refusal(name, contents)

@@ -45,7 +45,7 @@ end
 
 describe("Hostile names stay text in", function()
   local hostile = builds.hostile()
-  local report = { "report", hostile, "--by", "method", "--top", "all" }
+  local report = { "report", hostile, "--alone", "--by", "method", "--top", "all" }
 
   it("text and JSON", function()
     local text, result = output(report, "text"), json.decode(output(report, "json"))
@@ -77,7 +77,7 @@ describe("Hostile names stay text in", function()
   end)
 
   it("DOT, as Graphviz draws it", function()
-    local flow, nodes = drawn(output({ "inspect", hostile, "--blocks", "--il" }, "dot"))
+    local flow, nodes = drawn(output({ "inspect", hostile, "--alone", "--blocks", "--il" }, "dot"))
     local chains, links = drawn(output({ "trim", hostile, "--why", "Shop.App::*" }, "dot"))
     assert.same({ 7, 8 }, { nodes, links })
     local module <close> = pgo.open(hostile)

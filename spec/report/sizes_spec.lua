@@ -70,7 +70,7 @@ describe("A size report", function()
     local image, map = till.split()
     local code = require("pgolua.native").open(image)
     local _program <close> = code.program
-    assert.equal(code:census().code_bytes, builds.report(image).totals.native)
+    assert.equal(code:census().code_bytes, builds.report(image, "--alone").totals.native)
     assert.is_true(code:census().code_bytes > mapped_bytes(map))
   end)
 

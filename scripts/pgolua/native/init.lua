@@ -11,6 +11,7 @@ local native = {}
 native.builder = core.mcmap_builder
 
 ---@class pgolua.NativeOptions
+---@field alone? boolean an application's `.dll` stands for itself, and not for its folder
 ---@field references? string[] more folders or files in which to look for assemblies
 ---@field jobs? integer threads to use; one for each core by default
 ---@field warn? fun(message: string) by default, warnings go to stderr
@@ -23,6 +24,20 @@ function native.of(module)
     return core.composite(module.program, paths.join(paths.folder(module.path), paths.name(module.composite)))
   end
   return core.readytorun(module)
+end
+
+---The native code of each of some assemblies that has any. A composite comes once.
+---@param modules pgolua.Module[]
+---@return pgolua.Code[]
+function native.images_of(modules)
+  local images, seen = {}, {}
+  for _, module in ipairs(modules) do
+    local path = module.composite and paths.join(paths.folder(module.path), module.composite) or module.path
+    if module.is_ready_to_run and not seen[path] then
+      images[#images + 1], seen[path] = native.of(module), true
+    end
+  end
+  return images
 end
 
 ---@param program pgolua.Program
@@ -45,11 +60,15 @@ local function open_in(program, path, options)
 end
 
 ---Opens a ReadyToRun image, a composite or one of its assemblies, or a .nettrace file, in a program of its own.
----`code.program:close()` frees it all at once.
+---A folder or a bundle gives the code of its application's own assembly. `code.program:close()` frees it all at once.
 ---@param path string
 ---@param options? pgolua.NativeOptions
 ---@return pgolua.Code
 function native.open(path, options)
+  if paths.is_folder(path) or references.is_bundle(path) then
+    local app = require("pgolua.internal.dotnet.application").open({ path }, options or {} --[[@as table]])
+    return native.of(app:add_references().mains[1] or error(path .. ": name one of the images in it", 0))
+  end
   local program = core.program(options and options.jobs)
   local opened, result = pcall(open_in, program, path, options or {})
   if not opened then
@@ -94,7 +113,8 @@ end
 ---@field path string of an image, or of a perf map
 ---@field code? pgolua.Code of an image
 
----Opens images for `perf_maps`. A composite and its assemblies become one source; an `.r2rmap` is one as it is.
+---Opens images for `perf_maps`. An application, a folder or a bundle gives all its images. A composite and its
+---assemblies become one source; an `.r2rmap` is one as it is.
 ---@param inputs string[]
 ---@param options? pgolua.NativeOptions
 ---@return pgolua.PerfMapSource[]

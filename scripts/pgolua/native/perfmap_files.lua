@@ -1,10 +1,31 @@
 -- Perf maps for several images at once: which files stand for the same image, and where each map is saved.
+local App = require "pgolua.internal.dotnet.application"
 local core = require "pgolua.core"
 local native = require "pgolua.native"
 local paths = require "pgolua.internal.files.paths"
 local perfmap = require "pgolua.native.perfmap"
+local references = require "pgolua.internal.dotnet.references"
 
 local perfmap_files = {}
+
+---@param path string
+---@param options pgolua.NativeOptions
+---@return pgolua.PerfMapSource[]
+local function sources_in(path, options)
+  if path:lower():find "%.r2rmap$" then
+    return { { path = path } }
+  end
+  local is_app = not options.alone and App.home_of(path) ~= path or paths.is_folder(path) or references.is_bundle(path)
+  local app = is_app and App.open({ path }, options --[[@as table]]):add_references()
+  local sources = {}
+  for index, code in ipairs(app and native.images_of(app.modules) or { native.open(path, options) }) do
+    if not code.image then
+      error(path .. ": a perf map describes a ReadyToRun image, and this is a trace", 0)
+    end
+    sources[index] = { path = code.path, code = code }
+  end
+  return sources[1] and sources or error(path .. ": none of its assemblies has ReadyToRun code", 0)
+end
 
 ---@param inputs string[]
 ---@param options? pgolua.NativeOptions
@@ -12,17 +33,11 @@ local perfmap_files = {}
 function perfmap_files.open(inputs, options)
   local sources, seen = {}, {}
   for _, path in ipairs(inputs) do
-    local source = { path = path }
-    if not path:lower():find "%.r2rmap$" then
-      source.code = native.open(path, options)
-      source.path = source.code.path
-      if not source.code.image then
-        error(path .. ": a perf map describes a ReadyToRun image, and this is a trace", 0)
+    for _, source in ipairs(sources_in(path, options or {})) do
+      local identity = core.real_path(source.path) or source.path
+      if not seen[identity] then
+        sources[#sources + 1], seen[identity] = source, true
       end
-    end
-    local identity = core.real_path(source.path) or path
-    if not seen[identity] then
-      sources[#sources + 1], seen[identity] = source, true
     end
   end
   return sources

@@ -1,7 +1,9 @@
 -- What methods weigh in ReadyToRun code, by body and by block of IL, and what was inlined into them.
+local App = require "pgolua.internal.dotnet.application"
 local native = require "pgolua.native"
 local object = require("pgolua.core").json.object
 local paths = require "pgolua.internal.files.paths"
+local references = require "pgolua.internal.dotnet.references"
 
 local BODY_KEYS = { "name", "rva", "size", "prolog", "epilog", "unmapped", "blocks" }
 local BLOCK_KEYS = { "offset", "bytes" }
@@ -22,7 +24,8 @@ function Weights.assemblies_of(inputs)
     found[#found + 1], seen[path] = not seen[path] and path or nil, true
   end
   for _, input in ipairs(inputs) do
-    local code = not paths.is_folder(input) and native.open(input) or nil
+    local is_one_file = App.home_of(input) == input and not (paths.is_folder(input) or references.is_bundle(input))
+    local code = is_one_file and native.open(input) or nil
     local _ <close> = code and code.program
     if code and code.image and code.image.composite and paths.name(code.path) == paths.name(input) then
       for _, module in ipairs(code.image.modules) do
@@ -57,13 +60,9 @@ end
 ---@param modules pgolua.Module[] those without native code weigh nothing
 ---@return pgolua.NativeWeights
 function Weights.new(modules)
-  local self, seen = setmetatable({ bodies = {}, inlinees = {}, bytes = 0 }, Weights), {}
-  for _, module in ipairs(modules) do
-    local image = module.composite and paths.join(paths.folder(module.path), module.composite) or module.path
-    if module.is_ready_to_run and not seen[image] then
-      seen[image] = true
-      self:add(native.of(module))
-    end
+  local self = setmetatable({ bodies = {}, inlinees = {}, bytes = 0 }, Weights)
+  for _, code in ipairs(native.images_of(modules)) do
+    self:add(code)
   end
   return self
 end

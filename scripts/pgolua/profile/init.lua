@@ -65,7 +65,8 @@ end
 
 ---@class pgolua.SourceOptions
 ---@field scenarios? {scenario: string, path: string}[] more files, each for the scenario that it names
----@field assemblies? string[] those that were profiled
+---@field assemblies? string[] what was profiled: applications, folders, single-file bundles or libraries
+---@field alone? boolean an application's `.dll` stands for itself, and not for its folder
 ---@field references? string[] more folders or assemblies to resolve against
 ---@field as_stored? boolean with neither of those, do not resolve against the assemblies among the files
 ---@field jobs? integer

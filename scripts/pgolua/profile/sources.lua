@@ -1,7 +1,6 @@
 -- Several profiles read together: their files, their scenarios, and the assemblies that they are resolved against.
-local paths = require "pgolua.internal.files.paths"
+local App = require "pgolua.internal.dotnet.application"
 local pgo = require "pgolua"
-local references = require "pgolua.internal.dotnet.references"
 
 local SCENARIO_LIMIT = 32
 
@@ -50,14 +49,11 @@ end
 ---@param chosen integer
 ---@param options pgolua.SourceOptions
 function Sources:open_program(assemblies, chosen, options)
-  local program, modules = pgo.program(options.jobs), {}
-  self.program = program
-  for index, path in ipairs(assemblies) do
-    local module, problem = program:open(program:add(path, paths.stem(path), true))
-    modules[index] = module or error(problem, 0)
-  end
-  references.add_for_files(program, assemblies, options.references)
-  self.module = (chosen == 1 or #modules == 1) and modules[1] or nil
+  local app = App.open(assemblies, options --[[@as table]])
+  self.program = app.program
+  self.module = (chosen == 1 or #assemblies == 1) and app.mains[1] or nil
+  table.move(app.paths, 1, #app.paths, #self.paths + 1, self.paths)
+  app:add_references()
 end
 
 ---@param files string[]
@@ -67,7 +63,9 @@ function Sources.open(files, options)
   local self = setmetatable({ list = list_files(files, options.scenarios or {}), paths = {} }, Sources)
   local assemblies, locations = { table.unpack(options.assemblies or {}) }, { table.unpack(options.references or {}) }
   local chosen = #assemblies
-  table.move(assemblies, 1, chosen, #locations + 1, locations)
+  for _, path in ipairs(assemblies) do
+    locations[#locations + 1] = App.home_of(path)
+  end
   for index, source in ipairs(self.list) do
     self.paths[index] = source.path
     source.profile = pgo.profile.open(source.path, { references = locations, warn = options.warn, jobs = options.jobs })
@@ -76,7 +74,6 @@ function Sources.open(files, options)
   if #locations > 0 or (#assemblies > 0 and not options.as_stored) then
     self:open_program(assemblies, chosen, options)
   end
-  table.move(assemblies, 1, #assemblies, #self.paths + 1, self.paths)
   return self
 end
 

@@ -45,7 +45,11 @@ local function open_files(files)
     elseif PROFILE_EXTENSIONS[extension] then
       define("profile", pgo.profile.open(path))
     else
-      define("module", pgo.open(path))
+      local app, main = pgo.open_app(path)
+      define("app", app)
+      if main then
+        define("module", main)
+      end
     end
   end
   return names
@@ -126,7 +130,7 @@ local function complain(problem)
 end
 
 ---Runs until the input ends. If that is no terminal, a line that failed makes the whole an error.
----@param files string[] assemblies and profiles to open, and scripts to run
+---@param files string[] applications and profiles to open, and scripts to run
 function prompt.run(files)
   local is_typed, failures = core.is_terminal "stdin", 0
   local names = open_files(files)

@@ -5,24 +5,14 @@ local profiles = require "pgolua.profile"
 
 local blocks = {}
 
----@param modules pgolua.Module[]
----@return string[]
-local function paths_of(modules)
-  local paths = {}
-  for index, module in ipairs(modules) do
-    paths[index] = module.path
-  end
-  return paths
-end
-
 ---@param entries table[] of the listing, one for each method
 ---@param methods pgolua.Method[]
----@param modules pgolua.Module[]
+---@param app pgolua.App
 ---@param path string of the profile
 ---@param warn fun(message: string)
-function blocks.add_counts(entries, methods, modules, path, warn)
-  local program, is_counted = modules[1].program, false
-  local profile <close> = profiles.open(path, { program = program, references = paths_of(modules), warn = warn })
+function blocks.add_counts(entries, methods, app, path, warn)
+  local program, is_counted = app.program, false
+  local profile <close> = profiles.open(path, { program = program, references = app.paths, warn = warn })
   profile:attach(program)
   for index, method in ipairs(methods) do
     for block in method:blocks() do
@@ -46,14 +36,14 @@ local function key_of(method)
 end
 
 ---Folds as `trim --mode fold` would, in a program of its own, and writes nothing.
----@param modules pgolua.Module[]
+---@param app pgolua.App
 ---@param rule_files string[]
 ---@param warn fun(message: string)
 ---@return table<string, table<integer, boolean>|true> by `key_of`, the offsets that go
 ---@return table<string, string[]> causes of each change
-local function fold(modules, rule_files, warn)
-  local settings = { inputs = paths_of(modules), rules = rule_files, mode = "fold", output = "trimmed", warn = warn }
-  settings.jobs = modules[1].program.jobs
+local function fold(app, rule_files, warn)
+  local settings = { inputs = app.inputs, rules = rule_files, mode = "fold", output = "trimmed", warn = warn }
+  settings.jobs = app.program.jobs
   local result <close> = require("pgolua.trim").run(settings)
   local gone, causes = {}, {}
   for method, offsets in pairs(result:dead_blocks()) do
@@ -70,11 +60,11 @@ end
 
 ---@param entries table[] of the listing, one for each method
 ---@param methods pgolua.Method[]
----@param modules pgolua.Module[]
+---@param app pgolua.App
 ---@param rule_files string[]
 ---@param warn fun(message: string)
-function blocks.add_deaths(entries, methods, modules, rule_files, warn)
-  local gone, causes = fold(modules, rule_files, warn)
+function blocks.add_deaths(entries, methods, app, rule_files, warn)
+  local gone, causes = fold(app, rule_files, warn)
   for index, method in ipairs(methods) do
     entries[index].changed_by = next(causes) and causes[key_of(method)]
     local offsets = entries[index].blocks and gone[key_of(method)] or {}

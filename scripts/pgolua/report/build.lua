@@ -76,8 +76,10 @@ end
 
 ---@private
 ---@param inputs string[]
-function Build:read(inputs)
+---@param alone? boolean
+function Build:read(inputs, alone)
   for _, input in ipairs(inputs) do
+    input = alone and input or require("pgolua.internal.dotnet.application").home_of(input)
     if paths.is_folder(input) then
       self:add_folder(input, ".")
     else
@@ -103,10 +105,11 @@ end
 ---@param inputs string[]
 ---@param jobs integer?
 ---@param warn fun(message: string)
+---@param alone? boolean an application's .dll does not bring its folder
 ---@return pgolua.Build
-function Build.open(inputs, jobs, warn)
+function Build.open(inputs, jobs, warn, alone)
   local self = { program = core.program(jobs), files = {}, paths = {}, warn = warn, seen = {}, archive_bytes = 0 }
-  local is_read, problem = pcall(Build.read, setmetatable(self, Build), inputs)
+  local is_read, problem = pcall(Build.read, setmetatable(self, Build), inputs, alone)
   if not is_read then
     self.program:close()
     error(problem, 0)

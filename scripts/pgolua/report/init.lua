@@ -20,6 +20,7 @@ report.HEATS = nodes.HEATS
 
 ---@class pgolua.SizeOptions
 ---@field by? pgolua.SizeDepth "assembly" by default, or "type" for a build of one file
+---@field alone? boolean an application's `.dll` stands for itself, and not for its folder
 ---@field against? string[] the inputs of an earlier build
 ---@field profile? string the path of a profile or a trace
 ---@field jobs? integer
@@ -33,7 +34,7 @@ report.HEATS = nodes.HEATS
 function report.measure(inputs, options)
   options = options or {}
   local Build, warn = require "pgolua.report.build", options.warn or print_warning
-  local build <close> = Build.open(inputs, options.jobs, warn)
+  local build <close> = Build.open(inputs, options.jobs, warn, options.alone)
   local by, read = options.by or #build.files == 1 and "type" or "assembly", build.paths
   local root = build:measure(options.profile and "method" or by)
   if options.profile then
@@ -42,7 +43,7 @@ function report.measure(inputs, options)
     read[#read + 1] = options.profile
   end
   if options.against then
-    local other <close> = Build.open(options.against, options.jobs, warn)
+    local other <close> = Build.open(options.against, options.jobs, warn, options.alone)
     require("pgolua.report.difference").add(root, other:measure(by))
     table.move(other.paths, 1, #other.paths, #read + 1, read)
   end
@@ -100,6 +101,7 @@ function report.size_page(sizes, title, other_title)
 end
 
 ---@class pgolua.InspectOptions
+---@field alone? boolean an application's `.dll` stands for itself, and not for its folder
 ---@field methods? string[] selectors; all methods by default
 ---@field il? boolean add locals, exception regions and instructions
 ---@field blocks? boolean add basic blocks and their edges
@@ -112,7 +114,7 @@ end
 ---@field warn? fun(message: string) by default, warnings go to stderr
 
 ---Lists or counts the methods of assemblies.
----@param inputs string[] assemblies, and folders of them
+---@param inputs string[] assemblies, applications, folders and single-file bundles
 ---@param options? pgolua.InspectOptions
 ---@return table listing what `pgolua inspect` prints as JSON
 function report.inspect(inputs, options)

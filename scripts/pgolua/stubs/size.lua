@@ -44,10 +44,15 @@ function core.is_bundle(path) end
 ---@class pgolua.Program
 local Program = {}
 
----Lists the files in a single-file bundle or a zip archive as shipping files, and unpacks them into memory.
+---Lists the files in a single-file bundle or a zip archive in the program, and unpacks them into memory.
 ---@param path string
----@return {path: string, number: integer, packed_bytes: integer}[] members
-function Program:add_archive(path) end
+---@param ships? boolean true by default
+---@return {path: string, number: integer, packed_bytes: integer, offset?: integer}[] members `offset` unless compressed
+function Program:add_archive(path, ships) end
+
+---@param number integer as `add_archive` gave it
+---@return string? contents nil for a file on disk
+function Program:read_member(number) end
 
 ---Gives every byte of some files to one node, on all cores. A file that `open` refuses is one node, unless it is a
 ---composite image. A damaged method body is an error.

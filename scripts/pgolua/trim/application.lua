@@ -18,6 +18,7 @@ Application.__index = Application
 ---@param warn fun(message: string)
 ---@return pgolua.Application
 function Application.open(settings, warn)
+  settings.inputs = require("pgolua.internal.dotnet.application").named_files(settings.inputs)
   local inputs = Inputs.open(settings.inputs, settings, warn)
   local self = { inputs = inputs, program = inputs.program, configs = inputs.configs, problems = {}, tool = "pgolua" }
   self.settings, self.warn, self.has_library = settings, warn, Roots.new(inputs, false).has_library

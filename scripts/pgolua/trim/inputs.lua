@@ -266,10 +266,7 @@ function Inputs.open(inputs, options, warn)
     self.skipped[paths.identity(lfs.attributes(options.output))] = true
   end
   local libraries, locations = {}, {}
-  for _, path in ipairs(inputs) do
-    if paths.is_folder(path) then
-      error(path .. ": is a folder; name the application's .dll in it, or its libraries", 0)
-    end
+  for _, path in ipairs(require("pgolua.internal.dotnet.application").named_files(inputs)) do
     local config = runtimeconfig.beside(path)
     if config then
       self:add_application(config)

@@ -28,10 +28,21 @@ function references.in_folder(folder)
   return found
 end
 
+---Whether a file is a single-file application. Nothing that ends in .dll is, which saves reading most files.
+---@param path string
+---@return boolean
+function references.is_bundle(path)
+  return not path:lower():find "%.dll$" and paths.is_file(path) and require("pgolua.core").is_bundle(path)
+end
+
 ---@param program pgolua.Program
----@param location string a folder, or one assembly
+---@param location string a folder, one assembly or a bundle
 ---@param is_skipped? fun(path: string): boolean
 local function add(program, location, is_skipped)
+  if references.is_bundle(location) then
+    program:add_archive(location, false)
+    return
+  end
   local is_file = paths.is_file(location)
   local folder = is_file and paths.folder(location) or location
   -- Sorted, NAME.dll comes before a native NAME.exe, and so takes the name.
@@ -45,7 +56,7 @@ end
 
 ---Adds some folders, then the frameworks that the configurations name. Earlier files win.
 ---@param program pgolua.Program
----@param locations string[] folders or assemblies
+---@param locations string[] folders, assemblies or bundles
 ---@param configs pgolua.RuntimeConfig[]
 ---@param is_skipped? fun(path: string): boolean whether a file of those folders is to be passed over
 ---@return pgolua.FrameworkRequest[] missing the frameworks that are needed and not installed

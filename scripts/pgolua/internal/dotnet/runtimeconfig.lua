@@ -115,9 +115,10 @@ local function frameworks_of(path, options)
 end
 
 ---@param path string
+---@param bytes? string its contents, if it is no file on disk
 ---@return pgolua.RuntimeConfig
-function runtimeconfig.read(path)
-  local text = text_file.read(path)
+function runtimeconfig.read(path, bytes)
+  local text = bytes and text_file.decode(bytes, path) or text_file.read(path)
   local document = decode(text, path)
   local options = check_object(path, check_object(path, document, "the file").runtimeOptions, '"runtimeOptions"')
   local switches = {}
