@@ -75,20 +75,6 @@ int push_bytes(lua_State *L, Bytes bytes) {
   return 1;
 }
 
-static int next_item(lua_State *L) {
-  lua_Integer index = lua_tointeger(L, lua_upvalueindex(2)) + 1;
-  lua_pushinteger(L, index);
-  lua_replace(L, lua_upvalueindex(2));
-  lua_rawgeti(L, lua_upvalueindex(1), index);
-  return 1;
-}
-
-int push_iterator(lua_State *L) {
-  lua_pushinteger(L, 0);
-  lua_pushcclosure(L, next_item, 2);
-  return 1;
-}
-
 void set_field(lua_State *L, const char *key) { lua_setfield(L, -2, key); }
 
 void set_integer(lua_State *L, const char *key, lua_Integer value) {

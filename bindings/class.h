@@ -25,6 +25,8 @@ int push_bytes(lua_State *L, Bytes bytes);
 void push_printable(lua_State *L, Bytes text, bool keeps_layout);
 // Replaces the list on top of the stack with a function that gives its items in turn.
 int push_iterator(lua_State *L);
+// The same for a list with a table above it, in which each item has a second value for the function to give.
+int push_iterator_with_details(lua_State *L);
 
 // These write to the table on top of the stack; the last two first pop their value from above it.
 void set_integer(lua_State *L, const char *key, lua_Integer value);

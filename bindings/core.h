@@ -39,4 +39,7 @@ void bind_size(lua_State *L);
 void bind_json(lua_State *L);
 void bind_system(lua_State *L);
 void bind_spawn(lua_State *L);
+void bind_graph(lua_State *L);
+void bind_visibility(lua_State *L);
+void bind_iterators(lua_State *L);
 void bind_text(lua_State *L);

@@ -109,6 +109,7 @@ static int apply(lua_State *L) {
   if (obstacle) return luaL_error(L, "%s: the edits cannot be applied: %s", module->path, obstacle);
   forget_bodies(L, handle);
   if (handle->plan->changed) il_apply_plan(handle->plan);
+  program_forget_graph(handle->program);
   close_tables_of(L, handle->program, module);
   return 0;
 }

@@ -47,6 +47,27 @@ static int get_parameters(lua_State *L) {
   return 1;
 }
 
+// The flags of an ImplMap row (ECMA-335 II.23.1.8).
+enum { NO_MANGLE = 0x1, CHAR_SET_SHIFT = 1, LAST_ERROR = 0x40, CONVENTION_SHIFT = 8 };
+
+static int get_pinvoke(lua_State *L) {
+  static const char *const char_sets[4] = {"none", "ansi", "unicode", "auto"};
+  static const char *const conventions[8] = {NULL, "winapi", "cdecl", "stdcall", "thiscall", "fastcall"};
+  lua_createtable(L, 0, 6);
+  Item method = self(L);
+  Token row = rows_first(module_rows_of(method.module, IMPLMAP_MEMBER, method.token));
+  if (!row) return push_text(L, NULL);
+  uint32_t flags = module_cell(method.module, IMPLMAP_FLAGS, row);
+  const char *name = module_text(method.module, IMPLMAP_NAME, row);
+  set_text(L, "library", module_text(method.module, MODULEREF_NAME, module_token(method.module, IMPLMAP_SCOPE, row)));
+  set_text(L, "entry_point", *name ? name : module_member_name(method.module, method.token));
+  set_text(L, "calling_convention", conventions[flags >> CONVENTION_SHIFT & 7]);
+  set_text(L, "char_set", char_sets[flags >> CHAR_SET_SHIFT & 3]);
+  set_boolean(L, "sets_last_error", flags & LAST_ERROR);
+  set_boolean(L, "exact_spelling", flags & NO_MANGLE);
+  return 1;
+}
+
 static int get_body(lua_State *L) {
   body_push(L, 1);
   return 1;
@@ -97,6 +118,7 @@ void bind_method(lua_State *L) {
       {"parameters", get_parameters},
       {"association", get_association},
       {"has_body", get_has_body},
+      {"pinvoke", get_pinvoke},
       {"body", get_body},
       {"invalid_il", get_invalid_il},
       {NULL, NULL},

@@ -60,6 +60,9 @@ static void release(Owner *owner) {
   arena_free(&handle->scratch);
   buffer_free(&handle->text);
   VECTOR_FREE(handle->tokens);
+  program_forget_graph(handle);
+  VECTOR_FREE(handle->links);
+  VECTOR_FREE(handle->relatives);
   error_clear(&handle->error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "bindings/owner.h"
+#include "graph/hierarchy.h"
 #include "metadata/program.h"
 
 #define PROGRAM_CLASS "pgolua.program"
@@ -15,9 +16,16 @@ typedef struct {
   Buffer text;
   U32Vector tokens;
   Error error;
+  // For graph.c: its indexes, and its latest answers.
+  LinkIndex uses;
+  Hierarchy hierarchy;
+  GraphLinks links;
+  ItemKeys relatives;
 } ProgramHandle;
 
 ProgramHandle *program_check(lua_State *L, int index);
+// Drops what is known of calls and overrides, for when a module has changed.
+void program_forget_graph(ProgramHandle *program);
 // For a process about to end, which the system clears away sooner than we could.
 void program_abandon_all(lua_State *L);
 void program_push(lua_State *L, ProgramHandle *program);

@@ -37,7 +37,7 @@ install: $(RELEASED) $(RELEASED).so $(GENERATED:%=$(BUILD)/share/%)
 	for file in $(GENERATED); do install -D -m 644 $(BUILD)/share/$$file "$(DESTDIR)$(DATADIR)/$$file" || exit; done
 	$(call install_into,pgolua,msbuild/pgolua.targets)
 	$(call install_into,pgolua/library,scripts/pgolua)
-	$(call install_into,pgolua/examples,rules packaging/examples/.busted)
+	$(call install_into,pgolua/examples,rules $(wildcard examples/*.lua) packaging/examples/.busted)
 	$(call install_into,pgolua/examples/scripts,$(wildcard scripts/*.lua) scripts/formats)
 	$(call install_into,pgolua/examples/spec,spec/rules)
 	$(call install_into,doc/pgolua,README.md CHANGELOG.md docs)

@@ -33,7 +33,7 @@ jit:
 	@+$(PARALLEL_MAKE) -s
 	@PGOLUA_BIN=$(BUILD)/pgolua $(SPEC_LUA) spec/support/run_jit.lua $(RSP)
 
-# ONLY narrows the run to some groups: cecil, illink, native, default, scale, mibc, trace, mcmap, counters, report.
+# ONLY narrows the run to some groups: cecil, illink, native, default, scale, mibc, trace, mcmap, counters, report, questions.
 bench:
 	@.ci/install bench
 	@+$(PARALLEL_MAKE) -s all release

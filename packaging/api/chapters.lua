@@ -7,6 +7,7 @@ return {
     text = '`local pgo = require "pgolua"` opens assemblies. Their types, members and blocks are handles.',
     { "init.lua", as = "pgo" },
     { "stubs/core.lua" },
+    { "stubs/graph.lua" },
     { "internal/dotnet/application.lua" },
     { "stubs/scanner.lua" },
   },

@@ -68,16 +68,12 @@ function pgo.open_app(path, options)
   return app.program, app.mains[1]
 end
 
----@generic T
----@param list T[]
----@return fun(): T?
-local function iterate(list)
-  local index = 0
-  return function()
-    index = index + 1
-    return list[index]
-  end
+---@param method pgolua.Method
+function core.classes.method.il(method)
+  return require("pgolua.report.listing").il_of(method)
 end
+
+local iterate = core.iterate
 
 -- The grammar is loaded when first needed, since many runs use no selector.
 for plural, kind in pairs {

@@ -12,6 +12,7 @@ describe("The examples run as written", function()
     "README.md",
     "docs/rules.md",
     "docs/commands.md",
+    "docs/scripts.md",
     "docs/illink.md",
     "docs/reflection.md",
   } do

@@ -1,5 +1,5 @@
 // The yardstick: the same jobs done with Mono.Cecil, the way its users write them.
-// usage: decode FOLDER | rewrite INPUT OUTPUT
+// usage: decode FOLDER | rewrite INPUT OUTPUT | callers FOLDER TYPE METHOD
 using System;
 using System.IO;
 using System.Linq;
@@ -18,7 +18,17 @@ static class Program
             module.Write(args[2]);
             return;
         }
-        Console.WriteLine(Directory.GetFiles(args[1], "*.dll").Sum(CountInstructions));
+        var paths = Directory.GetFiles(args[1], "*.dll");
+        Console.WriteLine(paths.Sum(path => args[0] == "callers" ? CountCallers(path, args[2], args[3]) : CountInstructions(path)));
+    }
+
+    // By names alone, which spares Cecil the work of resolving references.
+    static int CountCallers(string path, string owner, string name)
+    {
+        using var module = ModuleDefinition.ReadModule(path);
+        return module.GetTypes().SelectMany(type => type.Methods).Count(method => method.HasBody &&
+            method.Body.Instructions.Any(instruction =>
+                instruction.Operand is MethodReference callee && callee.Name == name && callee.DeclaringType.FullName == owner));
     }
 
     static int CountInstructions(string path)

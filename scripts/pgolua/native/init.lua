@@ -150,11 +150,11 @@ end
 
 ---@param code pgolua.Code
 function core.classes.code.bodies(code)
-  local number = 0
-  return function()
-    number = number + 1
-    return number <= code.count and code:body(number) or nil
+  local bodies = {}
+  for number = 1, code.count do
+    bodies[number] = code:body(number)
   end
+  return core.iterate(bodies)
 end
 
 ---@param map pgolua.McMap

@@ -38,6 +38,9 @@ local function open_files(files)
   end
   define("pgo", pgo)
   define("list", list)
+  define("help", function(value)
+    print(core.printable(require("pgolua.prompt.help").text(value), true))
+  end)
   for _, path in ipairs(files) do
     local extension = (path:match "%.(%w+)$" or ""):lower()
     if extension == "lua" then
@@ -136,7 +139,12 @@ function prompt.run(files)
   local names = open_files(files)
   if is_typed then
     history.load()
-    print(("pgolua %s. Tab completes, Ctrl-D leaves. Defined: %s"):format(pgo.version, table.concat(names, ", ")))
+    print(
+      ("pgolua %s. Try help(). Tab completes, Ctrl-D leaves. Defined: %s"):format(
+        pgo.version,
+        table.concat(names, ", ")
+      )
+    )
   end
   repeat
     local chunk, problem = read_chunk(is_typed and read_terminal or read_plain)

@@ -1,5 +1,6 @@
 -- Values as the prompt shows them. A handle that is asked for by itself shows its fields, and elsewhere its name.
 local colour = require "pgolua.internal.text.colour"
+local core = require "pgolua.core"
 
 local printing = {}
 
@@ -125,10 +126,22 @@ function show(value, depth, open)
     or paint("faint", printable(("(%s)"):format(name)))
 end
 
+---An iterator shows its items, one a line, and can still be used.
 ---@param value any
 ---@return string
 function printing.show(value)
-  return show(value, 0, {})
+  local items = core.items_left(value)
+  if not items then
+    return show(value, 0, {})
+  end
+  local lines = {}
+  for index = 1, math.min(#items, MAX_ITEMS) do
+    lines[index] = show(items[index], 1, {})
+  end
+  local count = require("pgolua.internal.text.figures").counted(#items, "item")
+  lines[#lines + 1] =
+    paint("faint", #items > MAX_ITEMS and ("(the first %d of %s)"):format(MAX_ITEMS, count) or "(" .. count .. ")")
+  return table.concat(lines, "\n")
 end
 
 return printing

@@ -232,4 +232,19 @@ function listing.lines(report)
   return lines
 end
 
+local workspaces = setmetatable({}, { __mode = "k" })
+
+---What `method:il()` gives.
+---@param method pgolua.Method
+---@return string?
+function listing.il_of(method)
+  if not method.body then
+    return nil
+  end
+  local View, program, lines = require "pgolua.edit.view", method.program, {}
+  workspaces[program] = workspaces[program] or View.new_workspace(program)
+  add_method_lines(lines, listing.describe({ method }, { il = true }, View.of(workspaces[program], method.module))[1])
+  return table.concat(lines, "\n")
+end
+
 return listing

@@ -19,6 +19,7 @@ core.classes = {}
 
 ---@alias pgolua.Kind "type"|"field"|"method"|"property"|"event"
 ---@alias pgolua.Member pgolua.Field|pgolua.Method|pgolua.Property|pgolua.Event
+---@alias pgolua.Visibility "public"|"protected internal"|"protected"|"internal"|"private protected"|"private"
 ---An exact name, or literal pieces with any run of characters between each two.
 ---@alias pgolua.Pattern string|string[]
 
@@ -26,6 +27,17 @@ core.classes = {}
 ---@param jobs? integer threads; one for each core by default
 ---@return pgolua.Program
 function core.program(jobs) end
+
+---An iterator over a list.
+---@generic T
+---@param list T[]
+---@return fun(): T?
+function core.iterate(list) end
+
+---What one of the API's iterators has yet to give; nil for any other value. The iterator stays where it is.
+---@param value any
+---@return any[]?
+function core.items_left(value) end
 
 ---The absolute path, with no links in it.
 ---@param path string
@@ -141,6 +153,8 @@ function Program:close() end
 ---@field program pgolua.Program
 ---@field declaring_type? pgolua.Type
 ---@field generic_parameters string[]
+---@field visibility? pgolua.Visibility as declared; a property's or an event's is its widest accessor's
+---@field is_visible? boolean any other assembly can use it: it and the types around it are public or protected
 local Item = {}
 
 ---@class pgolua.Attribute
@@ -276,6 +290,15 @@ function Type:search(kind, name) end
 ---@field name? string
 ---@field is_out? boolean
 
+---What `[DllImport]` says. For `[LibraryImport]`, it is on the inner method that is generated, if any.
+---@class pgolua.PInvoke
+---@field library string
+---@field entry_point string
+---@field calling_convention? "winapi"|"cdecl"|"stdcall"|"thiscall"|"fastcall"
+---@field char_set "none"|"ansi"|"unicode"|"auto"
+---@field sets_last_error boolean
+---@field exact_spelling boolean
+
 ---Reading a damaged body is an error. A method without one has no blocks and no instructions.
 ---@class pgolua.Method: pgolua.Item
 ---@field type pgolua.Signature what it returns
@@ -287,6 +310,7 @@ function Type:search(kind, name) end
 ---@field is_virtual boolean
 ---@field is_abstract boolean
 ---@field association? pgolua.Property|pgolua.Event what it is an accessor of
+---@field pinvoke? pgolua.PInvoke the native function that it stands for
 ---@field has_body boolean
 ---@field body? pgolua.Body
 ---@field invalid_il? string what is wrong with its control flow, in which case reading `body` is an error

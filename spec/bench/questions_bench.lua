@@ -1,0 +1,23 @@
+-- What a script or `inspect` is asked about a whole application, for which the shared framework stands.
+local cli = require "support.cli"
+local csharp = require "support.csharp"
+local dotnet = require "support.dotnet"
+local measure = require "bench.measure"
+local nuget = require "support.nuget"
+local process = require "support.process"
+
+local cecil = csharp.compile {
+  name = "cecil",
+  sources = { "spec/bench/Cecil.cs" },
+  references = { nuget.package "^mono%.cecil$" .. "/lib/netstandard2.0/Mono.Cecil.dll" },
+}
+
+print "\nAll callers of a method, in the shared framework"
+local COUNT_CALLERS = [[
+local app, count = require("pgolua").open_app(...), 0
+for _ in app:methods "System.Threading.Monitor::Exit"():callers() do count = count + 1 end
+print(count)]]
+local theirs = { "dotnet", cecil, "callers", dotnet.framework, "System.Threading.Monitor", "Exit" }
+local ours = { cli.binary, "-e", COUNT_CALLERS, dotnet.framework }
+assert(process.output(theirs) == process.output(ours), "the two find different callers")
+measure.print_contest("Mono.Cecil", measure.median(theirs), measure.median(ours), { times_faster = 20 })
