@@ -1,7 +1,12 @@
 #include "bindings/fold_pass.h"
 
+#include "analysis/await.h"
+#include "analysis/declared_type.h"
+#include "analysis/effects.h"
 #include "bindings/core.h"
+#include "bindings/signature.h"
 #include "bindings/value.h"
+#include "metadata/names.h"
 #include "metadata/resolve.h"
 
 FoldPassHandle *fold_pass_check(lua_State *L, int index) {
@@ -31,8 +36,9 @@ static int new_fold_pass(lua_State *L) {
 }
 
 static Constant check_result(lua_State *L, int index, FoldPassHandle *handle, Item member) {
-  Element element = resolve_element(member.module, signature_result(signature_of(member.module, member.token)));
-  return value_check(L, index, handle->program, element);
+  Bytes type = signature_result(signature_of(member.module, member.token));
+  Bytes result = token_table(member.token) == TABLE_METHOD ? await_result_type(member.module, type) : (Bytes){0};
+  return value_check(L, index, handle->program, resolve_element(member.module, result.data ? result : type));
 }
 
 Cause check_cause(lua_State *L, int index) {
@@ -43,9 +49,13 @@ Cause check_cause(lua_State *L, int index) {
 
 // fold_pass:substitute(member, how, value, cause) gives true, or nil and the reason.
 static int substitute(lua_State *L) {
-  static const char *const for_methods[] = {
-      [SUBSTITUTE_VALUE] = "value", [SUBSTITUTE_DEFAULT] = "default", [SUBSTITUTE_THROW] = "throw",
-      [SUBSTITUTE_ASK] = "ask",     [SUBSTITUTE_TAG] = "tag",         NULL};
+  static const char *const for_methods[] = {[SUBSTITUTE_VALUE] = "value",
+                                            [SUBSTITUTE_DEFAULT] = "default",
+                                            [SUBSTITUTE_THROW] = "throw",
+                                            [SUBSTITUTE_ASK] = "ask",
+                                            [SUBSTITUTE_TAG] = "tag",
+                                            [SUBSTITUTE_REMOVE] = "remove",
+                                            NULL};
   static const char *const for_fields[] = {
       [FIELD_ASSUMED] = "assumed", [FIELD_INITIALIZED] = "initialized", [FIELD_HELD] = "held", NULL};
   FoldPassHandle *handle = fold_pass_check(L, 1);
@@ -61,6 +71,17 @@ static int substitute(lua_State *L) {
   return taken ? push_boolean(L, true) : push_text(L, NULL) + push_text(L, error->cause);
 }
 
+// fold_pass:declare(method, {on_first, formatting, gives_first})
+static int declare(lua_State *L) {
+  FoldPassHandle *handle = fold_pass_check(L, 1);
+  Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
+  fold_declare(handle->fold_pass, method,
+               (get_boolean(L, 3, "on_first") ? DECLARED_ON_FIRST : 0) |
+                   (get_boolean(L, 3, "formatting") ? DECLARED_FORMATTING : 0) |
+                   (get_boolean(L, 3, "gives_first") ? DECLARED_GIVES_FIRST : 0));
+  return 0;
+}
+
 static int report_edit(lua_State *L) {
   FoldPassHandle *handle = fold_pass_check(L, 1);
   Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
@@ -69,22 +90,50 @@ static int report_edit(lua_State *L) {
   return 0;
 }
 
-static void push_question(lua_State *L, ProgramHandle *program, const Question *question) {
-  Module *module = question->method.module;
-  lua_createtable(L, 0, 4);
-  item_push(L, program, question->method);
-  set_field(L, "method");
-  set_integer(L, "cause", question->cause);
-  set_integer(L, "count", question->argument_count);
-  Cursor signature = cursor_over(signature_of(module, question->method.token));
-  signature_method_header(&signature);
-  signature_type(&signature);
+static void push_arguments(lua_State *L, ProgramHandle *program, const Question *question) {
+  Module *module = question->caller.module;
   lua_createtable(L, (int)question->argument_count, 0);
   for (uint32_t i = 0; i < question->argument_count; i++) {
-    value_push(L, program, &question->arguments[i], resolve_element(module, signature_type(&signature)));
+    if (!question->arguments[i].kind) continue;
+    Buffer *type = program_text(program);
+    declared_type_of_call(module, question->reference, i + 1, type);
+    value_push(L, program, &question->arguments[i], resolve_element(module, buffer_view(type)));
     lua_rawseti(L, -2, i + 1);
   }
+}
+
+// Those of the method's type, and then its own.
+static void push_type_arguments(lua_State *L, ItemHandle caller, Token reference) {
+  Module *module = caller.item.module;
+  const Token owners[] = {member_parent(module, reference), reference};
+  lua_newtable(L);
+  for (size_t owner = 0; owner < COUNT_OF(owners); owner++) {
+    Instantiation given = instantiation_of(module, owners[owner], NULL);
+    for (uint32_t i = 0; i < given.count && instantiation_argument(&given, i).bytes.data; i++) {
+      signature_push(L, caller, instantiation_argument(&given, i).bytes);
+      list_append(L);
+    }
+  }
+}
+
+static void push_question(lua_State *L, ProgramHandle *program, const Question *question) {
+  ItemHandle caller = {.program = program, .item = question->caller};
+  lua_createtable(L, 0, 9);
+  item_push(L, program, question->method);
+  set_field(L, "method");
+  item_push(L, program, question->caller);
+  set_field(L, "caller");
+  set_integer(L, "offset", question->offset);
+  set_integer(L, "cause", question->cause);
+  set_boolean(L, "is_removal", question->is_removal);
+  set_integer(L, "count", question->argument_count);
+  push_arguments(L, program, question);
   set_field(L, "arguments");
+  push_type_arguments(L, caller, question->reference);
+  set_field(L, "type_arguments");
+  if (question->is_removal) return;
+  signature_push(L, caller, question->type);
+  set_field(L, "type");
 }
 
 int fold_pass_push_status(lua_State *L, FoldPassHandle *handle, PassStatus status) {
@@ -117,20 +166,49 @@ static int fold(lua_State *L) {
   return fold_pass_push_status(L, handle, fold_program(handle->fold_pass, program_error(handle->program)));
 }
 
-static int answer(lua_State *L) {
-  FoldPassHandle *handle = fold_pass_check(L, 1);
+static Question *check_question(lua_State *L, FoldPassHandle *handle) {
   lua_Integer number = luaL_checkinteger(L, 2);
   Requests requests =
       handle->started && handle->status == PASS_WAITING ? fold_requests(handle->fold_pass) : (Requests){0};
-  if (number < 1 || number > requests.question_count) return luaL_argerror(L, 2, "no such question is waiting");
-  Question *question = requests.questions[number - 1];
-  return push_boolean(L, fold_answer(handle->fold_pass, question, check_result(L, 3, handle, question->method)));
+  luaL_argcheck(L, number >= 1 && number <= requests.question_count, 2, "no such question is waiting");
+  return requests.questions[number - 1];
+}
+
+static int answer(lua_State *L) {
+  FoldPassHandle *handle = fold_pass_check(L, 1);
+  Question *question = check_question(L, handle);
+  luaL_argcheck(L, !question->is_removal, 2, "the question is whether a call goes");
+  Constant value = value_check(L, 3, handle->program, resolve_element(question->caller.module, question->type));
+  return push_boolean(L, fold_answer(handle->fold_pass, question, value));
+}
+
+// fold_pass:remove_call(number, [statement])
+static int remove_call(lua_State *L) {
+  Question *question = check_question(L, fold_pass_check(L, 1));
+  lua_Integer start = luaL_optinteger(L, 3, question->offset);
+  luaL_argcheck(L, question->is_removal, 2, "the question is what a call gives");
+  luaL_argcheck(L, start >= 0 && start <= question->offset, 3, "the statement starts after the call");
+  question->goes = true;
+  question->statement = (uint32_t)start + 1;
+  return 0;
+}
+
+static int decline(lua_State *L) {
+  FoldPassHandle *handle = fold_pass_check(L, 1);
+  fold_decline(handle->fold_pass, check_question(L, handle), lua_isnoneornil(L, 3) ? NULL : check_text(L, 3));
+  return 0;
 }
 
 static FoldPassHandle *check_done(lua_State *L) {
   FoldPassHandle *handle = fold_pass_check(L, 1);
   if (handle->status != PASS_DONE) luaL_error(L, "the pass is not done yet");
   return handle;
+}
+
+static int empty_orphans(lua_State *L) {
+  FoldPassHandle *handle = check_done(L);
+  fold_empty_orphans(handle->fold_pass, item_check_in(L, 2, TABLE_METHOD, handle->program));
+  return 0;
 }
 
 static int changes(lua_State *L) {
@@ -154,17 +232,30 @@ static int changes(lua_State *L) {
   return 1;
 }
 
-static int notes(lua_State *L) {
-  FoldPassHandle *handle = check_done(L);
-  uint32_t count;
-  const FoldNote *all = fold_notes(handle->fold_pass, &count);
+static void push_effect(lua_State *L, ProgramHandle *program, const FoldNote *note) {
+  Buffer *text = program_text(program);
+  buffer_format(text, "%s", opcode_text(note->effect.opcode));
+  if (opcode_has_token(note->effect.opcode)) {
+    buffer_u8(text, ' ');
+    names_token(text, note->method, (Token)note->effect.operand);
+  }
+  program_push_text(L, program);
+}
+
+static int push_notes(lua_State *L, ProgramHandle *program, const FoldNote *all, uint32_t count) {
+  static const char *const kinds[] = {
+      [NOTE_CALL_LEFT] = "call_left", [NOTE_EFFECT_KEPT] = "effect_kept", [NOTE_METHOD_KEPT] = "method_kept"};
   lua_createtable(L, (int)count, 0);
   for (uint32_t i = 0; i < count; i++) {
     lua_createtable(L, 0, 5);
-    set_text(L, "kind", all[i].kind == NOTE_CALL_LEFT ? "call_left" : "method_kept");
-    item_push(L, handle->program, all[i].method);
+    set_text(L, "kind", kinds[all[i].kind]);
+    item_push(L, program, all[i].method);
     set_field(L, "method");
-    set_text(L, "reason", all[i].reason);
+    if (all[i].kind == NOTE_EFFECT_KEPT)
+      push_effect(L, program, &all[i]);
+    else
+      push_text(L, all[i].reason);
+    set_field(L, "reason");
     set_integer(L, "offset", all[i].offset);
     set_integer(L, "cause", all[i].cause);
     lua_rawseti(L, -2, i + 1);
@@ -172,11 +263,36 @@ static int notes(lua_State *L) {
   return 1;
 }
 
+static int notes(lua_State *L) {
+  FoldPassHandle *handle = check_done(L);
+  uint32_t count;
+  const FoldNote *all = fold_notes(handle->fold_pass, &count);
+  return push_notes(L, handle->program, all, count);
+}
+
+static int ruled_calls(lua_State *L) {
+  FoldPassHandle *handle = fold_pass_check(L, 1);
+  uint32_t count;
+  const FoldNote *all =
+      fold_ruled_calls(handle->fold_pass, item_check_in(L, 2, TABLE_MODULE, handle->program).module, &count);
+  return push_notes(L, handle->program, all, count);
+}
+
 void bind_fold_pass(lua_State *L) {
   static const luaL_Reg of_plan[] = {{"fold_pass", new_fold_pass}, {NULL, NULL}};
   static const luaL_Reg methods[] = {
-      {"substitute", substitute},   {"fold", fold}, {"answer", answer}, {"changes", changes}, {"notes", notes},
-      {"report_edit", report_edit}, {NULL, NULL},
+      {"substitute", substitute},
+      {"fold", fold},
+      {"answer", answer},
+      {"changes", changes},
+      {"notes", notes},
+      {"report_edit", report_edit},
+      {"declare", declare},
+      {"empty_orphans", empty_orphans},
+      {"remove_call", remove_call},
+      {"decline", decline},
+      {"ruled_calls", ruled_calls},
+      {NULL, NULL},
   };
   class_extend(L, PLAN_CLASS, NULL, of_plan);
   owner_define(L, FOLD_PASS_CLASS);

@@ -173,6 +173,7 @@ static int set_role(lua_State *L) {
       [ROLE_ESSENTIAL] = "essential",
       [ROLE_SECURITY] = "security",
       [ROLE_DEPENDENCY] = "dependency",
+      [ROLE_STATE_MACHINE] = "state_machine",
       [ROLE_TYPE_MAP] = "type_map",
       [ROLE_SERIALIZATION_CALLBACK] = "serialization_callback",
       [ROLE_DISPLAY_STRING] = "display_string",

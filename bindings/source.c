@@ -6,7 +6,7 @@
 
 typedef struct {
   Token method;
-  uint32_t offset, line, column;
+  uint32_t offset, line, column, start;
   Bytes file; // null when the symbols do not say
 } Place;
 
@@ -29,14 +29,16 @@ static void locate_one(const Pdb *pdb, ProgramHandle *program, Place *place) {
   place->file = arena_copy(&program->scratch, buffer_view(&program->text));
   place->line = point->line;
   place->column = point->column;
+  place->start = point->offset;
 }
 
 static void push_place(lua_State *L, const Place *place) {
-  lua_createtable(L, 0, 3);
+  lua_createtable(L, 0, 4);
   if (!place->file.data) return;
   set_bytes(L, "file", place->file);
   set_integer(L, "line", place->line);
   set_integer(L, "column", place->column);
+  set_integer(L, "start", place->start);
 }
 
 // module:locate(places, pdb_path). No Lua error can come while the PDB is open.

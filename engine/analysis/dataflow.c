@@ -241,7 +241,8 @@ static bool prepare(Dataflow *flow) {
   flow->returns_value = signature_peek(&signature) != ELEMENT_VOID;
   flow->argument_count = header.parameter_count + signature_implies_this(header.convention);
   flow->variable_count = flow->argument_count + il_local_count(&graph->body);
-  flow->variables = ARENA_NEW(flow->arena, Variable, flow->variable_count);
+  uint32_t own_count = flow->domain->count_own ? flow->domain->count_own(flow) : 0;
+  flow->variables = ARENA_NEW(flow->arena, Variable, flow->variable_count + own_count);
   flow->entries = ARENA_NEW(flow->arena, Value *, graph->block_count);
   flow->depths = ARENA_NEW(flow->arena, uint32_t, graph->block_count);
   flow->pending = ARENA_NEW(flow->arena, uint64_t, BITSET_WORDS(graph->block_count));
@@ -250,6 +251,8 @@ static bool prepare(Dataflow *flow) {
   bool *runs_out_of_order = graph->body.region_count ? ARENA_NEW(flow->arena, bool, graph->block_count) : NULL;
   if ((runs_out_of_order && !index_regions(flow, runs_out_of_order)) || !survey_variables(flow, runs_out_of_order))
     return false;
+  for (; own_count; own_count--)
+    flow->variables[flow->variable_count++] = (Variable){.is_stored = true, .crosses_blocks = true};
   if (!flow->domain->goes_straight_down) choose_carried(flow);
   return true;
 }

@@ -25,6 +25,8 @@ typedef struct {
   // Must give `known` itself when that already covers `arriving`, and must stop changing at some point.
   Value (*join)(Dataflow *flow, Value known, Value arriving);
   Value (*initial)(Dataflow *flow, uint32_t variable);
+  // How many variables of its own the domain has, after the locals. It loads and assigns them itself. May be null.
+  uint32_t (*count_own)(Dataflow *flow);
   // The domain reports writes through addresses with dataflow_assign. Otherwise such variables are unknown.
   bool follows_addresses;
   // Every block runs once, from the first to the last, and only the stack is carried. There is no fixed point.

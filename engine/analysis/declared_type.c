@@ -64,6 +64,15 @@ static void write_place(Module *module, const Possibility *place, Buffer *out) {
   write_substituted(&substitution, signature_type(&cursor), 0);
 }
 
+void declared_type_of_call(Module *module, Token callee, uint32_t position, Buffer *type) {
+  Cursor cursor = cursor_over(signature_of(module, callee));
+  signature_method_header(&cursor);
+  for (; position; position--) signature_type(&cursor);
+  Substitution substitution = {instantiation_of(module, member_parent(module, callee), NULL),
+                               instantiation_of(module, callee, NULL), type};
+  write_substituted(&substitution, signature_type(&cursor), 0);
+}
+
 void declared_type_write(Item method, const Possibility *value, Buffer *type) {
   if (value->spelling)
     write_token(method.module, value->spelling, false, type);

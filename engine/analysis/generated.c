@@ -54,6 +54,8 @@ Token generated_user_type(Item item) {
 typedef struct {
   GeneratedCode code;
   Module *module;
+  const ModulePlan *plan;
+  BodySource *source;
   Token user_type, user, last; // `last` ends the user's chain
 } Reader;
 
@@ -82,7 +84,9 @@ static void follow_reference(Reader *reader, Token method, Token member) {
 static void follow_body(Reader *reader, Token method, Arena *scratch) {
   IlBody body;
   Error error = {0};
-  if (!il_has_body(reader->module, method) || !il_body_read(reader->module, method, scratch, &body, &error)) {
+  if (!il_has_body(reader->module, method) ||
+      !(reader->source ? reader->source(reader->plan, method, scratch, &body, &error)
+                       : il_body_read(reader->module, method, scratch, &body, &error))) {
     error_clear(&error);
     return;
   }
@@ -94,15 +98,22 @@ static void follow_body(Reader *reader, Token method, Arena *scratch) {
   }
 }
 
-GeneratedCode generated_read(Item user_type, Arena *scratch) {
-  Reader reader = {.module = user_type.module, .user_type = user_type.token};
-  FOR_EACH_ROW (user, module_members(reader.module, TYPEDEF_METHODS, user_type.token)) {
+static GeneratedCode read_all(Reader reader, Arena *scratch) {
+  FOR_EACH_ROW (user, module_members(reader.module, TYPEDEF_METHODS, reader.user_type)) {
     if (is_nested_function(reader.module, user)) continue;
     reader.user = reader.last = user;
     for (Token method = user; method; method = (Token)map_get(&reader.code.next, method))
       follow_body(&reader, method, scratch);
   }
   return reader.code;
+}
+
+GeneratedCode generated_read(Item user_type, Arena *scratch) {
+  return read_all((Reader){.module = user_type.module, .user_type = user_type.token}, scratch);
+}
+
+GeneratedCode generated_read_from(const ModulePlan *plan, BodySource *source, Token user_type, Arena *scratch) {
+  return read_all((Reader){.module = plan->module, .plan = plan, .source = source, .user_type = user_type}, scratch);
 }
 
 void generated_free(GeneratedCode *code) {

@@ -2,6 +2,7 @@
 // method that each piece came from. A GeneratedCode owns its tables until generated_free, and never changes.
 #pragma once
 
+#include "il/body.h"
 #include "metadata/program.h"
 
 bool generated_is_state_machine(const Module *module, Token type);
@@ -22,4 +23,7 @@ typedef struct {
 } GeneratedCode;
 
 GeneratedCode generated_read(Item user_type, Arena *scratch);
+// The same for other bodies than the module's.
+typedef bool BodySource(const ModulePlan *plan, Token method, Arena *arena, IlBody *body, Error *error);
+GeneratedCode generated_read_from(const ModulePlan *plan, BodySource *source, Token user_type, Arena *scratch);
 void generated_free(GeneratedCode *code);

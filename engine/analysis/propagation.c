@@ -1,5 +1,7 @@
 #include "analysis/propagation.h"
 
+#include "analysis/await.h"
+#include "analysis/hoisted.h"
 #include "analysis/resume.h"
 #include "analysis/strings.h"
 #include "metadata/resolve.h"
@@ -15,10 +17,14 @@ typedef struct {
   uint32_t value_count, value_capacity;
   Decision *decisions;
   const Fact **facts;
+  Fact **awaited; // by instruction: what follows from the fact of the call that gave the task
   Bytes *variable_types;
   ResumeStates states;
   uint32_t *state_readers, state_reader_count; // blocks that branch on the state
   bool *reads_state;
+  HoistedLocals hoisted; // they are variables too
+  Value *ever_stored;    // for each, what all its stores have in common: it holds that when the method is entered again
+  bool *was_stored;
 } Solver;
 
 static const Constant nothing_known = {0};
@@ -46,7 +52,10 @@ static Element variable_element(Solver *solver, uint32_t variable) {
     uint32_t index = flow->argument_count - signature_method_header(&cursor).parameter_count;
     for (signature_type(&cursor); index < flow->argument_count; index++) types[index] = signature_type(&cursor);
     cursor = cursor_over(bytes_from(flow->graph->body.locals, 1));
-    for (cursor_compressed(&cursor); index < flow->variable_count; index++) types[index] = signature_type(&cursor);
+    for (cursor_compressed(&cursor); index < flow->variable_count - solver->hoisted.count; index++)
+      types[index] = signature_type(&cursor);
+    for (uint32_t i = 0; i < solver->hoisted.count; i++)
+      types[index + i] = signature_result(signature_of(method.module, solver->hoisted.fields[i]));
   }
   return resolve_element(method.module, solver->variable_types[variable]);
 }
@@ -85,6 +94,32 @@ static Value join(Dataflow *flow, Value known, Value arriving) {
   return state;
 }
 
+static uint32_t count_hoisted(Dataflow *flow) { return ((Solver *)flow)->hoisted.count; }
+
+static uint32_t hoisted_variable(const Solver *solver, uint32_t index) {
+  return solver->flow.variable_count - solver->hoisted.count + index;
+}
+
+static Value load_hoisted(Solver *solver, Token field) {
+  uint32_t index = hoisted_index(&solver->hoisted, solver->flow.graph->method.module, field);
+  if (index == NOT_HOISTED) return VALUE_UNKNOWN;
+  Value value = dataflow_load(&solver->flow, hoisted_variable(solver, index));
+  return value ? value : solver->ever_stored[index];
+}
+
+static void store_hoisted(Solver *solver, Token field, Value value) {
+  Dataflow *flow = &solver->flow;
+  uint32_t index = hoisted_index(&solver->hoisted, flow->graph->method.module, field);
+  if (index == NOT_HOISTED) return;
+  value = store(flow, hoisted_variable(solver, index), constant_of(solver, value)->kind ? value : VALUE_UNKNOWN);
+  dataflow_assign(flow, hoisted_variable(solver, index), value);
+  Value *common = &solver->ever_stored[index], before = *common;
+  *common = solver->was_stored[index] ? join(flow, before, value) : value;
+  solver->was_stored[index] = true;
+  for (uint32_t block = 0; *common != before && block < flow->graph->block_count; block++)
+    dataflow_revisit(flow, block);
+}
+
 static Value record(Solver *solver, const IlInstruction *instruction, Fact fact) {
   const Fact **slot = &solver->facts[instruction - solver->flow.graph->instructions];
   bool says_something = fact.value.kind || fact.is_pure || fact.is_ruled;
@@ -92,10 +127,68 @@ static Value record(Solver *solver, const IlInstruction *instruction, Fact fact)
   return fact.is_opaque ? VALUE_UNKNOWN : intern(solver, fact.value);
 }
 
+// A later run of the call may know less, and then takes this back.
+static void foretell(Solver *solver, uint32_t index, Fact fact) {
+  Dataflow *flow = &solver->flow;
+  if (!solver->awaited) solver->awaited = ARENA_NEW(flow->arena, Fact *, flow->graph->instruction_count);
+  Fact **known = &solver->awaited[index];
+  if (!*known) *known = ARENA_NEW(flow->arena, Fact, 1);
+  bool is_news = (*known)->must_change != fact.must_change || !constant_equal(&(*known)->value, &fact.value);
+  uint32_t block = il_flowgraph_block_at(flow->graph, flow->graph->instructions[index].offset);
+  **known = fact;
+  if (is_news && block != flow->block && dataflow_reached(flow, block)) dataflow_revisit(flow, block);
+}
+
+static Fact left_alone(const Fact *fact, const char *obstacle) {
+  return (Fact){.value.cause = fact->value.cause, .is_ruled = true, .obstacle = fact->must_change ? obstacle : NULL};
+}
+
+// The task is complete from the start, so its `await` never leaves the method.
+static Fact follow_task(Solver *solver, uint32_t call, Fact fact) {
+  const IlFlowgraph *graph = solver->flow.graph;
+  Await await;
+  StackEffect result = {0};
+  bool is_awaited = await_find(graph, call, &await) &&
+                    il_call_effect(graph->method.module, &graph->instructions[await.result], &result);
+  bool is_known = fact.gives_task && (fact.value.kind || !result.pushes);
+  Fact outcome = {
+      .value = fact.value, .is_pure = true, .must_change = is_known, .is_awaited = true, .element = fact.element};
+  if (is_awaited) {
+    Fact complete = {constant_i4(true), .is_pure = true, .must_change = is_known, .is_awaited = true,
+                     .is_spared = true};
+    complete.value.cause = fact.value.cause;
+    outcome.is_spared = await.last == await.result;
+    if (!outcome.is_spared) foretell(solver, await.last, complete);
+    foretell(solver, await.result, outcome);
+  }
+  if (!fact.gives_task) return fact;
+  if (!is_awaited) return left_alone(&fact, "its task is not awaited at once");
+  if (!is_known) return left_alone(&fact, "its result is used");
+  fact.value.kind = CONSTANT_UNKNOWN;
+  fact.swallows = (uint8_t)(await.last - call - 1);
+  fact.must_change = true;
+  return fact;
+}
+
+// What a rule says of a call may depend on what becomes of the result.
+static Fact follow_result(Solver *solver, const IlInstruction *call, Fact fact) {
+  const IlFlowgraph *graph = solver->flow.graph;
+  uint32_t index = (uint32_t)(call - graph->instructions);
+  StackEffect effect = {0};
+  il_call_effect(graph->method.module, call, &effect);
+  if (!fact.is_removal || !effect.pushes)
+    return fact.gives_task || solver->awaited ? follow_task(solver, index, fact) : fact;
+  bool is_popped = index + 1 < graph->blocks[solver->flow.block].end && call[1].opcode == OP_POP;
+  if (!is_popped) return fact.gives_task ? follow_task(solver, index, fact) : left_alone(&fact, "its result is used");
+  fact.swallows = 1;
+  return fact;
+}
+
 static Value ask(Solver *solver, const IlInstruction *instruction, const Value *operands, uint32_t count) {
   enum { USUAL_COUNT = 16 };
   const IlFlowgraph *graph = solver->flow.graph;
-  if (instruction > graph->instructions && instruction[-1].opcode == OP_CONSTRAINED) return VALUE_UNKNOWN;
+  const Fact *foretold = solver->awaited ? solver->awaited[instruction - graph->instructions] : NULL;
+  if (foretold && foretold->must_change) return record(solver, instruction, *foretold);
   Constant usual[USUAL_COUNT],
       *constants = count <= USUAL_COUNT ? usual : ARENA_UNSET(solver->flow.arena, Constant, count);
   for (uint32_t i = 0; i < count; i++) constants[i] = *constant_of(solver, operands[i]);
@@ -103,6 +196,11 @@ static Value ask(Solver *solver, const IlInstruction *instruction, const Value *
   if (count && operands[0] && opcode_infos[instruction->opcode].operand == OPERAND_METHOD)
     fact.value = strings_call(graph->method.module, (Token)instruction->operand, constants, count);
   if (!fact.value.kind) fact = solver->oracle->ask(solver->oracle, graph->method, instruction, constants, count);
+  // Only a rule for the call itself holds whichever method the constrained type has.
+  if (instruction > graph->instructions && instruction[-1].opcode == OP_CONSTRAINED && !fact.discards && !fact.obstacle)
+    fact = (Fact){0};
+  if (fact.is_ruled && opcode_infos[instruction->opcode].operand == OPERAND_METHOD)
+    fact = follow_result(solver, instruction, fact);
   return record(solver, instruction, fact);
 }
 
@@ -161,11 +259,13 @@ static Value step(Dataflow *flow, const IlInstruction *instruction, const Value 
   case OP_SIZEOF: return ask(solver, instruction, operands, count);
   case OP_LDFLD:
     return resume_is_state_field(&solver->states, module, token) ? intern(solver, (Constant){.kind = RESUME_STATE})
-                                                                 : VALUE_UNKNOWN;
+                                                                 : load_hoisted(solver, token);
   case OP_STFLD:
   case OP_LDFLDA:
     if (resume_is_state_field(&solver->states, module, token))
       reach_state(solver, count == 2 ? constant_of(solver, operands[1]) : &nothing_known);
+    else if (count == 2)
+      store_hoisted(solver, token, operands[1]);
     return VALUE_UNKNOWN;
   case OP_RET:
     return record(solver, instruction,
@@ -207,10 +307,32 @@ static bool branch_on_state(Solver *solver, const IlInstruction *instruction, in
   return decide(solver, taken ? flow->graph->block_starting[instruction->operand] : flow->block + 1, 0);
 }
 
+// `a && await b` becomes `x = a; if (x) x = await b; if (x)`, so it matters that `x` is false on the way round.
+static bool branch_on_variable(Solver *solver, const IlInstruction *instruction) {
+  Dataflow *flow = &solver->flow;
+  const IlFlowgraph *graph = flow->graph;
+  if ((instruction->opcode != OP_BRTRUE && instruction->opcode != OP_BRFALSE) ||
+      instruction == graph->instructions + graph->blocks[flow->block].first)
+    return false;
+  const IlInstruction *load = instruction - 1;
+  uint32_t index = load->opcode == OP_LDFLD
+                       ? hoisted_index(&solver->hoisted, graph->method.module, (Token)load->operand)
+                       : NOT_HOISTED;
+  if (load->opcode != OP_LDLOC && index == NOT_HOISTED) return false;
+  uint32_t variable = load->opcode == OP_LDLOC ? dataflow_variable(flow, load) : hoisted_variable(solver, index);
+  if (variable_element(solver, variable) != ELEMENT_BOOLEAN) return false;
+  uint32_t target = graph->block_starting[instruction->operand], next = flow->block + 1;
+  dataflow_assign(flow, variable, intern(solver, constant_i4(false)));
+  dataflow_follow(flow, instruction->opcode == OP_BRFALSE ? target : next);
+  dataflow_assign(flow, variable, VALUE_UNKNOWN);
+  dataflow_follow(flow, instruction->opcode == OP_BRFALSE ? next : target);
+  return true;
+}
+
 static bool branch(Dataflow *flow, const IlInstruction *instruction, const Value *operands) {
   Solver *solver = (Solver *)flow;
   solver->decisions[flow->block].target = UNDECIDED;
-  if (!operands[0]) return false;
+  if (!operands[0]) return solver->states.field && branch_on_variable(solver, instruction);
   Opcode opcode = instruction->opcode;
   Constant values[] = {*constant_of(solver, operands[0]),
                        opcode_infos[opcode].pops == 2 ? *constant_of(solver, operands[1]) : nothing_known};
@@ -283,7 +405,8 @@ static void conclude(const Solver *solver, ConstantFacts *facts) {
 
 bool constants_solve(const IlFlowgraph *graph, const Constant *arguments, Oracle *oracle, Arena *arena,
                      ConstantFacts *facts) {
-  static const Domain domain = {.step = step, .branch = branch, .store = store, .join = join, .initial = initial};
+  static const Domain domain = {
+      .step = step, .branch = branch, .store = store, .join = join, .initial = initial, .count_own = count_hoisted};
   Solver *solver = ARENA_NEW(arena, Solver, 1);
   solver->oracle = oracle;
   solver->arguments = arguments;
@@ -298,6 +421,9 @@ bool constants_solve(const IlFlowgraph *graph, const Constant *arguments, Oracle
   if (solver->states.field) {
     solver->state_readers = ARENA_UNSET(arena, uint32_t, graph->block_count);
     solver->reads_state = ARENA_NEW(arena, bool, graph->block_count);
+    solver->hoisted = hoisted_locals_of(graph, arena);
+    solver->ever_stored = ARENA_NEW(arena, Value, solver->hoisted.count);
+    solver->was_stored = ARENA_NEW(arena, bool, solver->hoisted.count);
   }
   *facts =
       (ConstantFacts){.graph = graph, .flow = &solver->flow, .decisions = solver->decisions, .facts = solver->facts};

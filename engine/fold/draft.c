@@ -77,13 +77,18 @@ static bool add_replaced(Draft *draft, uint32_t origin, const Fact *fact) {
   Module *module = draft->plan->module;
   StackEffect effect = effect_of(draft, instruction);
   bool stores = instruction->opcode == OP_STSFLD;
-  if (has_prefix(draft->graph, origin) && draft->step_count) draft->steps[draft->step_count - 1].is_deleted = true;
+  for (uint32_t i = 0; has_prefix(draft->graph, origin - i) && i < draft->step_count; i++)
+    draft->steps[draft->step_count - 1 - i].is_deleted = true;
   if (!fact->is_pure && !stores) add_unchanged(draft, origin);
-  add_pops(draft, origin, fact->is_pure || stores ? effect.pops : effect.pushes);
+  add_pops(draft, origin, fact->is_spared ? 0 : fact->is_pure || stores ? effect.pops : effect.pushes);
+  if (fact->discards && (fact->is_pure || stores)) {
+    draft->steps[draft->step_count - 1].discards = true;
+    draft->removed[draft->removed_count++] = (RemovedCall){.step = draft->step_count - 1, .origin = origin};
+  }
   if (!fact->value.kind) return true;
   IlOp constant;
-  if (!draft_constant(draft->plan, &fact->value,
-                      resolve_element(module, signature_result(signature_of(module, (Token)instruction->operand))),
+  Bytes type = signature_result(signature_of(module, (Token)instruction->operand));
+  if (!draft_constant(draft->plan, &fact->value, fact->element ? fact->element : resolve_element(module, type),
                       &constant))
     return false;
   add(draft, origin, constant);
@@ -119,7 +124,9 @@ static bool add_block(Draft *draft, uint32_t block) {
       add_switch(draft, i, block);
     } else if (!draft_replaces(graph, i, draft->facts->facts[i])) {
       add_unchanged(draft, i);
-    } else if (!add_replaced(draft, i, draft->facts->facts[i])) {
+    } else if (add_replaced(draft, i, draft->facts->facts[i])) {
+      for (uint32_t last = i + draft->facts->facts[i]->swallows; i < last;) add_pops(draft, ++i, 0);
+    } else {
       return false;
     }
   }
@@ -130,10 +137,10 @@ static bool add_block(Draft *draft, uint32_t block) {
 static void add_stub(Draft *draft, uint32_t block) {
   uint32_t origin = draft->graph->blocks[block].first;
   if (draft->facts->flow->filter_of[block]) {
-    add(draft, origin, (IlOp){.opcode = OP_LDC_I4});
-    add(draft, origin, (IlOp){.opcode = OP_ENDFILTER});
+    add(draft, origin, (IlOp){.opcode = OP_LDC_I4})->is_stub = true;
+    add(draft, origin, (IlOp){.opcode = OP_ENDFILTER})->is_stub = true;
   } else {
-    add(draft, origin, (IlOp){.opcode = OP_THROW});
+    add(draft, origin, (IlOp){.opcode = OP_THROW})->is_stub = true;
   }
 }
 
@@ -166,6 +173,7 @@ const char *draft_build(Draft *draft, const ConstantFacts *facts, ModulePlan *pl
   *draft = (Draft){.facts = facts, .graph = graph, .plan = plan, .arena = arena};
   draft->steps = ARENA_UNSET(arena, Step, (size_t)STEPS_PER_INSTRUCTION * graph->instruction_count);
   draft->blocks = ARENA_NEW(arena, DraftBlock, graph->block_count);
+  draft->removed = ARENA_UNSET(arena, RemovedCall, graph->token_count);
   if (!read_local_types(draft)) return "its local signature is malformed";
   for (uint32_t block = 0; block < graph->block_count; block++)
     draft->blocks[block].is_kept = dataflow_reached(facts->flow, block);

@@ -1,5 +1,6 @@
 // A method body while it is being rewritten: steps, still in their old blocks. Private to this folder, and all in
-// one arena. draft.c makes it from the facts, tidy.c removes what folding left useless, and place.c encodes it.
+// one arena. draft.c makes it from the facts, prune.c and tidy.c remove what folding left useless, and place.c encodes
+// it.
 #pragma once
 
 #include "analysis/propagation.h"
@@ -11,8 +12,15 @@ typedef struct {
   uint32_t origin; // the index of the old instruction
   uint32_t pops;
   uint8_t pushes;
-  bool is_pure, is_deleted;
+  bool is_pure, is_deleted, is_stub;
+  bool discards;     // a pop that a rule caused
+  bool drops_result; // a pop follows it, and `pushes` is zero
 } Step;
+
+typedef struct {
+  uint32_t step, origin;
+  const IlInstruction *effect; // the first that helped to make its operands, and stays
+} RemovedCall;
 
 typedef struct {
   uint32_t first, end;
@@ -33,6 +41,8 @@ typedef struct {
   DraftBlock *blocks;
   uint32_t local_count;
   Bytes *local_types;
+  RemovedCall *removed; // the calls whose operands are discarded
+  uint32_t removed_count;
 } Draft;
 
 // The instruction that pushes a constant of a type. False when a string finds no room. Any thread may call it.
@@ -48,6 +58,12 @@ IlBody draft_encode(const Draft *draft, const IlOp *prologue, uint32_t prologue_
 
 static inline bool draft_keeps_region(const Draft *draft, const IlRegion *region) {
   return draft->blocks[draft->graph->block_starting[region->try_start]].is_kept;
+}
+
+static inline uint32_t draft_next_kept(const Draft *draft, uint32_t block) {
+  while (++block < draft->graph->block_count && !draft->blocks[block].is_kept) {
+  }
+  return block;
 }
 
 // The block's last step that is not deleted, or null.

@@ -12,6 +12,7 @@ FoldPass *fold_pass_new(Plan *plan, FoldOptions options) {
   pass->options = options;
   pass->modules = NEW(ModuleFold, plan->file_count);
   pass->findings = NEW(Findings, pool_size(plan->program->pool));
+  effects_init(&pass->effects, plan->file_count);
   return pass;
 }
 
@@ -42,6 +43,10 @@ void fold_pass_free(FoldPass *pass) {
   VECTOR_FREE(pass->requested_questions);
   VECTOR_FREE(pass->questions);
   map_free(&pass->question_indexes);
+  map_free(&pass->removals);
+  map_free(&pass->emptied_types);
+  VECTOR_FREE(pass->ruled_calls);
+  effects_free(&pass->effects);
   arena_free(&pass->arena);
   free(pass->findings);
   free(pass->modules);

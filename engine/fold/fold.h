@@ -19,11 +19,12 @@ void fold_pass_free(FoldPass *pass);
 // member can't take the rule, and nothing has changed.
 
 typedef enum {
-  SUBSTITUTE_VALUE,   // returns `value`
-  SUBSTITUTE_DEFAULT, // returns zero, null, `default` or nothing; a constructor calls its base's
+  SUBSTITUTE_VALUE,   // returns `value`, or a completed task of it
+  SUBSTITUTE_DEFAULT, // returns zero, null, `default`, a completed task or nothing; a constructor calls its base's
   SUBSTITUTE_THROW,   // throws NotSupportedException
   SUBSTITUTE_ASK,     // keeps its body; each call site becomes a question
   SUBSTITUTE_TAG,     // keeps its body; questions get `value`, a number, in place of the struct that it returns
+  SUBSTITUTE_REMOVE,  // each call site becomes the question whether it goes; it may have one of the others too
 } MethodSubstitution;
 
 typedef enum {
@@ -38,17 +39,28 @@ bool fold_substitute_method(FoldPass *pass, Item method, MethodSubstitution kind
 bool fold_substitute_field(FoldPass *pass, Item field, FieldSubstitution kind, Constant value, Cause cause,
                            Error *error);
 
+// Says what calls of a method do, with effects.h's flags, for when only a removed call needs their result.
+void fold_declare(FoldPass *pass, Item method, uint32_t flags);
+
 // ---- Running. A pass runs until it is done or needs the script. Call it again after serving the requests.
 
 typedef enum { PASS_FAILED, PASS_WAITING, PASS_DONE } PassStatus;
 
 // What a function rule says of a call with these arguments (`this` not among them; some may be unknown).
 typedef struct {
-  Item method;
+  Item method, caller;
+  uint32_t offset;
+  Token reference; // the call's operand
   Cause cause;
+  bool is_removal;
+  Bytes type; // of the answer, in the caller's terms; for a task, of its result
   uint32_t argument_count;
   const Constant *arguments;
-  Constant answer; // set by fold_answer; unknown leaves such calls alone
+
+  Constant answer;
+  bool goes;
+  uint32_t statement;   // as in Fact
+  const char *obstacle; // why the call stays; null if the rule is not meant for it
 } Question;
 
 // Both lists are sorted, and last until the pass is called again. Each module and question is listed once only.
@@ -63,6 +75,11 @@ PassStatus fold_program(FoldPass *pass, Error *error);
 Requests fold_requests(FoldPass *pass);
 // False when the value does not suit the method's return type.
 bool fold_answer(FoldPass *pass, Question *question, Constant answer);
+// `reason` may be null. The engine copies it.
+void fold_decline(FoldPass *pass, Question *question, const char *reason);
+
+// Once the pass is done: empties the generated methods that a method's type no longer leads to.
+void fold_empty_orphans(FoldPass *pass, Item changed);
 
 // ---- Reports, sorted by method.
 
@@ -76,7 +93,8 @@ typedef struct {
 } FoldChange;
 
 typedef enum {
-  NOTE_CALL_LEFT,   // a call of a function rule's method that stays; `cause` is the rule
+  NOTE_CALL_LEFT,   // a call that a rule was meant for, and that stays; `cause` is the rule
+  NOTE_EFFECT_KEPT, // a call that went, and left `effect` behind
   NOTE_METHOD_KEPT, // a method that was not folded; `reason` says why
 } FoldNoteKind;
 
@@ -86,7 +104,11 @@ typedef struct {
   uint32_t offset;
   Cause cause;
   const char *reason;
+  IlInstruction effect;
 } FoldNote;
+
+// A note for each call in a module that follows its rule only if the call itself changes. They last until the next use.
+const FoldNote *fold_ruled_calls(FoldPass *pass, Module *module, uint32_t *count);
 
 // Has the reports name a cause for a method whose body was edited before the pass.
 void fold_report_edit(FoldPass *pass, Item method, Cause cause);

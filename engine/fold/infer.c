@@ -1,6 +1,7 @@
 // What the constants of one method may assume of calls and static fields.
 #include "fold/pass.h"
 
+#include "analysis/await.h"
 #include "analysis/screen.h"
 #include "metadata/attribute.h"
 #include "metadata/resolve.h"
@@ -58,8 +59,8 @@ static Callee callee_of(Inference *inference, Item caller, const IlInstruction *
   if (!traits)
     atomic_store_explicit(&state->traits, traits = work_out_traits(inference->pass, method), memory_order_relaxed);
   bool is_certain = traits & (call->opcode == OP_CALL ? CERTAIN_BY_CALL : CERTAIN_BY_CALLVIRT);
-  // A function rule reports the calls that it leaves, so those are worth a look too.
-  bool matters = is_certain || (state->known && inference->pass->known.items[state->known - 1].kind == KNOWN_ASK);
+  bool matters = is_certain || state->flags & METHOD_REMOVED ||
+                 (state->known && inference->pass->known.items[state->known - 1].kind == KNOWN_ASK);
   return (Callee){method, matters ? state : NULL, is_certain && traits & IS_CANDIDATE, is_certain};
 }
 
@@ -81,47 +82,6 @@ static bool call_is_pure(const Inference *inference, Item caller, const IlInstru
   return call->opcode == OP_CALL && // `callvirt` checks for null
          !(module_cell(callee.module, METHOD_IMPL_FLAGS, callee.token) & IMPL_SYNCHRONIZED) &&
          !may_initialize(inference->pass, caller, callee);
-}
-
-static bool same_question(const Question *left, const Question *right) {
-  bool same = item_equal(left->method, right->method) && left->argument_count == right->argument_count;
-  for (uint32_t i = 0; same && i < left->argument_count; i++)
-    same = constant_equal(&left->arguments[i], &right->arguments[i]);
-  return same;
-}
-
-static Question *stored_question(const FoldPass *pass, uint64_t key) {
-  uint64_t index = map_get(&pass->question_indexes, key);
-  return index ? pass->questions.items[index - 1] : NULL;
-}
-
-uint64_t infer_question_key(const FoldPass *pass, const Question *question) {
-  uint64_t key = item_key(question->method);
-  for (const Constant *argument = question->arguments; argument < question->arguments + question->argument_count;
-       argument++) {
-    bool is_number = argument->kind && argument->kind < CONSTANT_NULL;
-    key = argument->kind == CONSTANT_STRING
-              ? hash_bytes(argument->text, key)
-              : hash_mix(key + argument->kind) + (is_number ? (uint64_t)argument->integer : 0);
-  }
-  for (key |= 1; stored_question(pass, key) && !same_question(stored_question(pass, key), question);) key += 2;
-  return key;
-}
-
-static Constant answer_for(Inference *inference, Item callee, Cause cause, const Constant *operands, uint32_t count) {
-  uint32_t skipped = count && !(module_cell(callee.module, METHOD_FLAGS, callee.token) & MEMBER_STATIC);
-  Question question = {
-      .method = callee, .cause = cause, .argument_count = count - skipped, .arguments = operands + skipped};
-  const Question *asked = stored_question(inference->pass, infer_question_key(inference->pass, &question));
-  if (asked) return asked->answer;
-  inference->is_blocked = true;
-  if (!inference->records) return no_fact.value;
-  Arena *arena = &inference->findings->arena;
-  question.arguments = (const Constant *)arena_copy(arena, (Bytes){(const uint8_t *)question.arguments,
-                                                                   question.argument_count * sizeof(Constant)})
-                           .data;
-  VECTOR_PUSH(inference->findings->questions, memcpy(ARENA_UNSET(arena, Question, 1), &question, sizeof question));
-  return no_fact.value;
 }
 
 // Notes that the result may change with the callee's, and gives whether running it with constants may tell more.
@@ -200,17 +160,27 @@ static Fact run_with_arguments(Inference *inference, Callee target, const Consta
   return fact;
 }
 
-static Fact ruled_call(Inference *inference, Item callee, const KnownMethod *known, const Constant *operands,
-                       uint32_t count) {
-  Fact fact = {.value = known->value, .is_pure = known->is_pure};
-  if (known->kind == KNOWN_ASK) {
-    fact.value = answer_for(inference, callee, known->cause, operands, count);
-    fact.is_pure = fact.value.kind != CONSTANT_UNKNOWN;
-  }
+// Where the body stays as it is, only a change to the call makes the rule true.
+static Fact ruled_call(Inference *inference, const CallSite *site, const KnownMethod *known) {
+  Item callee = site->callee;
+  Fact fact = {.value = known->value, .is_pure = known->is_pure, .is_ruled = true, .gives_task = known->gives_task};
   fact.value.cause = known->cause;
-  fact.must_change =
-      fact.value.kind && (known->kind == KNOWN_ASK || !state_of(inference->pass, callee.module)->is_rewritten);
-  fact.is_ruled = true;
+  if (known->gives_task) {
+    Bytes result = await_result_type(callee.module, signature_result(signature_of(callee.module, callee.token)));
+    fact.element = result.data ? (uint8_t)resolve_element(callee.module, result) : 0;
+  }
+  fact.must_change = (fact.value.kind || fact.gives_task) && !state_of(inference->pass, callee.module)->is_rewritten;
+  return fact;
+}
+
+// A rule for a method that only overrides can give a meaning holds for them all.
+static Fact asked_call(Inference *inference, const CallSite *site, bool is_certain, Cause cause) {
+  Item callee = site->callee;
+  Fact fact = questions_ask_value(inference, site, cause);
+  if (fact.must_change && !is_certain && !(module_cell(callee.module, METHOD_FLAGS, callee.token) & METHOD_ABSTRACT) &&
+      !(module_cell(callee.module, TYPEDEF_FLAGS, item_owner(callee).token) & TYPE_INTERFACE))
+    return (Fact){.value.cause = cause, .is_ruled = true, .obstacle = "the call may reach an override"};
+  fact.is_pure = fact.must_change && !(is_certain && may_initialize(inference->pass, site->caller, callee));
   return fact;
 }
 
@@ -220,27 +190,36 @@ static void consult(Inference *inference, Item method, const KnownMethod *known)
       (known->rests_on_rule || plan_tags(state_of(inference->pass, method.module)->plan, method.token) & ROW_IS_RULED);
 }
 
-static Fact ask_call(Inference *inference, Item caller, const IlInstruction *call, const Constant *operands,
-                     uint32_t count) {
+static Fact kept_call(Inference *inference, const CallSite *site, Callee target) {
   FoldPass *pass = inference->pass;
-  Callee target = callee_of(inference, caller, call);
-  Item callee = target.method;
-  const KnownMethod *known = target.state ? fold_known_method(pass, callee) : NULL;
-  if (!target.is_certain)
-    return known && known->kind == KNOWN_ASK ? (Fact){.is_ruled = true, .is_opaque = true} : no_fact;
-  consult(inference, callee, known);
+  const KnownMethod *known = fold_known_method(pass, site->callee);
+  if (known && known->kind == KNOWN_ASK) return asked_call(inference, site, target.is_certain, known->cause);
+  if (!target.is_certain) return no_fact;
+  consult(inference, site->callee, known);
   Fact fact = known ? (Fact){.value = known->value, .is_pure = known->is_pure} : no_fact;
   if (known && known->kind != KNOWN_INFERRED) {
-    fact = ruled_call(inference, callee, known, operands, count);
+    fact = ruled_call(inference, site, known);
     // Without inference a sweep keeps what the source calls, as ILLink's does.
-    if (pass->options.inline_constants && !state_of(pass, caller.module)->lends_constants && !fact.must_change)
+    if (pass->options.inline_constants && !state_of(pass, site->caller.module)->lends_constants && !fact.must_change)
       fact.is_pure = false;
   } else if (!fact.is_pure) {
-    Fact special = run_with_arguments(inference, target, operands, count);
+    Fact special = run_with_arguments(inference, target, site->operands, site->count);
     if (special.value.kind) fact = special;
   }
-  fact.is_pure = fact.is_pure && call_is_pure(inference, caller, call, callee);
+  fact.is_pure = fact.is_pure && call_is_pure(inference, site->caller, site->call, site->callee);
   return fact;
+}
+
+static Fact ask_call(Inference *inference, Item caller, const IlInstruction *call, const Constant *operands,
+                     uint32_t count) {
+  Callee target = callee_of(inference, caller, call);
+  if (!target.state) return no_fact;
+  CallSite site = {caller, target.method, call, operands, count};
+  if (!(target.state->flags & METHOD_REMOVED)) return kept_call(inference, &site, target);
+  Fact removal = questions_ask_removal(inference, &site);
+  if (removal.must_change) return removal;
+  Fact fact = kept_call(inference, &site, target);
+  return fact.is_ruled || fact.value.kind ? fact : removal;
 }
 
 static Fact ask_field(Inference *inference, Item caller, const IlInstruction *instruction) {
@@ -258,7 +237,8 @@ static Fact ask_field(Inference *inference, Item caller, const IlInstruction *in
   bool in_constructor = item_equal(item_owner(caller), item_owner(field)) &&
                         strcmp(module_member_name(caller.module, caller.token), ".cctor") == 0;
   bool replaced = known->kind == FIELD_HELD || (known->kind == FIELD_INITIALIZED && in_constructor);
-  return replaced ? (Fact){.value = known->value, .must_change = true, .is_ruled = true} : no_fact;
+  Fact store = {.value = known->value, .must_change = true, .is_ruled = true, .discards = known->kind == FIELD_HELD};
+  return replaced ? store : no_fact;
 }
 
 // `sizeof(nint)` is IntPtr.Size, which a core library that ships gives by a substitution.
@@ -301,10 +281,14 @@ static MaybeConstantMask may_know(Oracle *oracle, Item method, const IlInstructi
     return mask_of(&fact.value);
   }
   Callee callee = callee_of(inference, method, instruction);
+  if (callee.state && callee.state->flags & METHOD_REMOVED) {
+    inference->saw_rule = true;
+    return MAY_BE_ANY;
+  }
   if (callee.state && callee.state->known) {
     const KnownMethod *known = fold_known_method(inference->pass, callee.method);
     inference->saw_rule |= known->kind != KNOWN_INFERRED;
-    return known->value.kind && known->kind != KNOWN_ASK ? mask_of(&known->value) : MAY_BE_ANY;
+    return known->value.kind && !known->gives_task ? mask_of(&known->value) : MAY_BE_ANY;
   }
   IlBody body;
   return depends_on(inference, callee, constant_operands) && may_run(inference, callee.method, constant_operands, &body)

@@ -4,6 +4,7 @@
 // thread then records what they learned. Knowledge only grows, so the end does not depend on order or on threads.
 #pragma once
 
+#include "analysis/effects.h"
 #include "analysis/propagation.h"
 #include "base/prefetch.h"
 #include "fold/fold.h"
@@ -19,7 +20,12 @@ typedef struct {
   Cause cause;
   bool is_pure;       // its body is, whatever its type's constructor does
   bool rests_on_rule; // it was inferred from something that a rule gave another meaning
+  bool gives_task;    // a completed one, of `value`
 } KnownMethod;
+
+static inline bool fold_replaces_body(const KnownMethod *known) {
+  return known->kind >= KNOWN_VALUE && known->kind <= KNOWN_THROW;
+}
 
 typedef struct {
   Token field;
@@ -35,6 +41,7 @@ enum {
   METHOD_LARGE = 0x08,
   METHOD_SENSITIVE = 0x10, // constant arguments may make it constant
   METHOD_SETTLED = 0x20,   // it waits on no other, so what is known of it now is all there will be
+  METHOD_REMOVED = 0x40,   // its calls may be
 };
 
 typedef struct {
@@ -95,8 +102,12 @@ struct FoldPass {
   VECTOR(Module *) requested_modules;
   VECTOR(Question *) requested_questions;
   VECTOR(Question *) questions;
-  Map question_indexes; // by infer_question_key: index + 1
-  Findings *findings;   // by worker
+  Map question_indexes; // by questions_key: index + 1
+  Map removals;         // by method: the cause
+  VECTOR(FoldNote) ruled_calls;
+  Map emptied_types;
+  Effects effects;
+  Findings *findings; // by worker
   Arena arena;
   // The calling thread runs this beside each round, until `should_pause` or it has done all, which it reports with
   // true. With null it runs to its end, as it does before settling waits. It may read what is known and require
@@ -151,5 +162,18 @@ bool infer_is_candidate(const FoldPass *pass, Item method);
 // What screening a small candidate finds if all its arguments are constant; NOT_SCREENED for any other method.
 #define NOT_SCREENED UINT32_MAX
 uint32_t infer_screen_with_constants(Inference *inference, const IlBody *body);
+
+// questions.c. One call, with the operands that it has in this run.
+typedef struct {
+  Item caller, callee;
+  const IlInstruction *call;
+  const Constant *operands;
+  uint32_t count;
+} CallSite;
+
+// Each gives a fact that must change the call, or else one that may say why it stays.
+Fact questions_ask_removal(Inference *inference, const CallSite *site);
+Fact questions_ask_value(Inference *inference, const CallSite *site, Cause cause);
 // The map's key for a question: the one that holds it, or else a free one.
-uint64_t infer_question_key(const FoldPass *pass, const Question *question);
+uint64_t questions_key(const FoldPass *pass, const Question *question);
+int questions_compare(const Question *left, const Question *right);

@@ -41,6 +41,7 @@ static void place_block(Placer *placer, uint32_t block) {
     if (step->is_deleted) continue;
     for (int64_t copies = step->op.opcode == OP_POP ? step->op.operand : 1; copies; copies--)
       placer->ops[placer->op_count++] = step->op;
+    if (step->drops_result) placer->ops[placer->op_count++] = (IlOp){.opcode = OP_POP};
     if (opcode_has_target(step->op.opcode)) note_edge(placer, (uint32_t)step->op.operand);
     for (uint32_t entry = 0; step->op.opcode == OP_SWITCH && entry < step->op.operand; entry++)
       note_edge(placer, step->op.targets[entry]);
@@ -140,7 +141,7 @@ IlBody draft_encode(const Draft *draft, const IlOp *prologue, uint32_t prologue_
   uint32_t blocks = draft->graph->block_count + 1;
   size_t capacity = prologue_count + 2 * (size_t)blocks;
   for (uint32_t i = 0; i < draft->step_count; i++)
-    capacity += 1 + (draft->steps[i].op.opcode == OP_POP ? draft->steps[i].pops : 0);
+    capacity += 1 + (draft->steps[i].op.opcode == OP_POP ? draft->steps[i].pops : draft->steps[i].drops_result);
   Placer placer = {.draft = draft,
                    .ops = ARENA_UNSET(arena, IlOp, capacity),
                    .labels = ARENA_NEW(arena, uint32_t, blocks),

@@ -1,8 +1,7 @@
 // Gives one method its folded body, and reports what changed it.
 #include "fold/pass.h"
 
-#include "fold/draft.h"
-#include "metadata/resolve.h"
+#include "fold/prune.h"
 
 typedef struct {
   Findings *findings;
@@ -37,14 +36,14 @@ static void tally_blocks(Tally *tally, const ConstantFacts *facts) {
   }
 }
 
-static void note_call_left(const FoldPass *pass, Tally *tally, const IlInstruction *call, const Fact *fact) {
-  Item callee = resolve_member(tally->method.module, (Token)call->operand);
-  const KnownMethod *known =
-      callee.module && token_table(callee.token) == TABLE_METHOD ? fold_known_method(pass, callee) : NULL;
-  if (!known || known->kind != KNOWN_ASK || (fact && fact->value.kind)) return;
-  const char *reason =
-      fact && !fact->is_opaque ? "the rule gave no value for these arguments" : "the call may reach an override";
-  VECTOR_PUSH(tally->findings->notes, (FoldNote){NOTE_CALL_LEFT, tally->method, call->offset, known->cause, reason});
+static void note_kept_effects(Tally *tally, const Draft *draft) {
+  for (const RemovedCall *call = draft->removed; call < draft->removed + draft->removed_count; call++) {
+    const Fact *fact = draft->facts->facts[call->origin];
+    if (!call->effect || !fact->is_removal) continue;
+    FoldNote note = {NOTE_EFFECT_KEPT, tally->method, draft->graph->instructions[call->origin].offset,
+                     fact->value.cause, .effect = *call->effect};
+    VECTOR_PUSH(tally->findings->notes, note);
+  }
 }
 
 // Gives whether a call or store is reason enough to change the method.
@@ -54,13 +53,13 @@ static bool tally_calls(const FoldPass *pass, Tally *tally, const ConstantFacts 
   for (uint32_t block = 0; block < graph->block_count; block++) {
     for (uint32_t i = graph->blocks[block].first; dataflow_reached(facts->flow, block) && i < graph->blocks[block].end;
          i++) {
-      const IlInstruction *instruction = &graph->instructions[i];
       const Fact *fact = facts->facts[i];
-      if (!counts && (instruction->opcode == OP_CALL || instruction->opcode == OP_CALLVIRT))
-        note_call_left(pass, tally, instruction, fact);
+      if (!counts && fact && fact->obstacle)
+        VECTOR_PUSH(tally->findings->notes, (FoldNote){NOTE_CALL_LEFT, tally->method, graph->instructions[i].offset,
+                                                       fact->value.cause, .reason = fact->obstacle});
       if (!draft_replaces(graph, i, fact)) continue;
       changes |= fact->is_ruled || fact->must_change || pass->options.inline_constants;
-      if (counts) change_for(tally, fact->value.cause)->calls++;
+      if (counts && !fact->is_awaited) change_for(tally, fact->value.cause)->calls++;
     }
   }
   return changes;
@@ -85,6 +84,8 @@ static const char *rewrite(const Inference *inference, Tally *tally, const Const
   Draft draft;
   const char *obstacle = draft_build(&draft, facts, state->plan, arena);
   if (obstacle) return obstacle;
+  if (draft.removed_count) draft_prune(&draft, &pass->effects);
+  note_kept_effects(tally, &draft);
   draft_tidy(&draft);
   IlBody body = draft_encode(&draft, prologue, prologue_count);
   body.rests_on_rule = inference->rests_on_rule || prologue_count;
@@ -133,7 +134,8 @@ void fold_rewrite(FoldPass *pass, Item method, Worker *worker) {
   bool solved = constants_solve(&graph, NULL, &inference.oracle, &worker->scratch, &facts);
   const char *obstacle = solved ? rewrite(&inference, &tally, &facts) : facts.flow->failure;
   if (obstacle)
-    VECTOR_PUSH(tally.findings->notes, (FoldNote){NOTE_METHOD_KEPT, method, facts.flow->failure_offset, 0, obstacle});
+    VECTOR_PUSH(tally.findings->notes,
+                (FoldNote){NOTE_METHOD_KEPT, method, facts.flow->failure_offset, .reason = obstacle});
   if (!is_again) return;
   tally.findings->changes.count = tally.first; // the first rewrite has reported it
   tally.findings->notes.count = note_count;

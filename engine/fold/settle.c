@@ -5,7 +5,6 @@
 #include "base/sort.h"
 #include "fold/draft.h"
 #include "metadata/attribute.h"
-#include "metadata/resolve.h"
 
 // A body this large is analysed again only once the small ones have settled, so that a long chain of callees does
 // not have it analysed once for each link.
@@ -138,7 +137,7 @@ static void record_dependencies(FoldPass *pass, Findings *findings) {
 static void record_requests(FoldPass *pass, Findings *findings) {
   FOR_EACH (module, findings->modules) fold_require(pass, *module);
   FOR_EACH (question, findings->questions) {
-    uint64_t *index = map_at(&pass->question_indexes, infer_question_key(pass, *question));
+    uint64_t *index = map_at(&pass->question_indexes, questions_key(pass, *question));
     if (*index) continue;
     VECTOR_PUSH(pass->questions, *question);
     VECTOR_PUSH(pass->requested_questions, *question);
@@ -214,20 +213,8 @@ static int by_file(const void *left, const void *right) {
   return COMPARE((*(Module *const *)left)->index, (*(Module *const *)right)->index);
 }
 
-static int compare_constants(const Constant *a, const Constant *b) {
-  if (a->kind != b->kind || constant_equal(a, b)) return COMPARE(a->kind, b->kind);
-  if (a->kind != CONSTANT_STRING) return COMPARE(a->integer, b->integer);
-  return a->text.size != b->text.size ? COMPARE(a->text.size, b->text.size)
-                                      : memcmp(a->text.data, b->text.data, a->text.size);
-}
-
 static int by_call(const void *left, const void *right) {
-  const Question *a = *(Question *const *)left, *b = *(Question *const *)right;
-  int order = item_equal(a->method, b->method) ? COMPARE(a->argument_count, b->argument_count)
-                                               : COMPARE(item_key(a->method), item_key(b->method));
-  for (uint32_t i = 0; !order && i < a->argument_count; i++)
-    order = compare_constants(&a->arguments[i], &b->arguments[i]);
-  return order;
+  return questions_compare(*(Question *const *)left, *(Question *const *)right);
 }
 
 PassStatus fold_settle(FoldPass *pass, Error *error) {
@@ -251,12 +238,4 @@ PassStatus fold_settle(FoldPass *pass, Error *error) {
 Requests fold_requests(FoldPass *pass) {
   return (Requests){pass->requested_modules.count, pass->requested_questions.count, pass->requested_modules.items,
                     pass->requested_questions.items};
-}
-
-bool fold_answer(FoldPass *pass, Question *question, Constant answer) {
-  Item method = question->method;
-  question->answer = constant_stored_as(
-      answer, resolve_element(method.module, signature_result(signature_of(method.module, method.token))));
-  if (question->answer.kind == CONSTANT_STRING) question->answer.text = arena_copy(&pass->arena, answer.text);
-  return question->answer.kind || !answer.kind;
 }

@@ -1,5 +1,6 @@
 #include "fold/stub.h"
 
+#include "analysis/await.h"
 #include "fold/draft.h"
 #include "metadata/resolve.h"
 #include "plan/import.h"
@@ -40,13 +41,76 @@ const char *stub_constructor_obstacle(Item method) {
   return lacks_one ? "its base type has no constructor without parameters" : NULL;
 }
 
+// A signature that lists one type.
+static Bytes list_of(uint8_t kind, Bytes type, Arena *arena) {
+  uint8_t *list = arena_take(arena, type.size + 2);
+  list[0] = kind;
+  list[1] = 1;
+  memcpy(list + 2, type.data, type.size);
+  return (Bytes){list, type.size + 2};
+}
+
 // A zeroed local is the default of any type.
 static void return_default(ModulePlan *plan, Token method, Bytes type, Arena *arena) {
-  uint8_t *locals = arena_take(arena, type.size + 2);
-  locals[0] = SIGNATURE_LOCALS;
-  locals[1] = 1;
-  memcpy(locals + 2, type.data, type.size);
-  install(plan, method, (IlOp[]){{.opcode = OP_LDLOC}, {.opcode = OP_RET}}, 2, (Bytes){locals, type.size + 2}, arena);
+  install(plan, method, (IlOp[]){{.opcode = OP_LDLOC}, {.opcode = OP_RET}}, 2, list_of(SIGNATURE_LOCALS, type, arena),
+          arena);
+}
+
+TaskMaker stub_task_maker(ModulePlan *plan, Token method) {
+  Module *module = plan->module;
+  Bytes type = signature_result(signature_of(module, method));
+  bool has_result = await_result_type(module, type).data;
+  if (strncmp(module_type_name(module, signature_head(type)).name, "Value", strlen("Value")) == 0)
+    return (TaskMaker){signature_head(type), has_result ? ".ctor" : NULL};
+  if (!has_result) return (TaskMaker){signature_head(type), "get_CompletedTask"};
+  return (TaskMaker){plan_import_core_type(plan, (TypeName){"System.Threading.Tasks", "Task"}), "FromResult"};
+}
+
+// Task.FromResult<T>(T)
+static Token import_from_result(ModulePlan *plan, TaskMaker maker, Bytes type, Arena *arena) {
+  static const uint8_t start[] = {SIGNATURE_GENERIC, 1, 1, ELEMENT_GENERICINST, ELEMENT_CLASS};
+  static const uint8_t end[] = {1, ELEMENT_MVAR, 0, ELEMENT_MVAR, 0};
+  Buffer signature = {0};
+  buffer_append(&signature, (Bytes){start, sizeof start});
+  signature_write_token(&signature, signature_head(type));
+  buffer_append(&signature, (Bytes){end, sizeof end});
+  Token generic = plan_import_member(plan, maker.type, maker.name, buffer_view(&signature));
+  buffer_free(&signature);
+  uint32_t arguments =
+      plan_add_blob(plan, list_of(SIGNATURE_INSTANTIATION, await_result_type(plan->module, type), arena));
+  return plan_add_row(plan, TABLE_METHODSPEC, (AddedRow){.cells = {generic, arguments}});
+}
+
+static IlOp call_maker(ModulePlan *plan, TaskMaker maker, Bytes type, Arena *arena) {
+  static const uint8_t takes_result[] = {SIGNATURE_HAS_THIS, 1, ELEMENT_VOID, ELEMENT_VAR, 0};
+  if (maker.name[0] == 'F') return (IlOp){.opcode = OP_CALL, .operand = import_from_result(plan, maker, type, arena)};
+  if (maker.name[0] == '.') {
+    Token instance = plan_add_row(plan, TABLE_TYPESPEC, (AddedRow){.cells = {plan_add_blob(plan, type)}});
+    return (IlOp){.opcode = OP_NEWOBJ,
+                  .operand =
+                      plan_import_member(plan, instance, maker.name, (Bytes){takes_result, sizeof takes_result})};
+  }
+  Buffer getter = {0};
+  buffer_u16(&getter, 0);
+  buffer_append(&getter, type);
+  IlOp call = {.opcode = OP_CALL, .operand = plan_import_member(plan, maker.type, maker.name, buffer_view(&getter))};
+  buffer_free(&getter);
+  return call;
+}
+
+bool stub_task(ModulePlan *plan, Token method, const Constant *value, Arena *arena) {
+  Bytes type = signature_result(signature_of(plan->module, method)), result = await_result_type(plan->module, type);
+  TaskMaker maker = stub_task_maker(plan, method);
+  if (!maker.name) return stub_return(plan, method, value, arena);
+  IlOp ops[3] = {{.opcode = OP_LDLOC}};
+  if (!maker.type || (value->kind && !draft_constant(plan, value, resolve_element(plan->module, result), &ops[0])))
+    return false;
+  uint32_t count = result.data != NULL;
+  ops[count++] = call_maker(plan, maker, type, arena);
+  ops[count++] = (IlOp){.opcode = OP_RET};
+  install(plan, method, ops, count, result.data && !value->kind ? list_of(SIGNATURE_LOCALS, result, arena) : (Bytes){0},
+          arena);
+  return true;
 }
 
 bool stub_return(ModulePlan *plan, Token method, const Constant *value, Arena *arena) {
@@ -82,6 +146,11 @@ bool stub_throw(ModulePlan *plan, Token method, Arena *arena) {
   uint32_t flags = plan_cell(plan, METHOD_IMPL_FLAGS, method);
   plan_set_cell(plan, METHOD_IMPL_FLAGS, method, (flags | IMPL_NO_INLINING) & ~(uint32_t)IMPL_AGGRESSIVE_INLINING);
   return true;
+}
+
+void stub_unreachable(ModulePlan *plan, Token method, Arena *arena) {
+  install(plan, method, (IlOp[]){{.opcode = OP_LDNULL}, {.opcode = OP_THROW}}, 2, (Bytes){0}, arena);
+  plan_tag(plan, method, ROW_IS_RULED);
 }
 
 void stub_stores(ModulePlan *plan, Token method, const IlOp *stores, uint32_t count, Arena *arena) {

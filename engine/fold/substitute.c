@@ -1,6 +1,7 @@
 // Takes substitutions, and gives the substituted methods and fields their new bodies.
 #include "fold/pass.h"
 
+#include "analysis/await.h"
 #include "fold/draft.h"
 #include "fold/stub.h"
 #include "metadata/attribute.h"
@@ -28,16 +29,33 @@ static bool has_out_parameter(Item method) {
   return false;
 }
 
+// The type of what a caller has once it has awaited the method; void for a plain task.
+static Element awaited_element(Item method) {
+  Bytes type = signature_result(signature_of(method.module, method.token));
+  Bytes result = await_result_type(method.module, type);
+  return result.data                          ? resolve_element(method.module, result)
+         : await_is_task(method.module, type) ? ELEMENT_VOID
+                                              : element_of(method);
+}
+
+static const char *call_obstacle(Item method) {
+  if (module_cell(method.module, METHOD_FLAGS, method.token) & METHOD_RUNTIME_SPECIAL_NAME)
+    return "it is a constructor";
+  return has_out_parameter(method) ? "it has an out parameter, which nothing would set" : NULL;
+}
+
 static const char *method_obstacle(Item method, MethodSubstitution kind, const Constant *value) {
-  Element element = element_of(method);
+  Element element = awaited_element(method);
+  if (kind == SUBSTITUTE_ASK && !constant_default(element).kind && element != ELEMENT_VAR && element != ELEMENT_MVAR)
+    return "its return type has no constants";
+  if (kind == SUBSTITUTE_ASK || kind == SUBSTITUTE_REMOVE) return call_obstacle(method);
   if (kind == SUBSTITUTE_TAG) return value->kind ? NULL : "a tag is a number that stands for a struct";
-  if (kind != SUBSTITUTE_ASK && !il_has_body(method.module, method.token)) return "it has no IL body to replace";
+  if (!il_has_body(method.module, method.token)) return "it has no IL body to replace";
   if (kind == SUBSTITUTE_THROW) return NULL;
   if (has_out_parameter(method)) return "it has an out parameter, which nothing would set";
   if (module_cell(method.module, METHOD_IMPL_FLAGS, method.token) & IMPL_ASYNC)
     return "the runtime makes its task, so its body returns none";
   if (kind == SUBSTITUTE_VALUE && !value->kind) return "the value does not suit its return type";
-  if (kind == SUBSTITUTE_ASK && !constant_default(element).kind) return "its return type has no constants";
   if (element == ELEMENT_BYREF) return "it returns a reference, which has no default";
   return kind == SUBSTITUTE_DEFAULT ? stub_constructor_obstacle(method) : NULL;
 }
@@ -48,21 +66,44 @@ static Constant given_value(MethodSubstitution kind, Constant value, Element ele
   return kind == SUBSTITUTE_VALUE ? value : kind == SUBSTITUTE_DEFAULT ? constant_default(element) : (Constant){0};
 }
 
+static bool remove_calls(FoldPass *pass, ModuleFold *state, Item method, Cause cause, Error *error) {
+  const char *obstacle = method_obstacle(method, SUBSTITUTE_REMOVE, NULL);
+  if (obstacle) return refuse(method, obstacle, error);
+  uint64_t *first = map_at(&pass->removals, item_key(method));
+  if (!*first) *first = cause;
+  state->methods[token_row(method.token)].flags |= METHOD_REMOVED;
+  state->has_rules = true;
+  return true;
+}
+
+void fold_declare(FoldPass *pass, Item method, uint32_t flags) {
+  uint64_t *first = map_at(&pass->effects.declared, item_key(method));
+  if (!*first) *first = flags | DECLARED;
+}
+
 bool fold_substitute_method(FoldPass *pass, Item method, MethodSubstitution kind, Constant value, Cause cause,
                             Error *error) {
   ModuleFold *state = fold_module(pass, method.module);
   if (state->is_ready) return refuse(method, "its module has already been folded", error);
   MethodState *entry = &state->methods[token_row(method.token)];
+  if (kind == SUBSTITUTE_REMOVE) return remove_calls(pass, state, method, cause, error);
   if (entry->known) return true;
-  Element element = element_of(method);
+  // Null stands for the task itself where its result cannot be null.
+  Element element = awaited_element(method);
+  bool gives_task =
+      (kind == SUBSTITUTE_DEFAULT || (kind == SUBSTITUTE_VALUE && constant_stored_as(value, element).kind)) &&
+      await_is_task(method.module, signature_result(signature_of(method.module, method.token)));
+  if (!gives_task) element = element_of(method);
   value = kept_value(pass, given_value(kind, value, element), element, cause);
   const char *obstacle = method_obstacle(method, kind, &value);
   if (obstacle) return refuse(method, obstacle, error);
   bool does_nothing = kind == SUBSTITUTE_DEFAULT && element == ELEMENT_VOID && state->is_rewritten &&
                       !(module_cell(method.module, METHOD_FLAGS, method.token) & METHOD_RUNTIME_SPECIAL_NAME);
-  VECTOR_PUSH(pass->known, (KnownMethod){KNOWN_VALUE + kind, value, cause, .is_pure = value.kind || does_nothing});
+  VECTOR_PUSH(pass->known,
+              (KnownMethod){KNOWN_VALUE + kind, value, cause, .is_pure = value.kind || does_nothing || gives_task,
+                            .gives_task = gives_task});
   entry->known = pass->known.count;
-  if (!state->is_rewritten || kind == SUBSTITUTE_ASK || kind == SUBSTITUTE_TAG)
+  if (kind != SUBSTITUTE_ASK && (!state->is_rewritten || kind == SUBSTITUTE_TAG))
     plan_tag(state->plan, method.token, ROW_IS_RULED);
   state->has_rules = true;
   return true;
@@ -188,6 +229,8 @@ static bool apply_method(FoldPass *pass, ModuleFold *state, Item method, const K
     made = stub_throw(state->plan, method.token, arena);
   else if (prologue_count)
     stub_stores(state->plan, method.token, prologue, prologue_count, arena);
+  else if (known->gives_task)
+    made = stub_task(state->plan, method.token, &known->value, arena);
   else
     made = stub_return(state->plan, method.token, &known->value, arena);
   if (!made) return il_error(error, method, &old, 0, "the module can't name what its new body needs");
@@ -207,7 +250,7 @@ bool substitutions_apply(FoldPass *pass, ModuleFold *state, Error *error) {
   bool applied = apply_fields(state, &arena, error);
   FOR_EACH_ROW (method, module_rows(module, TABLE_METHOD)) {
     const KnownMethod *known = fold_known_method(pass, (Item){module, method});
-    if (applied && known && known->kind != KNOWN_ASK && known->kind != KNOWN_TAG)
+    if (applied && known && fold_replaces_body(known))
       applied = apply_method(pass, state, (Item){module, method}, known, &arena, error);
   }
   arena_free(&arena);

@@ -10,6 +10,7 @@ typedef enum {
   FATE_REMOVED,
   FATE_MAYBE_REMOVED,
   FATE_DEPENDENCY,
+  FATE_STATE_MACHINE,
   FATE_TYPE_MAP
 } Fate;
 
@@ -42,6 +43,7 @@ static Fate fate_of(const Marker *marker, TypeName name, Item type) {
   if (fate) return fate;
   if (marker->options.strip_security && role_is(marker, name, ROLE_SECURITY)) return FATE_REMOVED;
   if (role_is(marker, name, ROLE_DEPENDENCY)) return FATE_DEPENDENCY;
+  if (role_is(marker, name, ROLE_STATE_MACHINE)) return FATE_STATE_MACHINE;
   return role_is(marker, name, ROLE_ESSENTIAL) ? FATE_ESSENTIAL : FATE_PLAIN;
 }
 
@@ -121,6 +123,14 @@ static void keep_with_ancestors(Marker *marker, Item type, ConditionalMark condi
   lineage_free(&ancestors);
 }
 
+// The attribute that names its state machine would keep all of such a method's old code.
+static bool is_on_replaced_method(const Marker *marker, Item attribute) {
+  Item method = item_in_module(attribute, module_token(attribute.module, ATTRIBUTE_PARENT, attribute.token));
+  if (token_table(method.token) != TABLE_METHOD) return false;
+  const KnownMethod *known = fold_known_method(marker->fold_pass, method);
+  return module_edited_body(method.module, method.token).is_new || (known && fold_replaces_body(known));
+}
+
 bool attributes_decide(Marker *marker, Item attribute) {
   Module *module = attribute.module;
   ModuleMarks *marks = &marker->modules[module->index];
@@ -134,6 +144,7 @@ bool attributes_decide(Marker *marker, Item attribute) {
   if (is_linked(marker, module)) {
     if (*fate == FATE_REMOVED || (*fate == FATE_TYPE_MAP && !marks->is_library) ||
         (*fate == FATE_MAYBE_REMOVED && arguments_remove(marker, attribute, name, type)) ||
+        (*fate == FATE_STATE_MACHINE && is_on_replaced_method(marker, attribute)) ||
         (*fate == FATE_DEPENDENCY && !marks->is_library && !marker->options.keep_dependency_attributes))
       return true;
     uint32_t parent = token_table(module_token(module, ATTRIBUTE_PARENT, attribute.token));

@@ -42,6 +42,7 @@ typedef enum {
   ROLE_ESSENTIAL,              // the runtime reads it by name, with no code that mentions its type
   ROLE_SECURITY,               // it goes with `strip_security`
   ROLE_DEPENDENCY,             // it goes once it has been obeyed
+  ROLE_STATE_MACHINE,          // it goes with the body of its method
   ROLE_TYPE_MAP,               // it stays only when its map is asked for
   ROLE_SERIALIZATION_CALLBACK, // in a library, a method that has it stays with its type
   ROLE_DISPLAY_STRING,         // its text names members in braces

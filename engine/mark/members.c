@@ -1,6 +1,7 @@
 // What a field, method, property or event brings with it.
 #include "mark/marker.h"
 
+#include "fold/stub.h"
 static const char declared_by[] = "is a member of", names_type[] = "has in its signature";
 
 void members_mark_generic_parameters(Marker *marker, Item owner) {
@@ -59,6 +60,19 @@ static void mark_throw_stub(Marker *marker, Module *module) {
   for (Token method; (method = member_search_next(&search)) != 0;)
     if (bytes_equal(signature_of(exception.module, method), (Bytes){takes_string, sizeof takes_string}))
       mark(marker, item_in_module(exception, method), KEPT, "may become a throw that calls");
+}
+
+// Such a body names its maker by rows that only the plan has, and nothing else that the signature does not.
+static void mark_task_stub(Marker *marker, Item method) {
+  TaskMaker maker = stub_task_maker(plan_of(marker->plan, method.module), method.token);
+  Item type = module_has(method.module, maker.type)
+                  ? resolve_type(method.module, maker.type)
+                  : resolve_core_type(method.module, "System.Threading.Tasks", "Task");
+  mark(marker, item_in_module(method, maker.type), KEPT, names_type);
+  if (!maker.name || !type.module) return;
+  MemberSearch search = module_find_member(type.module, type.token, TABLE_METHOD, maker.name);
+  for (Token found; (found = member_search_next(&search)) != 0;)
+    mark(marker, item_in_module(type, found), KEPT, "calls");
 }
 
 // An instance method can't run before its type has an instance.
@@ -141,7 +155,10 @@ void members_follow_method(Marker *marker, Item method, uint32_t bits) {
   // A stubbed constructor calls its base's through a row that only the plan has.
   if (known && known->kind == KNOWN_DEFAULT && strcmp(module_member_name(method.module, method.token), ".ctor") == 0)
     mark(marker, types_default_constructor(resolve_base(item_owner(method))), KEPT, "calls");
-  VECTOR_PUSH(marker->bodies, item_key(method));
+  if (known && known->gives_task && plan_body(plan_of(marker->plan, method.module), method.token))
+    mark_task_stub(marker, method);
+  else
+    VECTOR_PUSH(marker->bodies, item_key(method));
 }
 
 void members_follow_association(Marker *marker, Item association, uint32_t bits) {

@@ -17,6 +17,13 @@ pgo.program = core.program
 ---Reads and makes profiles.
 pgo.profile = require "pgolua.profile"
 
+---Reads a JSON file as .NET would: it may have a byte-order mark and comments. An error names the file and the line.
+---@param path string
+---@return any
+function pgo.read_json(path)
+  return require("pgolua.internal.files.json_file").read(path)
+end
+
 ---Starts counting the engine's metadata calls, on the programs that are opened from now on.
 ---@return boolean counts false in a build that has no counters
 function pgo.start_stats()

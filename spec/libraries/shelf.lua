@@ -44,12 +44,17 @@ local function add_library(folder, name, source, framework, references)
 end
 
 ---A self-contained application. Options: `source`, which gets an unused class `NeverUsed`; `files`, by name; `flags`;
+---`configuration`;
 ---`libraries`, the sources by name of assemblies that it does not refer to; `is_shared`, for one that has no packages
 ---and runs on ASP.NET Core's shared framework.
 function shelf.application(project, options)
   local framework, folder = published(project), files.temp_folder()
-  local flags = options.flags
-  local compiled = csharp.compile { source = options.source .. UNUSED, framework = framework, flags = flags }
+  local compiled = csharp.compile {
+    source = options.source .. UNUSED,
+    framework = framework,
+    flags = options.flags,
+    configuration = options.configuration,
+  }
   if options.is_shared then
     files.write(folder .. "/app.runtimeconfig.json", SHARED_CONFIG)
   else

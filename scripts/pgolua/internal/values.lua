@@ -1,7 +1,10 @@
 -- Whether a value fits a .NET type, and the form in which the engine takes it.
 local null = require("pgolua.core").null
 
-local values = {}
+local values = { null = null }
+
+---What a function rule gives for a call that it is not meant for.
+values.skip = setmetatable({}, { __name = "rules.skip" })
 
 ---@alias pgolua.Value boolean|number|string|pgolua.Null
 
@@ -133,6 +136,26 @@ end
 ---@param target pgolua.Signature
 function values.can_hold(target)
   return FITTERS[target.storage] ~= nil
+end
+
+---What a method gives to a caller that awaits it, if it can be awaited, and else to any.
+---@param method pgolua.Method
+---@return pgolua.Signature
+function values.result_of(method)
+  local type = method.type
+  local is_task = type.full_name == "System.Threading.Tasks.Task`1"
+    or type.full_name == "System.Threading.Tasks.ValueTask`1"
+  return is_task and type.arguments[1] or type
+end
+
+---False, zero or null, for a type that can hold a constant.
+---@param target pgolua.Signature
+---@return pgolua.Value
+function values.default_of(target)
+  if target.storage == "bool" then
+    return false
+  end
+  return FITTERS[target.storage](null, target) or 0
 end
 
 ---"true" or "false" in any letter case, as .NET reads them; nil for other text.

@@ -5,21 +5,6 @@ local text_file = require "pgolua.internal.files.text_file"
 
 local STOCK = { "any_of", "budget", "common", "startup" }
 
----@param text string
----@return string name
----@return string[] parameters
-local function split(text)
-  local name, rest = text:match "^([^:]*):(.*)$"
-  if not name or paths.is_file(text) then
-    return text, {}
-  end
-  local parameters = {}
-  for parameter in rest:gmatch "[^,]+" do
-    parameters[#parameters + 1] = parameter:match "^%s*(.-%S)%s*$"
-  end
-  return name, parameters
-end
-
 ---@param name string
 ---@return function
 local function find(name)
@@ -36,7 +21,7 @@ end
 ---@param ... string
 ---@return pgolua.Policy
 return function(text, ...)
-  local name, parameters = split(text)
+  local name, parameters = paths.split_parameters(text)
   table.move({ ... }, 1, select("#", ...), #parameters + 1, parameters)
   local ran, result = pcall(function()
     return find(name)(table.unpack(parameters))

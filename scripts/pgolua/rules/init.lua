@@ -6,9 +6,15 @@ local values = require "pgolua.internal.values"
 
 local rules = { null = core.null }
 
+---What a function rule gives for a call that it is not meant for. Unlike nil, this is not listed in the summary.
+rules.skip = values.skip
+
 ---What a function rule is told of a call site.
 ---@class pgolua.Call
 ---@field method pgolua.Method the method called
+---@field caller pgolua.Method as compiled, so for a lambda or an async method it is the generated one
+---@field type_arguments pgolua.Signature[] those of the method's type, and then its own
+---@field type? pgolua.Signature what the answer must fit: the result, or a task's, with the type arguments put in
 ---@field args pgolua.Value[] without `this`. Reading one that is not constant leaves the call alone
 ---@field known boolean[] which arguments are constant
 
@@ -40,7 +46,8 @@ function rules.select(selector, predicate)
   return parsed and narrowed or error(("%s: %s"):format(define.caller_place(), narrowed), 0)
 end
 
----The methods return this value. A function is asked instead at each call site, and nil leaves that call alone.
+---The methods return this value, or a completed task of it. A function is asked instead at each call site, and nil
+---leaves that call alone; a reason for the summary may follow the nil.
 ---@param selector pgolua.Selection
 ---@param value pgolua.Value|fun(call: pgolua.Call): pgolua.Value?
 ---@return pgolua.Rule
@@ -56,11 +63,26 @@ function rules.field(selector, value, ...)
   return require("pgolua.rules.substitution").field(selector, value, ...)
 end
 
----The methods do nothing, and return zero, null or `default` if they return anything.
+---The methods do nothing, and return zero, null, `default` or a completed task if they return anything.
 ---@param selector pgolua.Selection
 ---@return pgolua.Rule
 function rules.noop(selector, ...)
   return require("pgolua.rules.substitution").noop(selector, ...)
+end
+
+---Calls of the methods go, with all that only built their arguments.
+---@param selector pgolua.Selection
+---@param options? pgolua.RemovalOptions
+---@return pgolua.Rule
+function rules.remove_calls(selector, options, ...)
+  return require("pgolua.rules.remove_calls").remove_calls(selector, options, ...)
+end
+
+---Promises that a call of the methods may go when only a removed call needed its result.
+---@param selector pgolua.Selection
+---@return pgolua.Rule
+function rules.no_effects(selector, ...)
+  return require("pgolua.rules.remove_calls").no_effects(selector, ...)
 end
 
 ---The methods throw NotSupportedException.
@@ -289,17 +311,22 @@ function rules.list(entry)
   return list
 end
 
----Runs rule files, and gives their rules in order.
+---Runs rule files, and gives their rules in order. In "FILE.lua:a,b" the file gets "a" and "b" as its `...`.
 ---@param files string[]
 ---@return pgolua.Rule[]
 function rules.load(files)
   local list = {}
-  for _, path in ipairs(files) do
+  for _, given in ipairs(files) do
+    local path, parameters = paths.split_parameters(given)
     define.loading = path
     local ran, result = pcall(function()
       -- As for commands, a stock rule set answers to its path where no such file exists.
       local is_stock = not paths.is_file(path) and path:find "^rules/" and path ~= "rules/trim.lua"
-      return { (is_stock and core.stock(path) or require("pgolua.internal.files.text_file").load(path))() }
+      return {
+        (is_stock and core.stock(path) or require("pgolua.internal.files.text_file").load(path))(
+          table.unpack(parameters)
+        ),
+      }
     end)
     define.loading = nil
     if not ran then
@@ -316,7 +343,7 @@ end
 
 return setmetatable(rules, {
   __index = function(_, name)
-    local known = "returns, field, noop, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
+    local known = "returns, field, noop, remove_calls, no_effects, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
       .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute, "
       .. "remove_satellites, remove_documentation, remove_symbols, leave_out and native"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)

@@ -1,18 +1,39 @@
 -- rules.returns, field, noop and throws.
 local define = require "pgolua.rules.define"
+local values = require "pgolua.internal.values"
 
----A wildcard passes over members that could take no rule of its kind.
+---@param member pgolua.Method|pgolua.Field
+---@param value any
+---@return boolean
+local function can_take(member, value)
+  if member.kind == "field" then
+    return member.is_static and not member.is_const
+  end
+  ---@cast member pgolua.Method
+  for _, parameter in ipairs(type(value) == "function" and member.parameters or {}) do
+    if parameter.is_out then
+      return false
+    end
+  end
+  local result = values.result_of(member)
+  return type(value) ~= "function" or values.can_hold(result) or result.kind == "parameter"
+end
+
+---A wildcard passes over members that could take no rule of its kind, and over abstract ones if it has others.
 ---@param rule pgolua.Rule
 ---@param context pgolua.RuleContext
 ---@param kind "method"|"field"
 ---@return (pgolua.Method|pgolua.Field)[]
 local function members_of(rule, context, kind)
-  local found, able = context:find(kind), {}
+  local found, concrete, abstract = context:find(kind), {}, {}
   for _, member in ipairs(found) do
-    if member.has_body or (kind == "field" and member.is_static and not member.is_const) then
-      able[#able + 1] = member
+    local list = (kind == "field" or member.has_body) and concrete
+      or rule.kind ~= "throws" and member.is_abstract and abstract
+    if list and can_take(member, rule.value) then
+      list[#list + 1] = member
     end
   end
+  local able = concrete[1] and concrete or abstract
   return assert(define.selector_of(rule)):is_wild() and (#able > 0 or rule.is_optional) and able or found
 end
 

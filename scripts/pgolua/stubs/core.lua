@@ -243,7 +243,7 @@ function Module:attribute_uses(namespace, name) end
 ---Where in the source some places of its methods lie. A place that the symbols do not have gives an empty table.
 ---@param places {method: pgolua.Method, offset?: integer}[]
 ---@param pdb_path? string for a module that embeds no symbols
----@return {file?: string, line?: integer, column?: integer}[]
+---@return {file?: string, line?: integer, column?: integer, start?: integer}[] places `start` is the statement's offset
 function Module:locate(places, pdb_path) end
 
 ---Closes the module's program.
@@ -476,6 +476,7 @@ local FoldPass = {}
 ---| "default" a method returns zero, null, `default` or nothing
 ---| "throw" a method throws NotSupportedException
 ---| "ask" a method keeps its body, and each call of it becomes a question
+---| "remove" each call of a method becomes the question whether it goes; the method may have another substitution too
 ---| "tag" a getter of a struct keeps its body, and a question gets the value, a number, in place of the struct
 ---| "assumed" branches assume that a field has the value
 ---| "initialized" and the static constructor gives it the value
@@ -490,8 +491,24 @@ local FoldPass = {}
 ---@return string? reason
 function FoldPass:substitute(member, how, value, cause) end
 
+---What a method does, where it is not nothing.
+---@class pgolua.Declaration
+---@field on_first? boolean it writes to what its first operand refers to
+---@field formatting? boolean it calls ToString on its operands
+---@field gives_first? boolean its result is its first operand
+
+---Stands for a method's body and its overrides, when only a removed call needs its result. The first one given stands.
+---@param method pgolua.Method
+---@param declaration pgolua.Declaration
+function FoldPass:declare(method, declaration) end
+
 ---@class pgolua.Question
 ---@field method pgolua.Method
+---@field caller pgolua.Method
+---@field offset integer
+---@field is_removal boolean
+---@field type? pgolua.Signature of the answer, unless it is a removal
+---@field type_arguments pgolua.Signature[]
 ---@field cause integer
 ---@field count integer of arguments, without `this`
 ---@field arguments table<integer, pgolua.Value> nil for those that are not constant
@@ -510,6 +527,14 @@ function FoldPass:fold() end
 ---@return boolean fits
 function FoldPass:answer(number, value) end
 
+---@param number integer
+---@param statement? integer the effects from this offset to the call go too
+function FoldPass:remove_call(number, statement) end
+
+---@param number integer
+---@param reason? string for the call's note; with none, it gets no note
+function FoldPass:decline(number, reason) end
+
 ---One for each method and each cause that changed it. The sizes are in the method's first entry.
 ---@class pgolua.Change
 ---@field method pgolua.Method
@@ -526,11 +551,27 @@ function FoldPass:answer(number, value) end
 ---@param cause integer
 function FoldPass:report_edit(method, cause) end
 
+---Once the pass is done: empties the lambdas, local functions and state machines that a method's type no longer uses.
+---@param changed pgolua.Method
+function FoldPass:empty_orphans(changed) end
+
 ---@return pgolua.Change[]
 function FoldPass:changes() end
 
----@return {kind: "call_left"|"method_kept", method: pgolua.Method, offset: integer, cause: integer, reason?: string}[]
+---@class pgolua.FoldNote
+---@field kind "call_left"|"effect_kept"|"method_kept"
+---@field method pgolua.Method
+---@field offset integer
+---@field cause integer
+---@field reason? string
+
+---@return pgolua.FoldNote[]
 function FoldPass:notes() end
+
+---The calls in a module that follow their rules only if the calls themselves change.
+---@param module pgolua.Module
+---@return pgolua.FoldNote[]
+function FoldPass:ruled_calls(module) end
 
 function FoldPass:close() end
 

@@ -112,6 +112,7 @@ function Marker:trust(module) end
 ---| "essential"
 ---| "security"
 ---| "dependency"
+---| "state_machine"
 ---| "type_map"
 ---| "serialization_callback"
 ---| "display_string"

@@ -1,14 +1,17 @@
 -- Drives the engine's fold pass: numbers the causes of substitutions, and serves a pass's requests until it is done.
+local values = require "pgolua.internal.values"
+
+---Gives a call's result, or for a removal true and where its effects start. Else it gives `values.skip`, or nil and why.
+---@alias pgolua.Answerer fun(question: pgolua.Question): any, any
 
 ---Why something was folded or kept. The summary groups changes by cause.
 ---@class pgolua.Cause
 ---@field kind "rule"|"xml"|"switch"|"target"|"inference"|"root"
 ---@field name string
 ---@field where? string
----@field ask? fun(question: pgolua.Question): pgolua.Value? for a function rule
+---@field ask? pgolua.Answerer for a rule that decides each call
 ---@field origin? pgolua.Method the caller, for what a rule keeps at a call
 ---@field offset? integer
----@field deciders? table<pgolua.Method, function> that rule's function for each method
 
 ---@class pgolua.Folding
 ---@field program pgolua.Program
@@ -19,6 +22,9 @@
 ---@field may_edit fun(module: pgolua.Module): boolean told before a rule first changes a module
 ---@field has_library? boolean some output is still to be compiled against
 ---@field ruled table<pgolua.Module, true> those that a rule or a switch speaks of
+---@field rules_calls? boolean some rule changes calls, in whichever modules they are
+---@field calls_in_copies pgolua.FoldNote[] those of them that are out of its reach
+---@field knows_effects? boolean
 ---@field is_idle? boolean the pass was not run, since it had nothing to do
 ---@field private discarded table<pgolua.Module, true>
 ---@field private numbers table<pgolua.Cause, integer>
@@ -38,6 +44,7 @@ function Folding.new(program, options)
     causes = { [0] = { kind = "inference", name = "the program's own constants" } },
     numbers = {},
     ruled = {},
+    calls_in_copies = {},
     discarded = {},
     removed_resources = {},
     removed = {},
@@ -70,6 +77,17 @@ function Folding:substitute(member, how, value, cause)
   return self.pass:substitute(member, how, value, self:number_of(cause))
 end
 
+---The same for a method whose own module need not change.
+---@param method pgolua.Method
+---@param how "ask"|"remove"
+---@param cause pgolua.Cause
+---@return true? taken
+---@return string? reason
+function Folding:substitute_calls(method, how, cause)
+  self.rules_calls = true
+  return self.pass:substitute(method, how, nil, self:number_of(cause))
+end
+
 ---@param module pgolua.Module
 ---@param resource pgolua.Resource
 ---@param cause pgolua.Cause
@@ -83,6 +101,33 @@ function Folding:remove_resource(module, resource, cause)
   end
 end
 
+---@param module pgolua.Module
+---@param use pgolua.Attribute
+---@return boolean is_removed
+function Folding:remove_attribute(module, use)
+  if module.obstacle or not self.may_edit(module) then
+    return false
+  end
+  self.ruled[module] = true
+  self.plan:remove_attribute(module, use.token)
+  return true
+end
+
+---@private
+---@param number integer
+---@param question pgolua.Question
+function Folding:answer(number, question)
+  local cause = self.causes[question.cause]
+  local answer, detail = cause.ask(question)
+  if answer == values.skip or (answer == nil and detail) then
+    self.pass:decline(number, answer == nil and detail or nil)
+  elseif answer ~= nil and question.is_removal then
+    self.pass:remove_call(number, detail)
+  elseif answer ~= nil and not self.pass:answer(number, answer) then
+    error(("%s: %s cannot return %s"):format(cause.where, question.method, answer), 0)
+  end
+end
+
 ---Runs a pass to its end.
 ---@param resume fun(): pgolua.Requests? runs the pass until it needs something, or is done
 ---@param on_module fun(module: pgolua.Module) gives the rules of a module that the pass has just reached
@@ -92,11 +137,7 @@ function Folding:serve(resume, on_module)
       on_module(module)
     end
     for number, question in ipairs(requests.questions) do
-      local cause = self.causes[question.cause]
-      local answer = cause.ask(question)
-      if answer ~= nil and not self.pass:answer(number, answer) then
-        error(("%s: %s cannot return %s"):format(cause.where, question.method, answer), 0)
-      end
+      self:answer(number, question)
     end
   end
 end
@@ -119,6 +160,26 @@ function Folding:changes()
     end
   end
   return changes
+end
+
+---Where an assembly stays whole, generated code that only a rule's dead code used would still ship.
+function Folding:empty_orphans()
+  local has_rules = false
+  for _, cause in ipairs(self.causes) do
+    has_rules = has_rules or cause.kind == "rule"
+  end
+  for _, change in ipairs(has_rules and self:changes() or {}) do
+    if self.causes[change.cause].kind == "rule" then
+      self.pass:empty_orphans(change.method)
+    end
+  end
+end
+
+---The calls and methods that were left as they were, and the effects that outlived their calls.
+---@return pgolua.FoldNote[]
+function Folding:notes()
+  local notes = self.is_idle and {} or self.pass:notes()
+  return table.move(self.calls_in_copies, 1, #self.calls_in_copies, #notes + 1, notes)
 end
 
 ---Has some modules copied as they are, unless a rule or a switch changed them. Call it when the pass is done.

@@ -15,7 +15,7 @@ local idle_rules = {}
 local function is_for_change(rule, record)
   local phases = define.phases_of(rule)
   local asks = phases.edit or phases.substitute or record.asks_change or rule.kind == "remove_attribute"
-  return asks and not record.does_more or false
+  return asks and not record.does_more and (record.substitutes or not record.promises) or false
 end
 
 ---@param effect pgolua.RuleEffect

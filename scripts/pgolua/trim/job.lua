@@ -113,6 +113,11 @@ function Job:substitute(pass)
   end
   pass.rules.folding, pass.rules.marking = folding, pass.marking
   pass.rules:call_all "substitute"
+  if folding.rules_calls then
+    require("pgolua.trim.call_rules").reach_copies(folding, function(module)
+      return pass.marking ~= nil and pass.marking:would_copy(module)
+    end)
+  end
   if self.settings.target then
     local target = require "pgolua.trim.target"
     target.apply(assert(target.parse(self.settings.target)), folding)
@@ -128,7 +133,7 @@ function Job:fold(pass)
   self:substitute(pass)
   pass.rules:call_all "roots"
   xml:apply_files(self.settings.substitutions)
-  local is_ruled = next(pass.folding.ruled) or self.edits or next(self.settings.features)
+  local is_ruled = next(pass.folding.ruled) or pass.folding.rules_calls or self.edits or next(self.settings.features)
   if pass.mode == "auto" and not (is_ruled or pass.rules.set_switches[1] or pass.rules.preferred_switches[1]) then
     pass.folding.is_idle = true
     return
@@ -217,6 +222,7 @@ function Job:run(mode, options, known)
     pass.folding.plan:close()
     return self:run(mode, options, pass.corrections)
   end
+  pass.folding:empty_orphans()
   pass.rules:call_all "files"
   pass.extras = require("pgolua.trim.extras").choose(self.source.inputs, pass.rules)
   self.native:carry(pass)

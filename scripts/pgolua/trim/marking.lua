@@ -67,6 +67,13 @@ function Marking:settle(module, is_edited)
   return treatment
 end
 
+---Whether a shipping module stays as it is, unless a rule changes it.
+---@param module pgolua.Module
+---@return boolean
+function Marking:would_copy(module)
+  return (self.treatments[module] or self.treat(module, false)).action ~= "link"
+end
+
 ---@param module pgolua.Module
 ---@param mode pgolua.RootMode
 ---@param cause pgolua.Cause

@@ -25,6 +25,10 @@ return {
     INTEROP .. "TypeMapAttribute`1", INTEROP .. "TypeMapAssociationAttribute`1",
     INTEROP .. "TypeMapAssemblyTargetAttribute`1",
   },
+  state_machine = {
+    COMPILER .. "AsyncStateMachineAttribute", COMPILER .. "IteratorStateMachineAttribute",
+    COMPILER .. "AsyncIteratorStateMachineAttribute",
+  },
   serialization_callback = {
     "System.Runtime.Serialization.OnSerializingAttribute", "System.Runtime.Serialization.OnSerializedAttribute",
     "System.Runtime.Serialization.OnDeserializingAttribute", "System.Runtime.Serialization.OnDeserializedAttribute",

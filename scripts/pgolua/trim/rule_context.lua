@@ -119,6 +119,15 @@ function RuleContext:assume(answer)
   during(self, "assume", "switches").assumed[answer] = true
 end
 
+---@param self pgolua.RuleContext
+---@param firsts table<pgolua.Member, pgolua.Rule>
+---@param member pgolua.Member
+local function note_substitution(self, firsts, member)
+  local first, record = firsts[member] or self.rule, self.run:record_of(self.rule)
+  firsts[member], record.substitutes = first, record.substitutes or first == self.rule
+  record.overruled_by = record.overruled_by or first ~= self.rule and first or nil
+end
+
 ---In `substitute`: makes a method return a value, do nothing or throw, or makes a static field hold a value.
 ---@param member pgolua.Method|pgolua.Field
 ---@param how "value"|"noop"|"throw"
@@ -127,9 +136,30 @@ function RuleContext:substitute(member, how, value)
   expect.one_of("context:substitute", member, "method", "field")
   local run = during(self, "substitute", "substitute")
   require("pgolua.trim.substitution").apply(run.folding, member, how, value, run:cause_of(self.rule))
-  local first, record = run.substituted[member] or self.rule, run:record_of(self.rule)
-  run.substituted[member], record.substitutes = first, record.substitutes or first == self.rule
-  record.overruled_by = record.overruled_by or first ~= self.rule and first or nil
+  note_substitution(self, run.substituted, member)
+end
+
+---In `substitute`: removes calls of a method, as `rules.remove_calls` does.
+---@param method pgolua.Method
+---@param options? pgolua.RemovalOptions
+function RuleContext:remove_calls(method, options)
+  expect.one_of("context:remove_calls", method, "method")
+  local run, call_rules = during(self, "remove_calls", "substitute"), require "pgolua.trim.call_rules"
+  local misuse = call_rules.check_removal(options)
+  local problem = not misuse and call_rules.remove(run.folding, method, options or {}, run:cause_of(self.rule))
+  if misuse or problem then
+    error(misuse and "context:remove_calls " .. misuse or ("%s: %s"):format(method, problem), 0)
+  end
+  note_substitution(self, run.removed, method)
+end
+
+---In `substitute`: promises that a call of a method may go when nothing needs its result.
+---@param method pgolua.Method
+function RuleContext:no_effects(method)
+  expect.one_of("context:no_effects", method, "method")
+  local run = during(self, "no_effects", "substitute")
+  run:record_of(self.rule).promises = true
+  run.folding.pass:declare(method, {})
 end
 
 ---In `substitute`: removes an embedded resource.
@@ -149,23 +179,28 @@ function RuleContext:remove_attribute(type)
   local run = during(self, "remove_attribute", "roots")
   local record = run:record_of(self.rule)
   record.asks_change = true
+  if run.marking then
+    run.marking.marker:remove_attribute(type.module, type.namespace, type.name, {})
+  end
+  -- Marking alone would leave those of an assembly that stays whole.
   for module in self.program:modules() do
-    if record.removes_attributes or run.libraries[self.rule] then
+    if run.libraries[self.rule] then
       break
     end
-    record.removes_attributes = not module.obstacle and module:attribute_uses(type.namespace, type.name)() ~= nil
-  end
-  if run.marking then
-    return run.marking.marker:remove_attribute(type.module, type.namespace, type.name, {})
-  end
-  for module in self.program:modules() do
     for use in module:attribute_uses(type.namespace, type.name) do
-      if not module.obstacle then
-        run.folding.ruled[module] = true
-        run.folding.plan:remove_attribute(module, use.token)
-      end
+      record.removes_attributes = run.folding:remove_attribute(module, use) or record.removes_attributes
     end
   end
+end
+
+---In `substitute`: removes one use of an attribute, which is on a type or a member.
+---@param use pgolua.Attribute
+function RuleContext:remove_attribute_use(use)
+  expect.one_of("context:remove_attribute_use", use, "table")
+  expect.one_of("context:remove_attribute_use", use.owner, "item")
+  local run = during(self, "remove_attribute_use", "substitute")
+  local record = run:record_of(self.rule)
+  record.removes_attributes = run.folding:remove_attribute(use.owner.module, use) or record.removes_attributes
 end
 
 ---In `roots`, `module`, `type` and `call`: keeps a member, a type or an assembly. The last two stay whole, unless

@@ -56,7 +56,7 @@ function rule_effects.of(pass, rules)
       table.insert(by_number[change.cause].changes, change)
     end
   end
-  for _, note in ipairs(next(by_number) and not folding.is_idle and folding.pass:notes() or {}) do
+  for _, note in ipairs(next(by_number) and folding:notes() or {}) do
     local effect = note.kind == "call_left" and by_number[note.cause]
     if effect then
       effect.call_left = effect.call_left or note.reason

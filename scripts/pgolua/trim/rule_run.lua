@@ -7,6 +7,7 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field matches? any[][] each list that it found; nil if it searched for nothing
 ---@field asks_change? boolean
 ---@field does_more? boolean it also keeps, watches or sets something
+---@field promises? boolean it says that some method has no effect
 ---@field removes_attributes? boolean some that are in use
 ---@field substitutes? boolean some member that no earlier rule took
 ---@field overruled_by? pgolua.Rule
@@ -26,6 +27,7 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field left_out {name: string, cost?: string}[] native files
 ---@field extra_removals pgolua.ExtraRemoval[]
 ---@field substituted table<pgolua.Member, pgolua.Rule> the first that spoke of each
+---@field removed table<pgolua.Method, pgolua.Rule> the first that spoke of removing its calls
 ---@field assumed table<string, true> the questions that are answered
 ---@field libraries table<pgolua.Rule, pgolua.Module> for each rule that `rules.library` gave
 ---@field known_libraries table<pgolua.Module, true>
@@ -49,6 +51,7 @@ function RuleRun.new(rules, program, editors)
   self.set_switches, self.preferred_switches, self.left_out = {}, {}, {}
   self.assumed, self.libraries, self.known_libraries, self.awaited, self.announced = {}, {}, {}, {}, {}
   self.extra_removals, self.substituted, self.records, self.editors = {}, {}, {}, editors
+  self.removed = {}
   return setmetatable(self, RuleRun)
 end
 

@@ -1,71 +1,59 @@
 -- Turns a rule's Lua value, or its function, into one of the engine's substitutions.
+local call_rules = require "pgolua.trim.call_rules"
 local values = require "pgolua.internal.values"
 
 local substitution = {}
 
-local FOR_METHODS = { value = "value", noop = "default", throw = "throw" }
-
----@param question pgolua.Question
----@param on_unknown fun() called when the rule reads an argument that is not constant
----@return pgolua.Call
-local function call_of(question, on_unknown)
-  local known = {}
-  for index = 1, question.count do
-    known[index] = question.arguments[index] ~= nil
-  end
-  local args = setmetatable({}, {
-    __index = function(_, index)
-      if known[index] == false then
-        on_unknown()
-      end
-      return question.arguments[index]
-    end,
-    __len = function()
-      return question.count
-    end,
-    __pairs = ipairs,
-  })
-  return { method = question.method, args = args, known = known }
-end
-
----@param decide function
----@param question pgolua.Question
----@return pgolua.Value? value
----@return string? problem
-local function ask(decide, question)
-  local guessed = false
-  local ran, answer = pcall(
-    decide,
-    call_of(question, function()
-      guessed = true
-    end)
-  )
-  -- An unknown argument reads as nil, so neither the answer nor an error then says anything about the real call.
-  if guessed or (ran and answer == nil) then
-    return nil
-  elseif not ran then
-    return nil, "the rule's function failed: " .. tostring(answer)
-  end
-  return values.fit(answer, question.method.type)
+---Whether a new body would not decide what the method's calls do.
+---@param folding pgolua.Folding
+---@param method pgolua.Method
+---@return boolean
+local function needs_its_calls_changed(folding, method)
+  local module = method.module
+  local is_for_overrides = method.is_abstract or method.is_virtual and method.declaring_type.is_interface
+  return is_for_overrides or module.obstacle ~= nil or not folding.may_edit(module)
 end
 
 ---@param folding pgolua.Folding
 ---@param method pgolua.Method
----@param decide function
+---@param value any
 ---@param cause pgolua.Cause
 ---@return string? problem
-local function ask_at_each_call(folding, method, decide, cause)
-  if not values.can_hold(method.type) then
-    return "no constant has its type, " .. method.type.name
+local function give_value(folding, method, value, cause)
+  if type(value) == "function" then
+    return call_rules.answer(folding, method, value, cause)
   end
-  local deciders = cause.deciders or {}
-  cause.deciders, deciders[method] = deciders, deciders[method] or decide
-  cause.ask = cause.ask
-    or function(question)
-      local value, problem = ask(deciders[question.method], question)
-      return problem and error(("%s: %s: %s"):format(cause.where, question.method, problem), 0) or value
+  local result = values.result_of(method)
+  local fitted, problem = values.fit(value, result)
+  if fitted == nil and value == values.null and method.type.storage == "class" then
+    return (select(2, folding:substitute(method, "value", value, cause))) -- in place of the task
+  elseif result.kind ~= "parameter" and (problem or not needs_its_calls_changed(folding, method)) then
+    return problem or (select(2, folding:substitute(method, "value", fitted, cause)))
+  end
+  return call_rules.answer(folding, method, function(call)
+    local fits, reason = values.fit(value, call.type)
+    if fits == nil then
+      return nil, reason
     end
-  return (select(2, folding:substitute(method, "ask", nil, cause)))
+    return value
+  end, cause)
+end
+
+---@param folding pgolua.Folding
+---@param method pgolua.Method
+---@param cause pgolua.Cause
+---@return string? problem
+local function do_nothing(folding, method, cause)
+  if not needs_its_calls_changed(folding, method) then
+    return (select(2, folding:substitute(method, "default", nil, cause)))
+  end
+  local result = values.result_of(method)
+  if values.can_hold(result) or result.kind == "parameter" then
+    return call_rules.answer(folding, method, function(call)
+      return values.default_of(call.type)
+    end, cause)
+  end
+  return call_rules.remove(folding, method, {}, cause)
 end
 
 ---Raises if the member cannot take it.
@@ -75,17 +63,21 @@ end
 ---@param value any
 ---@param cause pgolua.Cause
 function substitution.apply(folding, member, how, value, cause)
-  local is_field, problem = member.kind == "field", nil
-  local engine_how = is_field and how == "value" and "held" or not is_field and FOR_METHODS[how]
-  if not engine_how then
-    problem = ("a %s cannot be substituted by %s"):format(member.kind, values.show(how))
-  elseif engine_how == "value" and type(value) == "function" then
-    problem = ask_at_each_call(folding, member --[[@as pgolua.Method]], value, cause)
+  local method, problem =
+    member.kind == "method" and member, --[[@as pgolua.Method]]
+    nil
+  if method and how == "value" then
+    problem = give_value(folding, method, value, cause)
+  elseif method and how == "noop" then
+    problem = do_nothing(folding, method, cause)
+  elseif method and how == "throw" then
+    problem = select(2, folding:substitute(method, how, nil, cause))
+  elseif how == "value" then
+    value, problem = values.fit(value, member.type)
+    require("pgolua.trim.known_effects").declare(folding)
+    problem = problem or select(2, folding:substitute(member, "held", value, cause))
   else
-    if how == "value" then
-      value, problem = values.fit(value, member.type)
-    end
-    problem = problem or select(2, folding:substitute(member, engine_how, value, cause))
+    problem = ("a %s cannot be substituted by %s"):format(member.kind, values.show(how))
   end
   if problem then
     error(("%s: %s"):format(member, problem), 0)

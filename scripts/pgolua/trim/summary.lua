@@ -107,7 +107,7 @@ end
 local function add_notes(report, folding)
   report.calls_left, report.effects_kept, report.methods_not_folded, report.resources_removed = {}, {}, {}, {}
   local of_calls = { call_left = report.calls_left, effect_kept = report.effects_kept }
-  for _, note in ipairs(folding.is_idle and {} or folding.pass:notes()) do
+  for _, note in ipairs(folding:notes()) do
     local method = tostring(note.method)
     if of_calls[note.kind] then
       local entry = { method = method, offset = note.offset, rule = folding.causes[note.cause].where }

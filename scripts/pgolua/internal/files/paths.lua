@@ -112,4 +112,21 @@ function paths.mode(path)
   return tonumber((letters or error(problem, 0)):gsub("%a", "1"):gsub("-", "0"), 2)
 end
 
+---Reads "NAME:a,b", unless a file has that whole name. The colon of a drive is part of the name.
+---@param text string
+---@return string name
+---@return string[] parameters
+function paths.split_parameters(text)
+  local drive = text:match "^%a:[/\\]" or ""
+  local name, rest = text:match("^([^:]*):(.*)$", #drive + 1)
+  if not name or paths.is_file(text) then
+    return text, {}
+  end
+  local parameters = {}
+  for parameter in rest:gmatch "[^,]+" do
+    parameters[#parameters + 1] = parameter:match "^%s*(.-%S)%s*$"
+  end
+  return drive .. name, parameters
+end
+
 return paths
