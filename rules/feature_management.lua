@@ -4,9 +4,9 @@
 local pgo = require "pgolua"
 local rules = require "pgolua.rules"
 
-local path = table.concat({ ... }, ",")
-if path == "" then
-  error("name the file of flags, as in rules/feature_management.lua:appsettings.json", 0)
+local path = ...
+if not path or select("#", ...) > 1 then
+  error("name one file of flags, as in rules/feature_management.lua:appsettings.json", 0)
 end
 
 local VARIES = "varies"
@@ -45,6 +45,13 @@ end
 ---@return table<string, boolean|string> flags by their names in lower case
 local function flags_in(document)
   local flags, section = {}, get(document, "featuremanagement")
+  for key, value in pairs(document) do -- a key may hold its whole path
+    local name = tostring(key):lower():match "^featuremanagement:(.*)$"
+    if name then
+      section = type(section) == "table" and section or {}
+      section[name:match "^[^:]*"] = name:find ":" and {} or value
+    end
+  end
   local listed = get(get(document, "feature_management"), "feature_flags")
   for name, value in pairs(type(section) == "table" and section or not listed and document or {}) do
     local key, flag = tostring(name):lower(), (type(value) == "table" or value == pgo.null) and VARIES

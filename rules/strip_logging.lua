@@ -6,8 +6,8 @@ local rules = require "pgolua.rules"
 -- The numbers are those of Microsoft's LogLevel and of Serilog's LogEventLevel.
 -- stylua: ignore
 local LEVELS = {
-  trace = 0, verbose = 0, debug = 1, information = 2, info = 2, warning = 3, warn = 3, error = 4, critical = 5, fatal = 5,
-  none = 6,
+  trace = 0, verbose = 0, debug = 1, information = 2, info = 2, warning = 3, warn = 3, error = 4, critical = 5,
+  fatal = 5, none = 6,
 }
 
 local MICROSOFT, DIAGNOSTICS = "Microsoft.Extensions.Logging.", "System.Diagnostics."

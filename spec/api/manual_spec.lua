@@ -19,6 +19,9 @@ describe("The examples run as written", function()
     it("in " .. page, function()
       local folder = files.temp_folder()
       files.copy(files.dirname(shop.application()), folder .. "/app")
+      if page == "docs/rules.md" then
+        files.copy(files.dirname(require "libraries.logging_service" "Release"), folder .. "/service")
+      end
       assert.is_true(manual.run(page, folder) > 0)
     end)
   end

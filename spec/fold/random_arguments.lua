@@ -32,8 +32,9 @@ local PURE = {
   S = { '"LOG:#"', "shared.Text", '("LOG:#" + `S`)', '("LOG:#" + `I` + `S` + `B` + `S`)', '$"LOG:# {(`I`),4} {(`S`)}"',
         '$"LOG:# {(`O`)} {(`I`):X} {(`B`)} {a} {b}"', "(`B` ? `S` : `S`)", "Wrap(`S`)", "(`I`).ToString()",
         'string.Format("LOG:# {0} {1} {2} {3}", `O`, `O`, `I`, a)', '(shared.Text ?? `S`)' },
-  O = { "shared", "(object)`I`", "(object)`S`", "new Box { Number = `I`, Text = `S` }", "new int[] { 1, 2, 3, 4, `I` }",
-        "new { Name = `S`, Size = `I` }", "(`B` ? (object)`O` : null)", "(object)(`I`, `S`)", "new List<int> { `I`, 5 }" },
+  O = { "shared", "(object)`I`", "(object)`S`", "new Box { Number = `I`, Text = `S` }", "(object)(`I`, `S`)",
+        "new int[] { 1, 2, 3, 4, `I` }", "new { Name = `S`, Size = `I` }", "(`B` ? (object)`O` : null)",
+        "new List<int> { `I`, 5 }" },
 }
 local LEAF_COUNTS = { I = 7, B = 2, S = 2, O = 1 }
 -- stylua: ignore
@@ -47,7 +48,8 @@ local CALLS = { "Log.Text(`S`)", "Log.Any(`O`, `I`)", "Log.Array(`S`, `O`, `I`)"
 local PLACES = {
   "@;", "@; @;", "if (a > 0) @; else b++;", "for (int i = 0; i < 2; i++) @;", "try { @; } finally { @; }",
   "try { Fail(3); } catch (Exception) when (a < 99) { @; }", "switch (a) { case 1: @; break; case 2: @; break; }",
-  "{ var kept = Tick(#); Log.Any(kept, `I`); }", "{ var made = new Box(); Log.Any(made.Number = 4, `I`); b += made.Number; }",
+  "{ var kept = Tick(#); Log.Any(kept, `I`); }",
+  "{ var made = new Box(); Log.Any(made.Number = 4, `I`); b += made.Number; }",
 }
 local LOCALS = "int b = 2; var counter = new Counter();"
 

@@ -1,25 +1,10 @@
 -- The stock rule sets for logs and for feature flags, on the real packages.
+local build = require "libraries.logging_service"
 local cli = require "support.cli"
 local files = require "support.files"
 local process = require "support.process"
-local shelf = require "libraries.shelf"
-
-local SETTINGS = [[{"FeatureManagement": {
-  "BetaSearch": false, "Loyalty": "False", "NewCheckout": true, "Always": {"EnabledFor": [{"Name": "AlwaysOn"}]}
-}}]]
-local GENERATOR = "build/nuget/microsoft.extensions.logging.abstractions/10.0.12/analyzers/dotnet/roslyn4.4/cs/"
-  .. "Microsoft.Extensions.Logging.Generators.dll"
 
 local ANSWERS = { "--assume", "no-plugins", "--assume", "no-framework-names" }
-
-local function build(configuration, symbols)
-  return shelf.application("logging", {
-    source = files.read "spec/fixtures/libraries/LoggingService.cs",
-    configuration = configuration,
-    flags = { "-define:" .. (symbols or "TRACE"), "-analyzer:" .. files.absolute(GENERATOR) },
-    files = { ["appsettings.json"] = SETTINGS },
-  })
-end
 
 local function run(application)
   local printed, allocated = process.output({ (application:gsub("%.dll$", "")) }):match "^(.*)allocated (%d+)"

@@ -148,6 +148,14 @@ function values.result_of(method)
   return is_task and type.arguments[1] or type
 end
 
+---Whether some call of a method may have a constant for its result.
+---@param method pgolua.Method
+---@return boolean
+function values.can_answer(method)
+  local result = values.result_of(method)
+  return result.kind == "parameter" or values.can_hold(result) and result.full_name ~= "System.Threading.Tasks.Task"
+end
+
 ---False, zero or null, for a type that can hold a constant.
 ---@param target pgolua.Signature
 ---@return pgolua.Value

@@ -343,8 +343,8 @@ end
 
 return setmetatable(rules, {
   __index = function(_, name)
-    local known = "returns, field, noop, remove_calls, no_effects, throws, body, redirect, feature, prefer, keep, on_call, on_type, harmless, "
-      .. "reach, data_reach, assume, scan, library, remove_resource, remove_attribute, "
+    local known = "returns, field, noop, remove_calls, no_effects, throws, body, redirect, feature, prefer, keep, "
+      .. "on_call, on_type, harmless, reach, data_reach, assume, scan, library, remove_resource, remove_attribute, "
       .. "remove_satellites, remove_documentation, remove_symbols, leave_out and native"
     error(("there is no rules.%s; the rules are %s"):format(name, known), 2)
   end,

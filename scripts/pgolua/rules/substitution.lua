@@ -3,20 +3,19 @@ local define = require "pgolua.rules.define"
 local values = require "pgolua.internal.values"
 
 ---@param member pgolua.Method|pgolua.Field
----@param value any
+---@param rule pgolua.Rule
 ---@return boolean
-local function can_take(member, value)
+local function can_take(member, rule)
   if member.kind == "field" then
     return member.is_static and not member.is_const
   end
   ---@cast member pgolua.Method
-  for _, parameter in ipairs(type(value) == "function" and member.parameters or {}) do
+  for _, parameter in ipairs(rule.kind ~= "throws" and member.parameters or {}) do
     if parameter.is_out then
       return false
     end
   end
-  local result = values.result_of(member)
-  return type(value) ~= "function" or values.can_hold(result) or result.kind == "parameter"
+  return type(rule.value) ~= "function" or values.can_answer(member)
 end
 
 ---A wildcard passes over members that could take no rule of its kind, and over abstract ones if it has others.
@@ -29,7 +28,7 @@ local function members_of(rule, context, kind)
   for _, member in ipairs(found) do
     local list = (kind == "field" or member.has_body) and concrete
       or rule.kind ~= "throws" and member.is_abstract and abstract
-    if list and can_take(member, rule.value) then
+    if list and can_take(member, rule) then
       list[#list + 1] = member
     end
   end

@@ -85,9 +85,8 @@ end
 ---@param cause pgolua.Cause
 ---@return string? problem
 function call_rules.answer(folding, method, decide, cause)
-  local result = values.result_of(method)
-  if not (values.can_hold(result) or result.kind == "parameter") then
-    return "no constant has its type, " .. result.name
+  if not values.can_answer(method) then
+    return "no constant has its type, " .. method.type.name
   end
   return register(folding, method, "ask", cause, function(question)
     local answer, reason = consult(decide, question)

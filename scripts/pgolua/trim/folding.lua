@@ -1,7 +1,7 @@
 -- Drives the engine's fold pass: numbers the causes of substitutions, and serves a pass's requests until it is done.
 local values = require "pgolua.internal.values"
 
----Gives a call's result, or for a removal true and where its effects start. Else it gives `values.skip`, or nil and why.
+---Gives a call's result, or for a removal true and where its effects start. Else `values.skip`, or nil and why.
 ---@alias pgolua.Answerer fun(question: pgolua.Question): any, any
 
 ---Why something was folded or kept. The summary groups changes by cause.

@@ -8,9 +8,9 @@ local HANDLER, BUILDER = COMPILER .. "DefaultInterpolatedStringHandler", "System
 -- Their constructors, and their public methods that take plain values and give a result, have no effect.
 -- stylua: ignore
 local VALUE_TYPES = {
-  "Boolean", "Byte", "Char", "DateOnly", "DateTime", "DateTimeOffset", "Decimal", "Double", "Enum", "Guid", "Half", "Int16",
-  "Int32", "Int64", "IntPtr", "Math", "MathF", "Nullable`1", "SByte", "Single", "String", "TimeOnly", "TimeSpan", "UInt16",
-  "UInt32", "UInt64", "UIntPtr", "Version",
+  "Boolean", "Byte", "Char", "DateOnly", "DateTime", "DateTimeOffset", "Decimal", "Double", "Enum", "Guid", "Half",
+  "Int16", "Int32", "Int64", "IntPtr", "Math", "MathF", "Nullable`1", "SByte", "Single", "String", "TimeOnly",
+  "TimeSpan", "UInt16", "UInt32", "UInt64", "UIntPtr", "Version",
 }
 
 local NONE, FORMATS = {}, { formatting = true }

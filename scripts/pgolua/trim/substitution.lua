@@ -31,7 +31,7 @@ local function give_value(folding, method, value, cause)
     return problem or (select(2, folding:substitute(method, "value", fitted, cause)))
   end
   return call_rules.answer(folding, method, function(call)
-    local fits, reason = values.fit(value, call.type)
+    local fits, reason = values.fit(value, assert(call.type))
     if fits == nil then
       return nil, reason
     end
@@ -44,13 +44,11 @@ end
 ---@param cause pgolua.Cause
 ---@return string? problem
 local function do_nothing(folding, method, cause)
-  if not needs_its_calls_changed(folding, method) then
+  if method.name:find "^%.c?ctor$" or not needs_its_calls_changed(folding, method) then
     return (select(2, folding:substitute(method, "default", nil, cause)))
-  end
-  local result = values.result_of(method)
-  if values.can_hold(result) or result.kind == "parameter" then
+  elseif values.can_answer(method) then
     return call_rules.answer(folding, method, function(call)
-      return values.default_of(call.type)
+      return values.default_of(assert(call.type))
     end, cause)
   end
   return call_rules.remove(folding, method, {}, cause)
