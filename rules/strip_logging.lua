@@ -154,9 +154,8 @@ end
 ---@param use pgolua.Attribute
 ---@return pgolua.Method?
 local function strip_generated(context, use)
-  local method, level =
-    use.owner, --[[@as pgolua.Method]]
-    declared_level(use)
+  local method = use.owner --[[@as pgolua.Method?]]
+  local level = declared_level(use)
   if not (method and method.has_body and method.type.name == "void") then
     return nil
   elseif level and level < lowest then

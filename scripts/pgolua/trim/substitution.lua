@@ -61,15 +61,14 @@ end
 ---@param value any
 ---@param cause pgolua.Cause
 function substitution.apply(folding, member, how, value, cause)
-  local method, problem =
-    member.kind == "method" and member, --[[@as pgolua.Method]]
-    nil
+  local method = member.kind == "method" and member --[[@as pgolua.Method]]
+  local problem
   if method and how == "value" then
     problem = give_value(folding, method, value, cause)
   elseif method and how == "noop" then
     problem = do_nothing(folding, method, cause)
   elseif method and how == "throw" then
-    problem = select(2, folding:substitute(method, how, nil, cause))
+    problem = select(2, folding:substitute(method, "throw", nil, cause))
   elseif how == "value" then
     value, problem = values.fit(value, member.type)
     require("pgolua.trim.known_effects").declare(folding)
