@@ -170,8 +170,9 @@ static Question *check_question(lua_State *L, FoldPassHandle *handle) {
   lua_Integer number = luaL_checkinteger(L, 2);
   Requests requests =
       handle->started && handle->status == PASS_WAITING ? fold_requests(handle->fold_pass) : (Requests){0};
-  luaL_argcheck(L, number >= 1 && number <= requests.question_count, 2, "no such question is waiting");
-  return requests.questions[number - 1];
+  if (number >= 1 && number <= requests.question_count) return requests.questions[number - 1];
+  luaL_argerror(L, 2, "no such question is waiting");
+  abort();
 }
 
 static int answer(lua_State *L) {

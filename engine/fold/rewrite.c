@@ -54,7 +54,8 @@ static bool tally_calls(const FoldPass *pass, Tally *tally, const ConstantFacts 
     for (uint32_t i = graph->blocks[block].first; dataflow_reached(facts->flow, block) && i < graph->blocks[block].end;
          i++) {
       const Fact *fact = facts->facts[i];
-      if (!counts && fact && fact->obstacle)
+      if (!fact) continue;
+      if (!counts && fact->obstacle)
         VECTOR_PUSH(tally->findings->notes, (FoldNote){NOTE_CALL_LEFT, tally->method, graph->instructions[i].offset,
                                                        fact->value.cause, .reason = fact->obstacle});
       if (!draft_replaces(graph, i, fact)) continue;

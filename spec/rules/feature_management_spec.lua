@@ -1,5 +1,4 @@
 -- rules/feature_management.lua, on a stand-in for the library. It needs no .NET.
-local files = require "support.files"
 local testing = require "pgolua.testing"
 
 local app = testing.module {
@@ -23,7 +22,11 @@ local app = testing.module {
 }
 
 local function trim_with(json)
-  return testing.trim(app, "rules/feature_management.lua:" .. files.temp_file("all.json", json))
+  local path = os.tmpname()
+  assert(io.open(path, "w")):write(json):close()
+  local is_trimmed, result = pcall(testing.trim, app, "rules/feature_management.lua:" .. path)
+  os.remove(path)
+  return is_trimmed and result or error(result:gsub(path:gsub("%p", "%%%0"), "all.json"), 0)
 end
 
 local function listed(flag)
