@@ -24,6 +24,11 @@ static inline void *vector_grow(void *items, uint32_t *capacity, size_t item_siz
           ((vector).items = vector_grow((vector).items, &(vector).capacity, sizeof(__typeof__((vector).items[0]))))),  \
    (void)((vector).items[(vector).count++] = (__VA_ARGS__)))
 
+// Makes room for `more` items, which the caller may then write in place.
+#define VECTOR_RESERVE(vector, more)                                                                                   \
+  while ((vector).capacity - (vector).count < (more))                                                                  \
+  (vector).items = vector_grow((vector).items, &(vector).capacity, sizeof(__typeof__((vector).items[0])))
+
 #define VECTOR_POP(vector) ((vector).items[--(vector).count])
 #define VECTOR_FREE(vector) (free((vector).items), (vector).items = NULL, (vector).count = (vector).capacity = 0)
 

@@ -32,7 +32,7 @@ static uint32_t near_distance(uint32_t instruction) {
   return is_literal || is_conditional ? signed_field(instruction, 5, 19) * INSTRUCTION_SIZE : 0;
 }
 
-bool arm64_find_references(Bytes code, uint32_t rva, uint32_t size, References *references) {
+static bool find_references(Bytes code, uint32_t rva, uint32_t size, References *references) {
   for (uint32_t offset = 0; offset + INSTRUCTION_SIZE <= code.size; offset += INSTRUCTION_SIZE) {
     uint32_t instruction = load_u32(code.data + offset);
     if (offset + near_distance(instruction) >= size) return false;
@@ -40,7 +40,8 @@ bool arm64_find_references(Bytes code, uint32_t rva, uint32_t size, References *
     uint32_t next = offset + 2 * INSTRUCTION_SIZE <= code.size ? load_u32(code.data + offset + INSTRUCTION_SIZE) : 0;
     if (!adds_to(next, instruction)) return false;
     uint32_t page = ((rva + offset) >> PAGE_BITS) + adr_distance(instruction);
-    VECTOR_PUSH(*references, (Reference){offset, page << PAGE_BITS | (next >> ADD_IMMEDIATE_AT & IN_PAGE), 0});
+    VECTOR_PUSH(*references,
+                (Reference){.offset = offset, .target = page << PAGE_BITS | (next >> ADD_IMMEDIATE_AT & IN_PAGE)});
   }
   return true;
 }
@@ -51,4 +52,12 @@ void arm64_set_target(uint8_t *at, uint32_t rva, uint32_t target) {
   store_u32(at, (load_u32(at) & ~(low | high)) | (pages << ADR_LOW_AT & low) | (pages >> 2 << ADR_HIGH_AT & high));
   at += INSTRUCTION_SIZE;
   store_u32(at, (load_u32(at) & ~((uint32_t)IN_PAGE << ADD_IMMEDIATE_AT)) | (target & IN_PAGE) << ADD_IMMEDIATE_AT);
+}
+
+void arm64_find_references(MachineCode *codes, uint32_t count, References *references) {
+  for (MachineCode *code = codes; code < codes + count; code++) {
+    code->references.first = references->count;
+    code->is_read = find_references(code->bytes, code->rva, code->extent, references);
+    code->references.end = references->count;
+  }
 }

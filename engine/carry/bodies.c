@@ -3,6 +3,7 @@
 
 // An entry point's number says whether a list of cells follows, to be filled before the body runs, or lies behind it.
 enum { HAS_FIXUPS = 1, SHARES_FIXUPS = 2 };
+enum { BODIES_PER_BATCH = 128 };
 
 static BodyFate add_fixup(Carrier *carrier, uint32_t table, uint32_t index) {
   if (table >= carrier->table_count || index >= carrier->tables[table].count || !carrier_spend(carrier, 1))
@@ -61,11 +62,11 @@ static BodyFate read_clauses(Carrier *carrier, CarriedBody *body) {
 static BodyFate judge_references(Carrier *carrier, CarriedBody *body) {
   const Reference *highest = NULL;
   uint32_t lowest = UINT32_MAX;
-  for (uint32_t i = body->references.first; i < carrier->references.count; i++) {
-    const Reference *reference = &carrier->references.items[i];
-    uint32_t target = reference->target, cell = cell_at(carrier, target);
-    if (cell != NO_CELL && cell_judge(carrier, cell) != BODY_KEPT) return cell_judge(carrier, cell);
-    if (cell != NO_CELL || range_has(body->code, target)) continue;
+  for (Reference *reference = body->references; reference < body->references + body->reference_count; reference++) {
+    bool is_cell = cell_identify(carrier, reference);
+    uint32_t target = reference->target;
+    if (is_cell && cell_judge(carrier, target) != BODY_KEPT) return cell_judge(carrier, target);
+    if (is_cell || range_has(body->code, target)) continue;
     const MovedData *field = constants_field_at(carrier, target);
     if (field && !field->new_rva) return BODY_NAMES_REMOVED;
     if (field) continue;
@@ -74,22 +75,19 @@ static BodyFate judge_references(Carrier *carrier, CarriedBody *body) {
     if (!highest || target > highest->target || (target == highest->target && !reference->width)) highest = reference;
     if (reference->width > body->constant_alignment) body->constant_alignment = reference->width;
   }
-  return !highest || constants_measure(carrier, body, lowest, highest) ? BODY_KEPT : BODY_UNKNOWN;
+  return !highest || constants_bound(carrier, body, lowest, highest) ? BODY_KEPT : BODY_UNKNOWN;
 }
 
 // On arm64 a body's constants follow it, so all up to the next body goes with it.
-static BodyFate read_code(Carrier *carrier, CarriedBody *body) {
+static BodyFate find_code(const Carrier *carrier, CarriedBody *body, MachineCode *code) {
   const R2rImage *image = carrier->image;
-  Bytes code = pe_bytes(&image->pe, body->code);
-  if (carrier->is_arm64) {
-    bool is_last = body->functions.end == image->function_count;
-    body->code.size =
-        is_last ? source_room(carrier, body->code.rva) : r2r_function(image, body->functions.end).rva - body->code.rva;
-  }
-  if (!code.data || body->code.size < code.size || !pe_bytes(&image->pe, body->code).data) return BODY_UNKNOWN;
-  bool is_read = carrier->is_arm64 ? arm64_find_references(code, body->code.rva, body->code.size, &carrier->references)
-                                   : x64_find_references(code, body->code.rva, &carrier->references);
-  return is_read ? judge_references(carrier, body) : BODY_UNKNOWN;
+  *code = source_code(carrier, body->code);
+  if (!carrier->is_arm64) return code->bytes.data ? BODY_KEPT : BODY_UNKNOWN;
+  bool is_last = body->functions.end == image->function_count;
+  code->extent = body->code.size =
+      is_last ? source_room(carrier, body->code.rva) : r2r_function(image, body->functions.end).rva - body->code.rva;
+  return code->bytes.data && code->extent >= code->bytes.size && pe_bytes(&image->pe, body->code).data ? BODY_KEPT
+                                                                                                       : BODY_UNKNOWN;
 }
 
 static BodyFate read_unwind_data(const Carrier *carrier, const CarriedBody *body) {
@@ -113,7 +111,7 @@ static BodyFate judge_method(Carrier *carrier, CarriedBody *body) {
   return changes_judge(carrier, method);
 }
 
-static BodyFate judge(Carrier *carrier, CarriedBody *body) {
+static BodyFate judge_tables(Carrier *carrier, CarriedBody *body, MachineCode *code) {
   const R2rImage *image = carrier->image;
   BodyFate fate = judge_method(carrier, body);
   if (fate != BODY_KEPT) return fate;
@@ -122,22 +120,49 @@ static BodyFate judge(Carrier *carrier, CarriedBody *body) {
   body->code = (PeRange){(uint32_t)place.address, place.size};
   body->functions = (Span){image->bodies.items[body->index].function,
                            is_last ? image->function_count : image->bodies.items[body->index + 1].function};
+  body->fixups.first = carrier->fixups.count;
   fate = read_entry_point(carrier, body);
   if (fate == BODY_KEPT) fate = read_clauses(carrier, body);
-  if (fate == BODY_KEPT) fate = read_code(carrier, body);
-  return fate == BODY_KEPT ? read_unwind_data(carrier, body) : fate;
+  if (fate == BODY_KEPT) fate = read_unwind_data(carrier, body);
+  if (fate == BODY_KEPT) fate = find_code(carrier, body, code);
+  if (fate != BODY_KEPT) carrier->fixups.count = body->fixups.first;
+  body->fixups.end = carrier->fixups.count;
+  return fate;
 }
 
-static void keep(Carrier *carrier, CarriedBody body) {
-  body.fixups.end = carrier->fixups.count;
-  body.references.end = carrier->references.count;
-  for (uint32_t i = body.fixups.first; i < body.fixups.end; i++)
+static void keep(Carrier *carrier, CarriedBody *body) {
+  for (uint32_t i = body->fixups.first; i < body->fixups.end; i++)
     carrier->cells[carrier->fixups.items[i]].is_kept = true;
-  for (uint32_t i = body.references.first; i < body.references.end; i++) {
-    uint32_t cell = cell_at(carrier, carrier->references.items[i].target);
-    if (cell != NO_CELL) carrier->cells[cell].is_kept = true;
+  for (uint32_t i = 0; i < body->reference_count; i++)
+    if (body->references[i].is_cell) carrier->cells[body->references[i].target].is_kept = true;
+  Reference *copy = ARENA_UNSET(&carrier->arena, Reference, body->reference_count);
+  body->references = memcpy(copy, body->references, body->reference_count * sizeof *copy);
+  VECTOR_PUSH(carrier->bodies, *body);
+}
+
+// Gives the first body that it did not come to.
+static uint32_t choose_batch(Carrier *carrier, uint32_t index, References *references, CarryReport *report) {
+  CarriedBody bodies[BODIES_PER_BATCH];
+  MachineCode codes[BODIES_PER_BATCH];
+  uint32_t count = 0;
+  for (; count < BODIES_PER_BATCH && index < carrier->image->bodies.count; index++) {
+    bodies[count] = (CarriedBody){.index = index, .constant_alignment = CODE_ALIGNMENT};
+    BodyFate fate = judge_tables(carrier, &bodies[count], &codes[count]);
+    if (fate == BODY_KEPT)
+      count++;
+    else
+      report->bodies[fate]++;
   }
-  VECTOR_PUSH(carrier->bodies, body);
+  references->count = 0;
+  (carrier->is_arm64 ? arm64_find_references : x64_find_references)(codes, count, references);
+  for (uint32_t i = 0; i < count; i++) {
+    bodies[i].references = references->items + codes[i].references.first;
+    bodies[i].reference_count = codes[i].references.end - codes[i].references.first;
+    BodyFate fate = codes[i].is_read ? judge_references(carrier, &bodies[i]) : BODY_UNKNOWN;
+    report->bodies[fate]++;
+    if (fate == BODY_KEPT) keep(carrier, &bodies[i]);
+  }
+  return index;
 }
 
 static int by_rank(const void *left, const void *right) {
@@ -146,18 +171,14 @@ static int by_rank(const void *left, const void *right) {
 }
 
 void bodies_choose(Carrier *carrier, CarryReport *report) {
-  for (uint32_t index = 0; index < carrier->image->bodies.count; index++) {
-    CarriedBody body = {.index = index, .constant_alignment = CODE_ALIGNMENT};
-    body.fixups.first = carrier->fixups.count;
-    body.references.first = carrier->references.count;
-    BodyFate fate = judge(carrier, &body);
-    report->bodies[fate]++;
-    if (fate == BODY_KEPT) {
-      keep(carrier, body);
-    } else {
-      carrier->fixups.count = body.fixups.first;
-      carrier->references.count = body.references.first;
-    }
+  References references = {0};
+  VECTOR_RESERVE(references, BODIES_PER_BATCH);
+  for (uint32_t index = 0; index < carrier->image->bodies.count;)
+    index = choose_batch(carrier, index, &references, report);
+  VECTOR_FREE(references);
+  if (!constants_measure(carrier)) {
+    *report = (CarryReport){.obstacle = "its parts overlap, as they do in no sound image"};
+    carrier->bodies.count = 0;
   }
   if (carrier->carry->ranks) VECTOR_SORT(carrier->bodies, by_rank);
 }

@@ -11,7 +11,7 @@ enum { CELL_SIZE = 8, IMPORT_TABLE_LIMIT = 16, CLAUSE_SIZE = 24, CLAUSE_TOKEN_AT
 typedef struct {
   Bytes row, values, signatures, gc_maps;
   uint32_t rva, first, count;
-  uint32_t kept_count, new_rva;
+  uint32_t new_first, kept_count;
 } ImportTable;
 
 typedef struct {
@@ -20,22 +20,21 @@ typedef struct {
 
 typedef struct {
   NewSignature signature;
-  uint32_t new_index; // in its table
-  uint8_t fate;       // of a body that names it, once it is judged
+  uint32_t new_number;
+  uint8_t fate; // of a body that names it, once it is judged
   bool is_judged, is_kept;
 } Cell;
-
-typedef struct {
-  uint32_t first, end;
-} Span;
 
 // A body that stays.
 typedef struct {
   uint32_t index, rank;
-  Span functions, references, fixups;
+  Span functions, fixups;
+  uint32_t reference_count;
+  Reference *references;
   PeRange code;      // with its funclets, and on arm64 with its constants
   PeRange constants; // on x64
   uint32_t constant_alignment;
+  uint32_t open_constant; // the last one, unless its size is known
   Bytes clauses;
   NewSignature signature; // of an instantiation
   uint32_t new_code, new_constants, new_function;
@@ -61,19 +60,17 @@ struct Carrier {
   U32Vector structures;    // the sorted starts of all that has a known place, which end what has no recorded size
   uint64_t *unwind_starts; // a bit for each four bytes from `first_unwind`
   uint32_t first_unwind, unwind_words;
-  uint32_t next_constants, next_constants_body; // see constants.c
 
   // What stays.
   uint8_t *method_states; // by row; see changes.c
   VECTOR(CarriedBody) bodies;
-  References references;
   U32Vector fixups; // cells
   Buffer signatures;
   size_t allowance; // see carrier_spend
 
   // The new image.
   Destination text;
-  uint32_t new_thunks, new_tables;
+  uint32_t new_thunks, new_tables, new_cells;
   U32Vector relocations;
 };
 
@@ -87,6 +84,8 @@ void obstacles_find(Carry *carry);
 const char *source_read(Carrier *carrier);
 // From an address up to the next structure of the file.
 uint32_t source_room(const Carrier *carrier, uint32_t rva);
+// Its bytes are null when they are not in the file.
+MachineCode source_code(const Carrier *carrier, PeRange range);
 // A function's unwind data with the GC info behind it, and where in that the address of a thunk is. Null if malformed.
 Bytes source_unwind(const Carrier *carrier, uint32_t function, uint32_t *thunk_at);
 // False when the table is malformed.
@@ -106,13 +105,17 @@ static inline bool range_has(PeRange range, uint32_t rva) { return rva - range.r
 
 const char *cells_read(Carrier *carrier);
 uint32_t cell_at(const Carrier *carrier, uint32_t rva);
+// Whether a reference is to a cell, which it then names by number.
+bool cell_identify(const Carrier *carrier, Reference *reference);
 const ImportTable *cell_table(const Carrier *carrier, uint32_t cell);
 BodyFate cell_judge(Carrier *carrier, uint32_t cell);
 // Keeps those that the runtime reads when it loads the image. False when one of them can't be kept.
 bool cells_keep_required(Carrier *carrier);
 // Gives the kept ones their new places, and their strings.
 bool cells_number(Carrier *carrier);
-uint32_t cell_new_rva(const Carrier *carrier, uint32_t cell);
+static inline uint32_t cell_new_rva(const Carrier *carrier, uint32_t cell) {
+  return carrier->new_cells + carrier->cells[cell].new_number * CELL_SIZE;
+}
 // The table of tables, with signatures and GC maps. The cells' own addresses are filled in when they are written.
 PeRange cells_write_tables(Carrier *carrier);
 void cells_write(Carrier *carrier, Destination data);
@@ -140,8 +143,10 @@ Item changes_ruled_operand(const Plan *plan, Item method, Arena *arena);
 
 // ---- constants.c
 
-// Sets a body's `constants`, given the lowest and highest addresses among them that it names.
-bool constants_measure(Carrier *carrier, CarriedBody *body, uint32_t lowest, const Reference *highest);
+// Sets a body's `constants` to the most that they can be, given the lowest and highest addresses among them.
+bool constants_bound(const Carrier *carrier, CarriedBody *body, uint32_t lowest, const Reference *highest);
+// Cuts them to size once all bodies are chosen, and still in their old order. False when the allowance is spent.
+bool constants_measure(Carrier *carrier);
 // Whether an address is in no place that the image's tables describe.
 bool constants_have(const Carrier *carrier, uint32_t rva);
 // The data of the field at an address, or null.
@@ -149,6 +154,7 @@ const MovedData *constants_field_at(const Carrier *carrier, uint32_t rva);
 
 // ---- bodies.c
 
+// Keeps none, and reports an obstacle, if the allowance is spent.
 void bodies_choose(Carrier *carrier, CarryReport *report);
 
 // ---- code.c

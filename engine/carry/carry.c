@@ -81,7 +81,6 @@ void carrier_close(Carrier *carrier) {
   VECTOR_FREE(carrier->thunk_references);
   VECTOR_FREE(carrier->structures);
   VECTOR_FREE(carrier->bodies);
-  VECTOR_FREE(carrier->references);
   VECTOR_FREE(carrier->fixups);
   VECTOR_FREE(carrier->relocations);
   buffer_free(&carrier->signatures);

@@ -39,8 +39,8 @@ static bool read_table(const PeImage *pe, ImportTable *table) {
   if (!cells.size) return true;
   table->values = pe_bytes(pe, cells);
   table->signatures = pe_bytes(pe, (PeRange){load_u32(row + R2R_IMPORT_SIGNATURES_AT), table->count * 4});
-  return row[R2R_IMPORT_CELL_SIZE_AT] == CELL_SIZE && table->values.data && table->signatures.data &&
-         read_gc_maps(pe, table);
+  return row[R2R_IMPORT_CELL_SIZE_AT] == CELL_SIZE && cells.rva % CELL_SIZE == 0 && table->values.data &&
+         table->signatures.data && read_gc_maps(pe, table);
 }
 
 const char *cells_read(Carrier *carrier) {
@@ -57,11 +57,20 @@ const char *cells_read(Carrier *carrier) {
   return NULL;
 }
 
+// It is asked of every reference, in no order that a branch could predict.
 uint32_t cell_at(const Carrier *carrier, uint32_t rva) {
-  for (const ImportTable *table = carrier->tables; table < carrier->tables + carrier->table_count; table++)
-    if ((rva - table->rva) / CELL_SIZE < table->count)
-      return (rva - table->rva) % CELL_SIZE ? NO_CELL : table->first + (rva - table->rva) / CELL_SIZE;
-  return NO_CELL;
+  uint32_t cell = NO_CELL;
+  for (const ImportTable *table = carrier->tables; table < carrier->tables + carrier->table_count; table++) {
+    uint32_t index = (rva - table->rva) / CELL_SIZE;
+    cell = index < table->count ? table->first + index : cell;
+  }
+  return rva % CELL_SIZE ? NO_CELL : cell;
+}
+
+bool cell_identify(const Carrier *carrier, Reference *reference) {
+  uint32_t cell = cell_at(carrier, reference->target);
+  if (cell != NO_CELL) reference->target = cell;
+  return reference->is_cell = cell != NO_CELL;
 }
 
 const ImportTable *cell_table(const Carrier *carrier, uint32_t cell) {
@@ -106,7 +115,7 @@ BodyFate cell_judge(Carrier *carrier, uint32_t cell) {
 }
 
 static bool keep(Carrier *carrier, uint32_t cell) {
-  return cell != NO_CELL && (carrier->cells[cell].is_kept = cell_judge(carrier, cell) == BODY_KEPT);
+  return carrier->cells[cell].is_kept = cell_judge(carrier, cell) == BODY_KEPT;
 }
 
 // Of the cells that are filled at load, only a runtime routine's does nothing but give an address.
@@ -119,7 +128,7 @@ bool cells_keep_required(Carrier *carrier) {
     }
   }
   FOR_EACH (reference, carrier->thunk_references)
-    if (!keep(carrier, cell_at(carrier, reference->target))) return false;
+    if (!cell_identify(carrier, reference) || !keep(carrier, reference->target)) return false;
   return true;
 }
 
@@ -134,21 +143,20 @@ static bool add_string(Carrier *carrier, Bytes text, NewSignature *signature) {
 }
 
 bool cells_number(Carrier *carrier) {
+  uint32_t number = 0;
   for (ImportTable *table = carrier->tables; table < carrier->tables + carrier->table_count; table++) {
+    table->new_first = number;
     for (uint32_t i = 0; i < table->count; i++) {
       Cell *cell = &carrier->cells[table->first + i];
       if (!cell->is_kept) continue;
-      cell->new_index = table->kept_count++;
+      cell->new_number = number++;
+      table->kept_count++;
       if (!cell->signature.size &&
           !add_string(carrier, old_string(carrier, old_signature(carrier, table, i)), &cell->signature))
         return false;
     }
   }
   return true;
-}
-
-uint32_t cell_new_rva(const Carrier *carrier, uint32_t cell) {
-  return cell_table(carrier, cell)->new_rva + carrier->cells[cell].new_index * CELL_SIZE;
 }
 
 static uint32_t write_signatures(const Carrier *carrier, const ImportTable *table) {
@@ -158,7 +166,7 @@ static uint32_t write_signatures(const Carrier *carrier, const ImportTable *tabl
   buffer_zeros(text.image, (size_t)table->kept_count * 4);
   for (const Cell *cell = carrier->cells + table->first; cell < carrier->cells + table->first + table->count; cell++) {
     if (!cell->is_kept) continue;
-    store_u32(destination_at(text, rva + cell->new_index * 4), destination_rva(text));
+    store_u32(destination_at(text, rva + (cell->new_number - table->new_first) * 4), destination_rva(text));
     buffer_append(text.image, carrier_signature(carrier, cell->signature));
   }
   return rva;
@@ -173,8 +181,9 @@ static uint32_t write_gc_maps(const Carrier *carrier, const ImportTable *table) 
   for (const Cell *cell = carrier->cells + table->first; cell < carrier->cells + table->first + table->count; cell++) {
     Bytes map = next_gc_map(&cursor);
     if (!cell->is_kept) continue;
-    if (cell->new_index % GC_MAP_STRIDE == 0)
-      store_u32(destination_at(text, rva + cell->new_index / GC_MAP_STRIDE * 4), destination_rva(text) - rva);
+    uint32_t index = cell->new_number - table->new_first;
+    if (index % GC_MAP_STRIDE == 0)
+      store_u32(destination_at(text, rva + index / GC_MAP_STRIDE * 4), destination_rva(text) - rva);
     buffer_append(text.image, map);
   }
   return rva;
@@ -199,10 +208,11 @@ PeRange cells_write_tables(Carrier *carrier) {
 
 void cells_write(Carrier *carrier, Destination data) {
   uint64_t moved = data.base + carrier->new_thunks - carrier->image->pe.base - carrier->thunks.rva;
+  carrier->new_cells = destination_rva(data);
   for (uint32_t index = 0; index < carrier->table_count; index++) {
-    ImportTable *table = &carrier->tables[index];
-    table->new_rva = destination_rva(data);
-    store_u32(destination_at(carrier->text, carrier->new_tables + index * R2R_IMPORT_TABLE_SIZE), table->new_rva);
+    const ImportTable *table = &carrier->tables[index];
+    store_u32(destination_at(carrier->text, carrier->new_tables + index * R2R_IMPORT_TABLE_SIZE),
+              destination_rva(data));
     for (uint32_t i = 0; i < table->count; i++) {
       if (!carrier->cells[table->first + i].is_kept) continue;
       uint64_t value = first_value(table, i);

@@ -63,32 +63,31 @@ PeRange code_write(Carrier *carrier) {
   return write_functions(carrier);
 }
 
-static uint32_t new_target(const Carrier *carrier, const CarriedBody *body, uint32_t target) {
-  uint32_t cell = cell_at(carrier, target);
-  if (cell != NO_CELL) return cell_new_rva(carrier, cell);
+static uint32_t new_target(const Carrier *carrier, const CarriedBody *body, const Reference *reference) {
+  uint32_t target = reference->target;
+  if (reference->is_cell) return cell_new_rva(carrier, target);
   if (range_has(body->code, target)) return target - body->code.rva + body->new_code;
   const MovedData *field = constants_field_at(carrier, target);
   return field ? target - field->old_rva + field->new_rva : target - body->constants.rva + body->new_constants;
 }
 
 static void link_reference(const Carrier *carrier, const CarriedBody *body, const Reference *reference) {
-  uint32_t rva = body->new_code + reference->offset, target = new_target(carrier, body, reference->target);
+  uint32_t rva = body->new_code + reference->offset, target = new_target(carrier, body, reference);
   uint8_t *at = destination_at(carrier->text, rva);
   if (carrier->is_arm64)
     arm64_set_target(at, rva, target);
   else
-    store_u32(at, load_u32(at) + (target - reference->target) - (body->new_code - body->code.rva));
+    store_u32(at, target - (rva + reference->to_end));
 }
 
 void code_link(Carrier *carrier) {
   FOR_EACH (body, carrier->bodies)
-    for (uint32_t i = body->references.first; i < body->references.end; i++)
-      link_reference(carrier, body, &carrier->references.items[i]);
+    for (uint32_t i = 0; i < body->reference_count; i++) link_reference(carrier, body, &body->references[i]);
   const CarriedBody thunks = {.code = carrier->thunks, .new_code = carrier->new_thunks};
   FOR_EACH (reference, carrier->thunk_references) {
     if (carrier->is_arm64)
       store_u64(destination_at(carrier->text, carrier->new_thunks + reference->offset),
-                carrier->text.base + new_target(carrier, &thunks, reference->target));
+                carrier->text.base + new_target(carrier, &thunks, reference));
     else
       link_reference(carrier, &thunks, reference);
   }

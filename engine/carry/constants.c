@@ -32,32 +32,41 @@ bool constants_have(const Carrier *carrier, uint32_t rva) {
 // 0 for a body that has none.
 static uint32_t lowest_constant(const Carrier *carrier, uint32_t index, References *scratch) {
   CodeBody body = r2r_body(carrier->image, index);
-  Bytes code = pe_bytes(&carrier->image->pe, (PeRange){(uint32_t)body.address, body.size});
+  MachineCode code = source_code(carrier, (PeRange){(uint32_t)body.address, body.size});
   uint32_t lowest = 0;
   scratch->count = 0;
-  if (!code.data || !x64_find_references(code, (uint32_t)body.address, scratch)) return 0;
+  x64_find_references(&code, 1, scratch);
+  if (!code.is_read) return 0;
   FOR_EACH (reference, *scratch)
     if ((!lowest || reference->target < lowest) && constants_have(carrier, reference->target))
       lowest = reference->target;
   return lowest;
 }
 
-// Bodies ask in their order, so none is read twice.
-static uint32_t next_block(Carrier *carrier, uint32_t body) {
-  if (carrier->next_constants_body > body) return carrier->next_constants;
-  References scratch = {0};
-  carrier->next_constants = 0;
-  while (!carrier->next_constants && ++body < carrier->image->bodies.count)
-    carrier->next_constants = lowest_constant(carrier, body, &scratch);
-  carrier->next_constants_body = body;
-  VECTOR_FREE(scratch);
-  return carrier->next_constants;
+// An instruction that reads a constant tells how far it goes. One that takes an address, as of a jump table, does not.
+bool constants_bound(const Carrier *carrier, CarriedBody *body, uint32_t lowest, const Reference *highest) {
+  uint32_t room = source_room(carrier, lowest), last = highest->target - lowest;
+  body->constants = (PeRange){lowest, highest->width && last + highest->width < room ? last + highest->width : room};
+  body->open_constant = highest->width ? 0 : highest->target;
+  return last < room;
 }
 
-// An instruction that reads a constant tells how far it goes. One that takes an address, as of a jump table, does not.
-bool constants_measure(Carrier *carrier, CarriedBody *body, uint32_t lowest, const Reference *highest) {
-  uint32_t room = source_room(carrier, lowest), last = highest->target - lowest;
-  uint32_t end = highest->width ? highest->target + highest->width : next_block(carrier, body->index);
-  body->constants = (PeRange){lowest, end > highest->target && end - lowest < room ? end - lowest : room};
-  return last < room && carrier_spend(carrier, body->constants.size);
+// The constants of the next body that has any, or 0. Only the bodies that went must be decoded for that.
+static uint32_t next_block(const Carrier *carrier, const CarriedBody *body, References *scratch) {
+  const CarriedBody *kept = body + 1, *end = carrier->bodies.items + carrier->bodies.count;
+  uint32_t next = 0;
+  for (uint32_t index = body->index + 1; !next && index < carrier->image->bodies.count; index++)
+    next = kept < end && kept->index == index ? kept++->constants.rva : lowest_constant(carrier, index, scratch);
+  return next;
+}
+
+bool constants_measure(Carrier *carrier) {
+  References scratch = {0};
+  FOR_EACH (body, carrier->bodies) {
+    uint32_t end = body->open_constant ? next_block(carrier, body, &scratch) : 0;
+    if (end > body->open_constant && range_has(body->constants, end)) body->constants.size = end - body->constants.rva;
+    carrier_spend(carrier, body->constants.size);
+  }
+  VECTOR_FREE(scratch);
+  return carrier->allowance;
 }

@@ -39,6 +39,14 @@ uint32_t source_room(const Carrier *carrier, uint32_t rva) {
   return next < end && *next - rva < room ? *next - rva : room;
 }
 
+// No image ends with code.
+MachineCode source_code(const Carrier *carrier, PeRange range) {
+  const PeImage *pe = &carrier->image->pe;
+  Bytes bytes = pe_bytes(pe, range);
+  bool is_inside = bytes.data && pe_offset_of(pe, bytes.data) + bytes.size + LOOKAHEAD <= pe->file.size;
+  return (MachineCode){.bytes = is_inside ? bytes : (Bytes){0}, .rva = range.rva, .extent = range.size};
+}
+
 // On arm64 the data of a simple function may be packed into its row, in the place of an address.
 static bool index_unwind_data(Carrier *carrier) {
   const R2rImage *image = carrier->image;
@@ -97,7 +105,7 @@ static bool read_relocation(Carrier *carrier, uint32_t rva) {
       !range_has(carrier->thunks, rva + (uint32_t)sizeof(uint64_t) - 1))
     return false;
   uint32_t target = (uint32_t)(load_u64(address.data) - carrier->image->pe.base);
-  VECTOR_PUSH(carrier->thunk_references, (Reference){rva - carrier->thunks.rva, target, CELL_SIZE});
+  VECTOR_PUSH(carrier->thunk_references, (Reference){.offset = rva - carrier->thunks.rva, .target = target});
   return true;
 }
 
@@ -117,9 +125,13 @@ static bool read_relocations(Carrier *carrier) {
 
 static bool read_thunks(Carrier *carrier) {
   enum { SIZE_LIMIT = 1 << 12 };
-  Bytes code = pe_bytes(&carrier->image->pe, carrier->thunks);
+  MachineCode thunks = source_code(carrier, carrier->thunks);
+  Bytes code = thunks.bytes;
   if (!code.data || code.size > SIZE_LIMIT) return false;
-  if (!carrier->is_arm64) return x64_find_references(code, carrier->thunks.rva, &carrier->thunk_references);
+  if (!carrier->is_arm64) {
+    x64_find_references(&thunks, 1, &carrier->thunk_references);
+    return thunks.is_read;
+  }
   bool is_address[SIZE_LIMIT / 4] = {0};
   FOR_EACH (reference, carrier->thunk_references) is_address[reference->offset / 4] = true;
   for (size_t at = 0; at + 4 <= code.size; at += 4)

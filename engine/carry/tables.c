@@ -15,10 +15,10 @@ static void encode_fixups(const Carrier *carrier, Span fixups, Buffer *out) {
       if (table) encode_nibbles(&list, 0);
       encode_nibbles(&list, (uint32_t)(own - (table ? table : carrier->tables)));
       table = own;
-      previous = 0;
+      previous = own->new_first;
     }
-    encode_nibbles(&list, carrier->cells[cell].new_index - previous);
-    previous = carrier->cells[cell].new_index;
+    encode_nibbles(&list, carrier->cells[cell].new_number - previous);
+    previous = carrier->cells[cell].new_number;
   }
   encode_nibbles(&list, 0);
   encode_nibbles(&list, 0);
