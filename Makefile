@@ -33,6 +33,7 @@ BINDING_SOURCES := $(sort $(wildcard bindings/*.c host/*.c))
 C_SOURCES := $(ENGINE_SOURCES) $(BINDING_SOURCES)
 C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h host/*.h))
 SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
+SCRIPTS += $(sort $(wildcard scripts/pgolua/native/page/*))
 SCRIPTS += docs/api.md # for `help` at the prompt
 include scripts/pgolua/report/page.mk
 ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/objects/%.o)

@@ -1,10 +1,12 @@
-// Bytes into text, and lines of a bounded length, which Lua's own io lacks.
+// Bytes into text, and text into addresses, where Lua's own library is lacking or too slow.
 #include "bindings/core.h"
 
 #include "bindings/class.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 // Gives nil for bytes that are not UTF-16. The byte-order mark decides the order, and goes.
 static int from_utf16(lua_State *L) {
@@ -29,33 +31,29 @@ static int printable(lua_State *L) {
   return 1;
 }
 
-static FILE *check_file(lua_State *L) {
-  luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
-  luaL_argcheck(L, stream->closef, 1, "the file is closed");
-  return stream->f;
-}
+static bool ends_address(unsigned char letter) { return isspace(letter) || letter == ','; }
 
-static int read_line(lua_State *L) {
-  lua_Integer left = luaL_checkinteger(L, 2);
-  luaL_Buffer line;
-  luaL_buffinit(L, &line);
-  int byte = 0;
-  while (left > 0 && byte != '\n' && byte != EOF) {
-    char *start = luaL_prepbuffer(&line), *at = start;
-    FILE *file = check_file(L); // growing the buffer may run a finalizer that closes it
-    for (; left > 0 && at < start + LUAL_BUFFERSIZE && byte != '\n' && (byte = getc_unlocked(file)) != EOF; left--)
-      *at++ = (char)byte;
-    luaL_addsize(&line, (size_t)(at - start));
-    if (byte == EOF && ferror(file)) return luaL_fileresult(L, 0, NULL);
+static int parse_addresses(lua_State *L) {
+  size_t size;
+  const char *start = luaL_checklstring(L, 1, &size), *end = start + size;
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for (const char *at = start; at < end; at++) {
+    if (ends_address(*at)) continue;
+    char *after;
+    errno = 0;
+    uint64_t address = strtoull(at, &after, 16);
+    if (!isxdigit((unsigned char)*at) || errno || (after < end && !ends_address(*after)))
+      return 1 + push_integer(L, at - start + 1);
+    push_integer(L, (lua_Integer)address);
+    lua_rawseti(L, -2, ++count);
+    at = after;
   }
-  if (!luaL_bufflen(&line)) return push_text(L, NULL);
-  if (byte == '\n') luaL_buffsub(&line, 1);
-  luaL_pushresult(&line);
   return 1;
 }
 
 void bind_text(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"from_utf16", from_utf16}, {"printable", printable}, {"read_line", read_line}, {NULL, NULL}};
+      {"from_utf16", from_utf16}, {"printable", printable}, {"parse_addresses", parse_addresses}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

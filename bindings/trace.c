@@ -8,6 +8,7 @@
 #include "profile/from_trace.h"
 #include "profile/from_trace_names.h"
 #include "trace/definitions.h"
+#include "trace/stacks.h"
 
 #define TRACE_CLASS "pgolua.trace"
 
@@ -17,6 +18,7 @@ typedef struct {
   char *path;
   TraceReader *reader;
   TraceCatalog *catalog;
+  SampledStacks sampled;
 } TraceHandle;
 
 static TraceHandle *trace_check(lua_State *L) { return owner_check(L, 1, TRACE_CLASS); }
@@ -25,6 +27,8 @@ static void release(Owner *owner) {
   TraceHandle *trace = (TraceHandle *)owner;
   trace_close(trace->reader);
   trace_catalog_release(trace->catalog);
+  VECTOR_FREE(trace->sampled.stacks);
+  VECTOR_FREE(trace->sampled.addresses);
   free(trace->path);
 }
 
@@ -132,6 +136,27 @@ static int to_code(lua_State *L) {
   return program_raise(L, trace->program);
 }
 
+static int stacks(lua_State *L) {
+  TraceHandle *trace = trace_check(L);
+  SampledStacks *sampled = &trace->sampled;
+  sampled->stacks.count = sampled->addresses.count = 0;
+  if (!trace_read_stacks(trace->reader, trace->catalog, sampled, program_error(trace->program)))
+    return program_raise(L, trace->program);
+  lua_newtable(L);
+  for (uint32_t i = 0; i < sampled->stacks.count; i++) {
+    SampledStack stack = sampled->stacks.items[i];
+    lua_createtable(L, (int)stack.count, 1);
+    set_integer(L, "samples", (lua_Integer)stack.samples);
+    trace_check(L); // a finalizer may have closed it
+    for (uint32_t depth = 0; depth < stack.count && stack.first + depth < sampled->addresses.count; depth++) {
+      push_integer(L, (lua_Integer)sampled->addresses.items[stack.first + depth]);
+      lua_rawseti(L, -2, depth + 1);
+    }
+    list_append(L);
+  }
+  return push_iterator(L);
+}
+
 static int get_runtime(lua_State *L) {
   RuntimeEvent runtime = trace_check(L)->catalog->runtime;
   return runtime.major ? push_integer(L, runtime.major) : push_text(L, NULL);
@@ -163,8 +188,15 @@ void bind_trace(lua_State *L) {
       {"cut", get_cut},   {"lost_events", get_lost}, {"program", get_program}, {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
-      {"modules", modules}, {"use", use},      {"event_counts", event_counts}, {"profile", to_profile},
-      {"entries", entries}, {"code", to_code}, {"__tostring", describe},       {NULL, NULL},
+      {"modules", modules},
+      {"use", use},
+      {"event_counts", event_counts},
+      {"profile", to_profile},
+      {"entries", entries},
+      {"code", to_code},
+      {"stacks", stacks},
+      {"__tostring", describe},
+      {NULL, NULL},
   };
   owner_define(L, TRACE_CLASS);
   class_extend(L, TRACE_CLASS, getters, methods);

@@ -6,12 +6,14 @@
 #include "host/terminal.h"
 #include "os/digest.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static int real_path(lua_State *L) {
   char resolved[PATH_MAX];
@@ -42,6 +44,20 @@ static int set_mode(lua_State *L) {
   return luaL_fileresult(L, is_set, NULL);
 }
 
+static int read_ready(lua_State *L) {
+  enum { PIECE = 64 << 10 };
+  luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+  luaL_Buffer piece;
+  char *start = luaL_buffinitsize(L, &piece, PIECE);
+  luaL_argcheck(L, stream->closef, 1, "the file is closed");
+  ssize_t size;
+  while ((size = read(fileno(stream->f), start, PIECE)) < 0)
+    if (errno != EINTR) return luaL_fileresult(L, 0, NULL);
+  if (!size) return push_text(L, NULL);
+  luaL_pushresultsize(&piece, (size_t)size);
+  return 1;
+}
+
 static int seconds(lua_State *L) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -56,13 +72,9 @@ static int peak_memory(lua_State *L) {
 }
 
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {{"real_path", real_path},
-                                       {"exchange", exchange},
-                                       {"hash_file", hash_file},
-                                       {"set_mode", set_mode},
-                                       {"seconds", seconds},
-                                       {"peak_memory", peak_memory},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"real_path", real_path},   {"exchange", exchange}, {"hash_file", hash_file},     {"set_mode", set_mode},
+      {"read_ready", read_ready}, {"seconds", seconds},   {"peak_memory", peak_memory}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   bind_temporary(L);
   bind_terminal(L);

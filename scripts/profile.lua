@@ -55,6 +55,13 @@ end
 
 local show = define("show", "List a profile's scenarios and methods. Several files are merged first.", "*")
 show:flag("--summary", "Leave out the methods.")
+show:option("--method", "Only the methods that this selector names."):argname("SELECTOR"):count "*"
+show:option("--sort", "The order of the methods."):choices { "weight", "count", "order", "name" }
+show:option("--top", "Only the first N methods; by default, the hottest."):argname("N"):convert(function(text)
+  local count = math.tointeger(tonumber(text))
+  return count and count > 0 and count or nil, ("--top takes a whole number above zero, not '%s'"):format(text)
+end)
+show:flag("--blocks", "Also list block counts; with --assembly, every block and its source line.")
 show:flag("--counts", "Also list callees, counts and histograms; with --assembly, the solved flow too.")
 show:flag("--verbose", "Also list what was odd about the inputs.")
 define_output(define("merge", "Add profiles up into one.", "*"))
@@ -161,6 +168,11 @@ if options.action == "show" then
   local coverage = sources.program and profiles.coverage(profile, sources.program)
   local report = profiles.describe(apply_policies(profile), {
     summary = options.summary,
+    methods = options.method,
+    sort = options.sort,
+    top = options.top,
+    blocks = options.blocks,
+    warn = warn,
     counts = options.counts,
     verbose = options.verbose,
     program = sources.program,

@@ -52,7 +52,8 @@ static void add_measurements(TraceNames *names, TraceReader *reader, TraceTally 
     TraceKind kind = event.type->kind;
     if (kind == TRACE_SEQUENCE_POINT)
       trace_samples_flush(&samples, reader);
-    else if (!(kind == TRACE_SAMPLE ? trace_samples_add(&samples, &event) : trace_counts_add(&counts, &event)))
+    else if (!(kind == TRACE_SAMPLE ? trace_count_sample(&samples.by_stack, &event)
+                                    : trace_counts_add(&counts, &event)))
       trace_malformed(reader, &event, error);
   }
   trace_samples_flush(&samples, reader);

@@ -4,6 +4,7 @@
 #include "profile/from_trace.h"
 #include "profile/from_trace_names.h"
 #include "trace/chunks.h"
+#include "trace/stacks.h"
 
 typedef struct {
   TraceNames *names;
@@ -17,26 +18,20 @@ bool trace_counts_add(TraceCounts *counts, const TraceEvent *event);
 void trace_counts_free(TraceCounts *counts);
 
 typedef struct {
-  uint64_t managed, external, time;
-} StackSamples;
-
-typedef struct {
   Id caller, callee;
   int64_t weight;
   uint64_t last_stack;
 } SampledEdge;
 
-// Samples are only counted by stack until the reader is about to forget its stacks, so each stack is walked once.
 typedef struct {
   TraceNames *names;
   TraceTally *tally;
-  VECTOR(StackSamples) by_stack;
+  SamplesByStack by_stack;
   VECTOR(SampledEdge) edges;
   Map edge_numbers;
   uint64_t stacks_walked;
 } TraceSamples;
 
-bool trace_samples_add(TraceSamples *samples, const TraceEvent *event);
 void trace_samples_flush(TraceSamples *samples, const TraceReader *reader);
 // Gives the entries their callees, and frees all.
 void trace_samples_finish(TraceSamples *samples);

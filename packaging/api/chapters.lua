@@ -74,6 +74,7 @@ return {
     { "native/init.lua", as = "native" },
     { "stubs/native.lua" },
     { "native/symbolizer.lua" },
+    { "native/process.lua" },
     { "native/samples.lua" },
   },
   {

@@ -1,4 +1,4 @@
--- A size report as one page that needs no network: a treemap, a search and a table.
+-- A size report as one page that needs no network: a treemap, a search and a table. Samples as a flame graph.
 
 ---@param inputs string[]
 ---@return string
@@ -15,5 +15,16 @@ local function render(report, context)
   return require("pgolua.report").size_page(report, title_of(context.options.input), other_title)
 end
 
+---@param report table
+---@param context pgolua.FormatContext
+---@return string
+local function flame_graph(report, context)
+  local options = context.options
+  return require("pgolua.native").flame_page(
+    report.stacks,
+    title_of { options.image or options.trace[1] or "perf samples" }
+  )
+end
+
 ---@type pgolua.Format
-return { extension = ".html", depth = "method", report = render }
+return { extension = ".html", depth = "method", report = render, symbolize = flame_graph }

@@ -147,6 +147,19 @@ function traces.open(program, path, options)
   return trace
 end
 
+---The code of a trace that is open already.
+---@param trace pgolua.Trace
+---@param options pgolua.TraceOptions
+---@return pgolua.Code
+function traces.code_of(trace, options)
+  local code, replaced = trace:code()
+  if replaced > 0 then
+    local warn = traces.warner(trace.path, options)
+    warn("%d bodies were freed and written over; their addresses give the later code", replaced)
+  end
+  return code
+end
+
 ---The code that a traced process ran, at its absolute addresses.
 ---@param program pgolua.Program
 ---@param path string
@@ -154,11 +167,7 @@ end
 ---@return pgolua.Code
 function traces.code(program, path, options)
   local trace <close> = traces.open(program, path, options)
-  local code, replaced = trace:code()
-  if replaced > 0 then
-    traces.warner(path, options)("%d bodies were freed and written over; their addresses give the later code", replaced)
-  end
-  return code
+  return traces.code_of(trace, options)
 end
 
 return traces

@@ -66,7 +66,8 @@ describe("inspect", function()
 
   it("gives the same as JSON", function()
     local method = cli.json({ "inspect", shop.shapes(), "--method", "*::Sign", "--il", "--blocks" }).methods[1]
-    assert.same({ offset = 0, size = 4, successors = { 4, 6 }, predecessors = {} }, method.blocks[1])
+    local first = { offset = 0, size = 4, successors = { 4, 6 }, predecessors = {}, file = "/src/Shapes.cs", line = 36 }
+    assert.same(first, method.blocks[1])
     assert.same({ offset = 2, opcode = "bge.s", operand = "IL_0006" }, method.instructions[3])
   end)
 

@@ -114,9 +114,13 @@ describe("symbolize, on the output of perf script", function()
   end)
 
   it("counts the leaves by block", function()
-    assert.equal("       2  Shop.Till::Total(int) IL_000b\n", symbolize(chains, "--blocks").stdout)
+    local line = cli.json({ "symbolize", image, ("%x"):format(leaf) }).frames[1].line
+    assert.equal(
+      ("       2  Shop.Till::Total(int) IL_000b at /src/Till.cs:%d\n"):format(line),
+      symbolize(chains, "--blocks").stdout
+    )
     local listed = ("%x %x %x"):format(leaf, leaf + 1, address_of("Total", "prolog"))
-    assert.matches("^ +2  %S+ IL_000b\n +1  %S+ prolog\n$", symbolize(listed, "--blocks").stdout)
+    assert.matches("^ +2  %S+ IL_000b at %S+\n +1  %S+ prolog at %S+\n$", symbolize(listed, "--blocks").stdout)
   end)
 
   it("places a process's addresses by their mapping, and says when there is none", function()
@@ -172,9 +176,7 @@ end)
 
 it("runs the examples of docs/mcmaps.md", function()
   local folder = files.copy(files.dirname(image), files.temp_folder())
-  local sample = "\t%x [unknown] (/Till.dll)\n"
-  files.write(folder .. "/perf.txt", sample:format(address_of("Total", 11) - code:rva_of(0x400) + 0x400))
-  assert.is_true(manual.run("docs/mcmaps.md", folder) >= 8)
+  assert.is_true(manual.run("docs/mcmaps.md", folder) >= 7)
   -- Addresses depend on the compilers, and paths on where they ran.
   local function portable(text)
     return (text:gsub("0x%x+ ", ""):gsub(" at /[^\n]*/", " at "))

@@ -9,22 +9,42 @@ local KEYS =
 ---@class pgolua.FramePrinter
 ---@field private symbolizer pgolua.Symbolizer
 ---@field private is_json boolean
+---@field private base integer
 ---@field private back integer
+---@field private endings table<pgolua.IlOffset, string> of an image's frames that have no source line
 ---@field private count integer
 ---@field private texts table<pgolua.Symbol, string>
+---@field private image? pgolua.Code the code, if it is an image's and is printed as text
+---@field private names table<integer, string> of an image's bodies, by number
+---@field private with_lines table<integer, pgolua.Method> the methods of those that have a PDB
 local Printer = {}
 Printer.__index = Printer
 
+---@param il_offset pgolua.IlOffset
+---@param source string
+---@return string
+local function ending(il_offset, source)
+  return (" %s%s (inlining unknown)\n"):format(il_text(il_offset), source)
+end
+
+---@param endings table<pgolua.IlOffset, string>
+---@param il_offset pgolua.IlOffset
+local function add_ending(endings, il_offset)
+  endings[il_offset] = ending(il_offset, "")
+  return endings[il_offset]
+end
+
 ---@param symbolizer pgolua.Symbolizer
 ---@param format "text"|"json"
+---@param base integer where the code was loaded
 ---@param back integer how many bytes before each address to look
 ---@return pgolua.FramePrinter
-function Printer.new(symbolizer, format, back)
-  local texts = setmetatable({}, { __mode = "k" })
-  return setmetatable(
-    { symbolizer = symbolizer, is_json = format == "json", back = back, count = 0, texts = texts },
-    Printer
-  )
+function Printer.new(symbolizer, format, base, back)
+  local self = { symbolizer = symbolizer, is_json = format == "json", back = back, count = 0, names = {} }
+  self.base, self.endings = base, setmetatable({}, { __index = add_ending })
+  self.texts, self.with_lines = setmetatable({}, { __mode = "k" }), {}
+  self.image = format ~= "json" and symbolizer.code.image and symbolizer.code or nil
+  return setmetatable(self, Printer)
 end
 
 ---@param symbol pgolua.Symbol
@@ -75,6 +95,61 @@ local function frame_of(address, symbol, offset)
   return frame
 end
 
+---@private
+---@param number integer of a body in an image
+---@return string name
+function Printer:learn_body(number)
+  local method = self.image:body(number).method
+  local definition = method.definition
+  self.names[number] = escape.printable(method.name)
+  self.with_lines[number] = definition and self.symbolizer.lines:of(definition.module) and definition or nil
+  return self.names[number]
+end
+
+---@private
+---@param method pgolua.Method
+---@param il_offset pgolua.IlOffset
+---@return string
+function Printer:ending_with_line(method, il_offset)
+  local offset = il_offset == "prolog" and 0 or tonumber(il_offset) --[[@as integer?]]
+  local file, line
+  if offset then
+    file, line = self.symbolizer.lines:find(method, offset)
+  end
+  return ending(il_offset, file and (" at %s:%d"):format(escape.printable(file), line) or "")
+end
+
+---An image has no inline chains, so a frame is its body's name and an IL offset. That needs no symbol, and no new
+---string but the address.
+---@private
+---@param addresses integer[]
+function Printer:print_in_image(addresses)
+  local image, names, with_lines, endings = assert(self.image), self.names, self.with_lines, self.endings
+  local lookup, base, back, parts, count = image.lookup, self.base, self.back, {}, 0
+  for index = 1, #addresses do
+    local address = addresses[index] - base
+    local number, _, il_offset = lookup(image, address - back)
+    local name, rest = "??", "\n"
+    if number then
+      name = names[number] or self:learn_body(number)
+      rest = with_lines[number] and self:ending_with_line(with_lines[number], il_offset) or endings[il_offset]
+    end
+    parts[count + 1], parts[count + 2], parts[count + 3], count = ("0x%X "):format(address), name, rest, count + 3
+  end
+  io.write(table.concat(parts))
+end
+
+---@param addresses integer[]
+function Printer:print_all(addresses)
+  if self.image then
+    return self:print_in_image(addresses)
+  end
+  for _, address in ipairs(addresses) do
+    self:print(address - self.base)
+  end
+end
+
+---@private
 ---@param address integer
 function Printer:print(address)
   local symbol, offset = self.symbolizer:find(address - self.back)

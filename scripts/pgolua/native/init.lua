@@ -86,19 +86,28 @@ function native.symbolizer(code, options)
   return require("pgolua.native.symbolizer").new(code, options)
 end
 
+---Starts to name the frames of a whole process. Its other images are found by the paths that perf prints.
+---@param input? string an application, a folder, a single-file bundle, one image, or a .nettrace file
+---@param options? pgolua.ProcessOptions
+---@return pgolua.Process
+function native.process(input, options)
+  return require("pgolua.native.process").new(input, options or {})
+end
+
 ---Reads an address in hex, with or without 0x.
 ---@param text string
 ---@return integer? address
 ---@return string? problem
 function native.parse_address(text)
-  local address = require("pgolua.native.addresses").parse(text)
+  local address = not text:find "[%s,]" and core.parse_addresses(text)[1] or nil
   return address, not address and ("'%s' is not an address in hex"):format(text) or nil
 end
 
 ---Waits for the first line of standard input, which has addresses in hex or the output of `perf script`.
+---@param skips_terminal? boolean a terminal counts as empty, and is not waited for
 ---@return pgolua.AddressStream
-function native.read_stdin()
-  return require("pgolua.native.stdin").open()
+function native.read_stdin(skips_terminal)
+  return require("pgolua.native.stdin").open(skips_terminal)
 end
 
 ---What `Samples:report` gave, as lines of text.
@@ -106,6 +115,14 @@ end
 ---@return string[]
 function native.sample_lines(report)
   return require("pgolua.native.summing").lines(report)
+end
+
+---Folded stacks as a flame graph: one HTML page that needs no network.
+---@param stacks {frames: string[], samples: integer}[] as `Samples:stacks` gives them
+---@param title string
+---@return string
+function native.flame_page(stacks, title)
+  return require("pgolua.native.flame_page").render(stacks, title)
 end
 
 ---What a perf map is made from.

@@ -1,7 +1,9 @@
 -- Sums up sampled stacks: as folded stacks, as counts for blocks of IL, or as a profile.
 local core = require "pgolua.core"
 
-local STACK_KEYS, BLOCK_KEYS = { "frames", "samples" }, { "method", "token", "il_offset", "marker", "samples" }
+local BRACKET = string.byte "["
+local STACK_KEYS = { "frames", "samples" }
+local BLOCK_KEYS = { "method", "token", "il_offset", "marker", "samples", "file", "line" }
 
 ---One place in the tree of calls. Its children are found by method, or by name for other code.
 ---@class pgolua.CallNode
@@ -11,13 +13,20 @@ local STACK_KEYS, BLOCK_KEYS = { "frames", "samples" }, { "method", "token", "il
 ---@field children pgolua.CallNode[]
 ---@field child table<pgolua.CompiledMethod|string, pgolua.CallNode>
 
+---@alias pgolua.SampledPlace {samples: integer, location: pgolua.Location}
+
 ---Sampled stacks, added up.
 ---@class pgolua.Samples
 ---@field count integer
----@field inside integer those whose leaf is in the code
----@field private symbolizer pgolua.Symbolizer
+---@field inside integer those whose leaf is in an image or in a trace's code
+---@field frames integer of all the samples, without inlined calls
+---@field unnamed table<string, integer> of those, by a label such as "[libcoreclr.so]"
+---@field paths string[] the files that were read
+---@field warn fun(message: string) private to this folder
+---@field subject string private to this folder
+---@field private codes table<pgolua.CompiledMethod, pgolua.Code>
 ---@field private root pgolua.CallNode
----@field private leaves table<pgolua.CompiledMethod, table<pgolua.IlOffset, integer>>
+---@field private leaves table<pgolua.CompiledMethod, table<pgolua.IlOffset, pgolua.SampledPlace>>
 local Samples = {}
 Samples.__index = Samples
 
@@ -29,40 +38,54 @@ end
 
 ---@param node pgolua.CallNode
 ---@param frame pgolua.CompiledMethod|string
+---@param count integer
 ---@return pgolua.CallNode
-local function descend(node, frame)
+local function descend(node, frame, count)
   local child = node.child[frame]
   if not child then
     child = new_node(frame)
     node.child[frame], node.children[#node.children + 1] = child, child
   end
-  child.total = child.total + 1
+  child.total = child.total + count
   return child
 end
 
----@param symbolizer pgolua.Symbolizer
+---@param warn fun(message: string)
+---@param subject string names the code, for messages
+---@param paths string[]
 ---@return pgolua.Samples
-function Samples.new(symbolizer)
-  return setmetatable({ symbolizer = symbolizer, count = 0, inside = 0, root = new_node(), leaves = {} }, Samples)
+function Samples.new(warn, subject, paths)
+  local self = { warn = warn, subject = subject, paths = paths, count = 0, inside = 0, frames = 0, unnamed = {} }
+  self.root, self.leaves, self.codes = new_node(), {}, {}
+  return setmetatable(self, Samples)
 end
 
----Adds one sample.
+---Adds the samples of one stack.
 ---@param stack pgolua.Stack
-function Samples:add(stack)
-  local node, symbol = self.root, nil
+---@param count? integer 1 by default
+function Samples:add(stack, count)
+  local node, codes, leaf = self.root, self.codes, stack[1]
+  count = count or 1
   for index = #stack, 1, -1 do
     local frame = stack[index]
-    symbol = type(frame) == "number" and self.symbolizer:find(frame) or nil
-    for depth = symbol and #symbol.chain or 1, 1, -1 do
-      node = descend(node, symbol and symbol.chain[depth].method or type(frame) == "string" and frame or "[unknown]")
+    if type(frame) == "string" then
+      node = descend(node, frame, count)
+      self.unnamed[frame] = frame:byte() == BRACKET and frame:sub(-1) == "]" and (self.unnamed[frame] or 0) + count
+        or nil
+    else
+      for depth = #frame.chain, 1, -1 do
+        local method = frame.chain[depth].method
+        node, codes[method] = descend(node, method, count), frame.code
+      end
     end
   end
-  node.own, self.count = node.own + 1, self.count + 1
-  if symbol then
-    local leaf = symbol.chain[1]
-    local counts = self.leaves[leaf.method] or {}
-    counts[leaf.il_offset] = (counts[leaf.il_offset] or 0) + 1
-    self.leaves[leaf.method], self.inside = counts, self.inside + 1
+  node.own, self.count, self.frames = node.own + count, self.count + count, self.frames + #stack * count
+  if type(leaf) == "table" then
+    local location = leaf.chain[1]
+    local places = self.leaves[location.method] or {}
+    local place = places[location.il_offset] or { samples = 0, location = location }
+    place.samples, places[location.il_offset] = place.samples + count, place
+    self.leaves[location.method], self.inside = places, self.inside + count
   end
 end
 
@@ -108,11 +131,12 @@ function Samples:stacks()
 end
 
 ---The leaves by block, most first. A prolog, an epilog and unmapped code have a `marker` in the place of an offset.
+---With a PDB, a block has the `file` and `line` of its most sampled place.
 ---@return {method: string, token?: integer, il_offset?: integer, marker?: string, samples: integer}[]
 function Samples:blocks()
-  local by_key, keys, rows = {}, {}, {}
-  for method, counts in pairs(self.leaves) do
-    for place, count in pairs(counts) do
+  local by_key, keys, rows, most = {}, {}, {}, {}
+  for method, places in pairs(self.leaves) do
+    for place, found in pairs(places) do
       local block = type(place) == "number" and method.definition and method.definition:block_at(place)
       local marker = not block and (type(place) == "string" and place or "unknown") or nil
       local key =
@@ -122,7 +146,13 @@ function Samples:blocks()
           { method = method.name, token = method.token, il_offset = block and block.offset or nil, marker = marker }
         keys[#keys + 1], by_key[key] = key, core.json.object(row, BLOCK_KEYS)
       end
-      by_key[key].samples = (by_key[key].samples or 0) + count
+      local row, location = by_key[key], found.location
+      row.samples = (row.samples or 0) + found.samples
+      if
+        location.file and (found.samples > (most[key] or 0) or found.samples == most[key] and location.line < row.line)
+      then
+        row.file, row.line, most[key] = location.file, location.line, found.samples
+      end
     end
   end
   table.sort(keys, function(left, right)
@@ -138,12 +168,12 @@ end
 ---Every method that was on a stack, weighed by the samples in which it was the leaf, with its calls.
 ---@return pgolua.Profile
 function Samples:profile()
-  local profile, code, entries = require("pgolua.profile").new(), self.symbolizer.code, {}
+  local profile, entries = require("pgolua.profile").new(), {}
   self:walk(function(path)
     local node, caller = path[#path], path[#path - 1].frame
     local method = node.frame
     if type(method) == "table" and entries[method] == nil then
-      entries[method] = code:add_to_profile(profile, method) or false
+      entries[method] = self.codes[method]:add_to_profile(profile, method) or false
     end
     local entry = entries[method]
     if entry then
@@ -164,7 +194,7 @@ end
 ---@param options? {folded?: boolean, blocks?: boolean, output?: string} `output` names a MIBC file to save them in
 ---@return table report what `pgolua symbolize` prints for them as JSON
 function Samples:report(options)
-  return require("pgolua.native.summing").report(self, self.symbolizer, options or {})
+  return require("pgolua.native.summing").report(self, options or {})
 end
 
 return Samples

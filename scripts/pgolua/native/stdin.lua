@@ -1,74 +1,105 @@
 -- Addresses, or the output of `perf script`, as they arrive on standard input. None is kept.
 local PerfScript = require "pgolua.native.perf_script"
-local addresses = require "pgolua.native.addresses"
 local core = require "pgolua.core"
-local lfs = require "lfs"
+local figures = require "pgolua.internal.text.figures"
 local text_file = require "pgolua.internal.files.text_file"
-
-local ADVICE = "run `perf script --show-mmap-events`, record with -g, or give --base"
 
 local stdin = {}
 
 ---Standard input, which can be read once.
 ---@class pgolua.AddressStream
 ---@field is_perf_script boolean it has the output of `perf script`, and not plain addresses
----@field package first? string the first line that is not blank
----@field package number integer of that line
----@field package lines fun(): string?, integer the others
+---@field is_empty boolean
+---@field package first? string the first run of lines that is not blank
+---@field package number integer of its first line
+---@field package runs fun(): string?, integer the others
 
+---@param skips_terminal? boolean
 ---@return pgolua.AddressStream
-function stdin.open()
-  if core.is_terminal "stdin" then
+function stdin.open(skips_terminal)
+  local runs, run, number = text_file.runs(io.stdin, "stdin"), nil, 1
+  if not core.is_terminal "stdin" then
+    run, number = runs()
+  elseif not skips_terminal then
     core.progress(nil) -- it would write over what is being typed
+    run, number = runs()
   end
-  local lines = text_file.lines(io.stdin, "stdin")
-  local line, number = lines()
-  while line and not line:find "%S" do
-    line, number = lines()
+  while run and not run:find "%S" do
+    run, number = runs()
   end
-  return { is_perf_script = line ~= nil and PerfScript.starts(line), first = line, number = number, lines = lines }
+  local is_perf_script = run ~= nil and PerfScript.starts(run:match("[^\n]*", (run:find "%S")))
+  return { is_perf_script = is_perf_script, is_empty = not run, first = run, number = number, runs = runs }
 end
 
 ---@param stream pgolua.AddressStream
----@param visit fun(address: integer)
-function stdin.each_address(stream, visit)
-  local line, number, lines = stream.first, stream.number, stream.lines
-  -- A program at the other end of a pipe may wait for each answer.
-  local is_interactive = line and lfs.attributes("/dev/stdin", "mode") ~= "file"
-  while line do
-    local problem = addresses.each(line, visit)
-    if problem then
-      error(("stdin:%d: %s"):format(number, problem), 0)
-    elseif is_interactive then
-      io.stdout:flush()
+---@param visit fun(addresses: integer[]) is given those that have arrived
+function stdin.each_run(stream, visit)
+  local run, number = stream.first, stream.number
+  while run do
+    local addresses, stop = core.parse_addresses(run)
+    visit(addresses)
+    if stop then
+      local line, word = number + select(2, run:sub(1, stop):gsub("\n", "")), run:match("^[^%s,]+", stop):sub(1, 60)
+      error(("stdin:%d: %q is not an address in hex"):format(line, word), 0)
     end
-    line, number = lines()
+    io.stdout:flush() -- a program at the other end of a pipe may wait for each answer
+    run, number = stream.runs()
+  end
+end
+
+---@param names string[]
+---@return string
+local function some_of(names)
+  table.sort(names)
+  return table.concat(names, ", ", 1, math.min(#names, 5)) .. (#names > 5 and (" and %d more"):format(#names - 5) or "")
+end
+
+---Says why managed frames have no name, and what would give them one.
+---@param reader pgolua.PerfScript
+---@param samples pgolua.Samples
+---@param process pgolua.Process
+local function explain_gaps(reader, samples, process)
+  local unplaced, jit_frames = {}, samples.unnamed[PerfScript.UNNAMED_JIT_CODE]
+  for name in pairs(reader.unplaced) do
+    unplaced[#unplaced + 1] = name
+  end
+  if unplaced[1] then
+    local advice = "stdin: addresses in %s cannot be placed; run `perf script --show-mmap-events`, or give --base"
+    if samples.inside == 0 and not reader.unplaced["JIT code"] then
+      error(advice:format(some_of(unplaced)), 0)
+    end
+    process.warn(advice:format(some_of(unplaced)))
+  end
+  if reader.is_ambiguous then
+    process.warn "stdin: several processes have JIT code; to tell them apart, run `perf script -F +pid`"
+  elseif jit_frames and not reader.unplaced["JIT code"] and not process:names_jit_code() then
+    local advice = "stdin: %s in JIT code; give --trace or --perf-map, or record with DOTNET_PerfMapEnabled=3"
+    process.warn(advice:format(figures.counted(jit_frames, "unnamed frame")))
+  end
+  if process.missing[1] then
+    process.warn(("stdin: cannot find %s; name the folder with --reference"):format(some_of(process.missing)))
   end
 end
 
 ---@param stream pgolua.AddressStream
 ---@param samples pgolua.Samples to add to
----@param symbolizer pgolua.Symbolizer
+---@param process pgolua.Process
 ---@param base? integer
-function stdin.read_perf_script(stream, samples, symbolizer, base)
-  local code, line = symbolizer.code, stream.first
-  local reader = PerfScript.new(code, base, function(stack)
+function stdin.read_perf_script(stream, samples, process, base)
+  local reader, run = PerfScript.new(process, base, function(stack)
     samples:add(stack)
-  end)
-  while line do
-    for part in line:gmatch "([^\r]*)\r?" do
-      reader:read(part)
+  end), stream.first
+  while run do
+    for line in run:gmatch "([^\r\n]*)\r?\n?" do
+      reader:read(line)
     end
-    line = stream.lines()
+    run = stream.runs()
   end
   reader:flush()
   if samples.count == 0 then
     error("stdin: neither addresses nor the samples of `perf script`", 0)
-  elseif reader.unplaced > 0 and samples.inside == 0 then
-    error(("stdin: the addresses in %s are the process's; %s"):format(code.path, ADVICE), 0)
-  elseif reader.unplaced > 0 then
-    symbolizer.warn(("stdin: %d addresses cannot be placed in %s; %s"):format(reader.unplaced, code.path, ADVICE))
   end
+  explain_gaps(reader, samples, process)
 end
 
 return stdin

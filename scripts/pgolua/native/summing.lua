@@ -4,26 +4,26 @@ local object = require("pgolua.core").json.object
 
 local summing = {}
 
-local KEYS = { "samples", "samples_inside", "output", "methods", "stacks", "blocks" }
+local KEYS = { "samples", "samples_inside", "frames", "frames_unnamed", "output", "methods", "stacks", "blocks" }
 
 ---@param samples pgolua.Samples
----@param symbolizer pgolua.Symbolizer
 ---@param options {folded?: boolean, blocks?: boolean, output?: string}
 ---@return table
-function summing.report(samples, symbolizer, options)
-  local code = symbolizer.code
+function summing.report(samples, options)
   local report = object({ samples = samples.count, samples_inside = samples.inside, output = options.output }, KEYS)
-  if samples.inside == 0 then
-    symbolizer.warn(("none of the %d samples was taken in the code of %s"):format(samples.count, code.path))
+  report.frames, report.frames_unnamed = samples.frames, object(samples.unnamed)
+  local unnamed = 0
+  for _, count in pairs(samples.unnamed) do
+    unnamed = unnamed + count
+  end
+  if samples.inside == 0 and (options.blocks or options.output or unnamed == samples.frames) then
+    samples.warn(("none of the %d samples was taken in the code of %s"):format(samples.count, samples.subject))
   end
   report.stacks = (options.folded or not (options.blocks or options.output)) and samples:stacks() or nil
   report.blocks = options.blocks and samples:blocks() or nil
   if options.output then
-    local profile <close>, inputs = samples:profile(), { code.path, table.unpack(symbolizer.pdb) }
-    for _, module in ipairs(code.image and code.image.modules or {}) do
-      inputs[#inputs + 1] = module.path
-    end
-    profile:save(options.output, { format = "mibc", inputs = inputs })
+    local profile <close> = samples:profile()
+    profile:save(options.output, { format = "mibc", inputs = samples.paths })
     report.methods = #profile
   end
   return report
@@ -41,7 +41,9 @@ function summing.lines(report)
     lines[#lines + 1] = ("%s %d"):format(table.concat(names, ";"), stack.samples)
   end
   for _, block in ipairs(report.blocks or {}) do
-    lines[#lines + 1] = ("%8d  %s %s"):format(block.samples, block.method, il_text(block.il_offset or block.marker))
+    local place = il_text(block.il_offset or block.marker)
+      .. (block.file and (" at %s:%d"):format(block.file, block.line) or "")
+    lines[#lines + 1] = ("%8d  %s %s"):format(block.samples, block.method, place)
   end
   if #lines == 0 and report.output then
     lines[1] = ("%s: %d methods, from %d of %d samples"):format(

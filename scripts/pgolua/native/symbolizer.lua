@@ -1,6 +1,5 @@
 -- From an address to its method, IL offset, inline chain and source line.
-local core = require "pgolua.core"
-local paths = require "pgolua.internal.files.paths"
+local SourceLines = require "pgolua.internal.source_lines"
 local print_warning = require("pgolua.internal.text.messages").warn
 
 ---@class pgolua.Location
@@ -12,6 +11,7 @@ local print_warning = require("pgolua.internal.text.messages").warn
 
 ---All the addresses that one entry of a map covers may share one of these, so do not change it.
 ---@class pgolua.Symbol
+---@field code pgolua.Code
 ---@field body pgolua.CompiledBody
 ---@field chain pgolua.Location[] the innermost method, then each that it was inlined into
 ---@field knows_inlining boolean if not, the chain has the compiled method alone, and an inlined body counts as its call
@@ -26,7 +26,7 @@ local print_warning = require("pgolua.internal.text.messages").warn
 ---@field code pgolua.Code
 ---@field pdb string[] private to this folder
 ---@field warn fun(message: string) private to this folder
----@field private lines table<pgolua.Module, pgolua.Lines|false>
+---@field lines pgolua.SourceLines private to this folder
 ---@field private known table<integer, pgolua.KnownBody> by number
 ---@field private known_count integer
 local Symbolizer = {}
@@ -37,7 +37,7 @@ Symbolizer.__index = Symbolizer
 ---@field warn? fun(message: string) by default, warnings go to stderr
 
 -- Past this many symbols, all are forgotten.
-local MOST_KNOWN = 1 << 12
+local MOST_KNOWN = 1 << 16
 local MARKER_KEYS = { none = 1, prolog = 2, epilog = 3, unknown = 4 }
 
 ---@param code pgolua.Code
@@ -46,34 +46,9 @@ local MARKER_KEYS = { none = 1, prolog = 2, epilog = 3, unknown = 4 }
 function Symbolizer.new(code, options)
   options = options or {}
   local pdb, warn = options.pdb or {}, options.warn or print_warning
-  return setmetatable({ code = code, pdb = pdb, warn = warn, lines = {}, known = {}, known_count = 0 }, Symbolizer)
-end
-
----@private
----@param module pgolua.Module
----@return pgolua.Lines|false
-function Symbolizer:open_lines(module)
-  local beside, candidates, first_problem = paths.with_extension(module.path, ".pdb"), {}, nil
-  local image = self.code.image
-  for _, path in ipairs(self.pdb) do
-    local is_for_it = paths.name(path) == paths.name(beside)
-      or (image and not image.composite and image.modules[1] == module)
-    candidates[#candidates + 1] = paths.is_folder(path) and paths.join(path, paths.name(beside))
-      or is_for_it and path
-      or nil
-  end
-  candidates[#candidates + 1] = beside
-  for _, path in ipairs(candidates) do
-    local lines, problem = core.source_lines(module, paths.is_file(path) and path or nil)
-    if lines then
-      return lines
-    end
-    first_problem = first_problem or problem
-  end
-  if first_problem then
-    self.warn(first_problem)
-  end
-  return false
+  local image = code.image
+  local lines = SourceLines.new(warn, pdb, image and not image.composite and image.modules[1] or nil)
+  return setmetatable({ code = code, pdb = pdb, warn = warn, lines = lines, known = {}, known_count = 0 }, Symbolizer)
 end
 
 ---A prolog has the method's first line. An epilog, and code with no mapping, have none.
@@ -82,16 +57,8 @@ end
 function Symbolizer:add_line(location)
   local method = location.method.definition
   local il_offset = location.il_offset == "prolog" and 0 or location.il_offset
-  if not method or type(il_offset) == "string" then
-    return
-  end
-  local module = method.module
-  if self.lines[module] == nil then
-    self.lines[module] = self:open_lines(module)
-  end
-  local lines = self.lines[module]
-  if lines then
-    location.file, location.line, location.column = lines:find(method, il_offset)
+  if method and type(il_offset) == "number" then
+    location.file, location.line, location.column = self.lines:find(method, il_offset)
   end
 end
 
@@ -107,7 +74,7 @@ function Symbolizer:describe(known, offset, il_offset)
   for _, location in ipairs(chain) do
     self:add_line(location)
   end
-  return { body = known.body, chain = chain, knows_inlining = map ~= nil and map.records.inlining }
+  return { code = self.code, body = known.body, chain = chain, knows_inlining = map ~= nil and map.records.inlining }
 end
 
 ---The method, IL offset, inline chain and source line of an address.
@@ -141,14 +108,12 @@ end
 ---@field return_addresses? boolean look each up one byte back, in the call that it follows
 
 ---@param addresses integer[]|pgolua.AddressStream
----@param visit fun(address: integer)
-local function each_address(addresses, visit)
+---@param visit fun(addresses: integer[])
+local function each_run(addresses, visit)
   if addresses.is_perf_script ~= nil then
-    return require("pgolua.native.stdin").each_address(addresses, visit)
+    return require("pgolua.native.stdin").each_run(addresses, visit)
   end
-  for _, address in ipairs(addresses) do
-    visit(address)
-  end
+  visit(addresses)
 end
 
 ---Prints what lies at each address to stdout, as soon as it is read.
@@ -158,27 +123,29 @@ end
 function Symbolizer:print_frames(addresses, format, options)
   options = options or {}
   local base, back = options.base or 0, options.return_addresses and 1 or 0
-  local printer = require("pgolua.native.frames").new(self, format or "text", back)
-  each_address(addresses, function(address)
-    printer:print(address - base)
+  local printer = require("pgolua.native.frames").new(self, format or "text", base, back)
+  each_run(addresses, function(run)
+    printer:print_all(run)
   end)
   printer:finish()
 end
 
----Counts each address, or each stack that `perf script` printed, as one sample.
+---Counts each address as one sample. For the output of `perf script`, use `native.process`.
 ---@param addresses integer[]|pgolua.AddressStream
 ---@param options? pgolua.AddressOptions
 ---@return pgolua.Samples
 function Symbolizer:sample(addresses, options)
   options = options or {}
-  local samples = require("pgolua.native.samples").new(self)
-  if addresses.is_perf_script then
-    require("pgolua.native.stdin").read_perf_script(addresses, samples, self, options.base)
-    return samples
+  local read = { self.code.path, table.unpack(self.pdb) }
+  for _, module in ipairs(self.code.image and self.code.image.modules or {}) do
+    read[#read + 1] = module.path
   end
+  local samples = require("pgolua.native.samples").new(self.warn, self.code.path, read)
   local shift = (options.base or 0) + (options.return_addresses and 1 or 0)
-  each_address(addresses, function(address)
-    samples:add { address - shift }
+  each_run(addresses, function(run)
+    for _, address in ipairs(run) do
+      samples:add { self:find(address - shift) or "[unknown]" }
+    end
   end)
   return samples
 end

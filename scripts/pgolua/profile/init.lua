@@ -116,7 +116,18 @@ function profiles.coverage(profile, program)
   return require("pgolua.profile.coverage").of(profile, program)
 end
 
+---@alias pgolua.ProfileOrder
+---| "weight" the heaviest first
+---| "count" by the count of its most run block or edge
+---| "order" as they first ran
+---| "name"
+
 ---@class pgolua.DescribeOptions
+---@field methods? string[] selectors; all methods by default
+---@field sort? pgolua.ProfileOrder by default the profile's own order, or with `top` the hottest first
+---@field top? integer list only so many methods
+---@field blocks? boolean add block and edge counts; with `program`, the solved flow and its source lines
+---@field warn? fun(message: string) by default, warnings go to stderr
 ---@field summary? boolean leave out the methods
 ---@field counts? boolean add callees, counts and histograms
 ---@field verbose? boolean add what was odd about the inputs

@@ -1,16 +1,28 @@
 -- A profile as `profile show` reports it.
+local SourceLines = require "pgolua.internal.source_lines"
 local json = require("pgolua.core").json
 local printable = require("pgolua.report.escape").printable
 
 local listing = {}
 
 local ALL = require("pgolua.profile").ALL
-local REPORT_KEYS =
-  { "format", "partial", "runs", "scenarios", "config", "totals", "policies", "coverage", "methods", "notes" }
+local REPORT_KEYS = {
+  "format",
+  "partial",
+  "runs",
+  "scenarios",
+  "config",
+  "totals",
+  "policies",
+  "coverage",
+  "methods",
+  "methods_left_out",
+  "notes",
+}
 local METHOD_KEYS = { "name", "assembly", "token", "mask", "flags", "weight", "order", "unresolved" }
-local BLOCK_KEYS = { "offset", "size", "count", "edges" }
+local BLOCK_KEYS = { "offset", "size", "count", "edges", "file", "line" }
 local POLICY_KEYS = { "name", "hot", "cold", "dropped", "rewritten", "unchanged" }
-local DETAILS = { "callees", "blocks", "edges", "histograms" }
+local DETAILS, BLOCK_DETAILS = { "callees", "blocks", "edges", "histograms" }, { "blocks", "edges" }
 local TOTALS = {
   { "instrumented", "with counts" },
   { "unresolved", "unresolved" },
@@ -20,9 +32,9 @@ local TOTALS = {
 }
 
 ---@param entry pgolua.Entry
----@param with_counts? boolean
+---@param details string[]
 ---@return table
-function listing.method(entry, with_counts)
+local function describe_entry(entry, details)
   local method = json.object({
     name = entry.name,
     assembly = entry.assembly,
@@ -33,7 +45,7 @@ function listing.method(entry, with_counts)
     order = entry.order,
     unresolved = entry.unresolved or nil,
   }, METHOD_KEYS)
-  for _, detail in ipairs(with_counts and DETAILS or {}) do
+  for _, detail in ipairs(details) do
     method[detail] = entry[detail]
   end
   for _, callee in ipairs(method.callees or {}) do
@@ -42,10 +54,18 @@ function listing.method(entry, with_counts)
   return method
 end
 
+---@param entry pgolua.Entry
+---@param with_counts? boolean
+---@return table
+function listing.method(entry, with_counts)
+  return describe_entry(entry, with_counts and DETAILS or {})
+end
+
 ---Every block and edge, with the counts of the attached profile; nil when none is known.
 ---@param method pgolua.Method
+---@param lines pgolua.SourceLines
 ---@return table[]?
-local function flow_of(method)
+local function flow_of(method, lines)
   local flow, is_known = {}, false
   for block in method:blocks() do
     local edges, weights = {}, block.weights
@@ -53,6 +73,7 @@ local function flow_of(method)
       edges[index] = json.object({ target = successor.offset, count = weights[successor] }, { "target" })
     end
     flow[#flow + 1] = json.object({ offset = block.offset, size = block.size, count = block.count }, BLOCK_KEYS)
+    flow[#flow].file, flow[#flow].line = lines:of_block(block)
     flow[#flow].edges, is_known = edges, is_known or block.count ~= nil
   end
   return is_known and flow or nil
@@ -78,14 +99,17 @@ function listing.describe(profile, options)
     report.policies[index] = json.object(tally, POLICY_KEYS)
   end
   if not options.summary then
-    report.methods = {}
-    local methods, shown = program and options.counts and profile:locate(program) or {}, {}
-    for entry in profile:entries() do
-      local described, method = listing.method(entry, options.counts), methods[entry]
+    local entries, left_out = require("pgolua.profile.choosing").entries(profile, options)
+    local lines = SourceLines.new(options.warn or require("pgolua.internal.text.messages").warn)
+    local details = options.counts and DETAILS or options.blocks and BLOCK_DETAILS or nil
+    report.methods, report.methods_left_out = {}, left_out > 0 and left_out or nil
+    local methods, shown = program and details and profile:locate(program) or {}, {}
+    for index, entry in ipairs(entries) do
+      local described, method = describe_entry(entry, details or {}), methods[entry]
       if method and not shown[method] and (described.blocks[1] or described.edges[1]) then
-        described.flow, shown[method] = flow_of(method), true
+        described.flow, shown[method] = flow_of(method, lines), true
       end
-      report.methods[#report.methods + 1] = described
+      report.methods[index] = described
     end
   end
   return report
@@ -136,11 +160,12 @@ local function add_method(method, add)
       edges[index] = ("IL_%04X (%s)"):format(edge.target, edge.count or "?")
     end
     add(
-      "%32s    block IL_%04X%s%s",
+      "%32s    block IL_%04X%s%s%s",
       block.count or "?",
       block.offset,
       edges[1] and " -> " or "",
-      table.concat(edges, ", ")
+      table.concat(edges, ", "),
+      block.file and (" at %s:%d"):format(block.file, block.line) or ""
     )
   end
   for _, block in ipairs(not method.flow and method.blocks or {}) do
@@ -202,6 +227,9 @@ function listing.lines(report)
   end
   for _, method in ipairs(report.methods or {}) do
     add_method(method, add)
+  end
+  if report.methods_left_out then
+    add("and %d more", report.methods_left_out)
   end
   return lines
 end

@@ -37,7 +37,12 @@ local function list_methods(app, options, weights, warn)
   if options.il or options.profile then
     app:add_references() -- an operand whose definition is at hand needs less spelled out
   end
-  local entries = listing.describe(methods, { il = options.il, blocks = options.blocks, weights = weights })
+  local entries = listing.describe(methods, {
+    il = options.il,
+    blocks = options.blocks,
+    weights = weights,
+    lines = require("pgolua.internal.source_lines").new(warn),
+  })
   if options.profile then
     require("pgolua.report.blocks").add_counts(entries, methods, app, options.profile, warn)
   end

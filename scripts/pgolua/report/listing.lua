@@ -1,5 +1,7 @@
 -- The report of `inspect`: as data, which is its JSON, and as lines of text made from that data.
-local object = require("pgolua.core").json.object
+local core = require "pgolua.core"
+
+local object = core.json.object
 
 local listing = {}
 
@@ -8,7 +10,7 @@ local ASSEMBLY_KEYS = { "name", "path", table.unpack(listing.KEYS) }
 local METHOD_KEYS =
   { "name", "assembly", "token", "il_bytes", "native_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
-local BLOCK_KEYS = { "offset", "size", "successors", "predecessors", "dead", "count", "edges" }
+local BLOCK_KEYS = { "offset", "size", "successors", "predecessors", "dead", "count", "edges", "file", "line" }
 -- Instructions are so many that they share one metatable.
 local INSTRUCTION = getmetatable(object({}, { "offset", "opcode", "operand" }))
 
@@ -38,7 +40,8 @@ end
 
 ---@param entry table
 ---@param body pgolua.Body
-local function add_blocks(entry, body)
+---@param lines? pgolua.SourceLines
+local function add_blocks(entry, body, lines)
   entry.blocks = {}
   for block in body:blocks() do
     local successors, predecessors = offsets_of(block.successors), offsets_of(block.predecessors)
@@ -46,6 +49,9 @@ local function add_blocks(entry, body)
       { offset = block.offset, size = block.size, successors = successors, predecessors = predecessors },
       BLOCK_KEYS
     )
+    if lines then
+      entry.blocks[block.index].file, entry.blocks[block.index].line = lines:of_block(block)
+    end
   end
 end
 
@@ -84,7 +90,7 @@ local function read_body(method)
 end
 
 ---@param methods pgolua.Method[] of one program
----@param detail {il?: boolean, blocks?: boolean, weights?: pgolua.NativeWeights}
+---@param detail {il?: boolean, blocks?: boolean, weights?: pgolua.NativeWeights, lines?: pgolua.SourceLines}
 ---@param view? pgolua.View through which edited names are seen
 ---@return table[]
 function listing.describe(methods, detail, view)
@@ -100,7 +106,7 @@ function listing.describe(methods, detail, view)
     local body = is_valid and result or nil
     entry.il_bytes = body and body.size
     if body and detail.blocks then
-      add_blocks(entry, body)
+      add_blocks(entry, body, detail.lines)
     end
     if body and View and workspace then
       add_il(entry, method, View.of(workspace, method.module))

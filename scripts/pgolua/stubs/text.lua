@@ -16,9 +16,15 @@ function core.from_utf16(bytes) end
 ---@return string
 function core.printable(text, keeps_layout) end
 
----Like `file:read "l"`, but it stops after some number of bytes.
+---Numbers in hex, with or without 0x, and with white space or commas between them.
+---@param text string
+---@return integer[] addresses up to the first word that is none
+---@return integer? position of that word
+function core.parse_addresses(text) end
+
+---Some of the bytes that have arrived, for which it waits only if there are none. It reads past the file's buffer, so
+---do not mix it with `file:read`.
 ---@param file file*
----@param most integer
----@return string? line nil at the end of the file
+---@return string? bytes nil at the end of the file
 ---@return string? problem
-function core.read_line(file, most) end
+function core.read_ready(file) end

@@ -77,6 +77,11 @@ function Trace:profile() end
 ---@return table<integer, pgolua.Entry>
 function Trace:entries(profile) end
 
+---Each distinct stack that was sampled in managed code, with its count of `samples`. The innermost frame comes first,
+---and each address lies inside its method, so it can be looked up in `code` as it is.
+---@return fun(): {[integer]: integer, samples: integer}?
+function Trace:stacks() end
+
 ---The compiled code, at its absolute addresses. A method has a body for each time that it was compiled.
 ---@return pgolua.Code code it outlives the trace
 ---@return integer replaced how many bodies are left out because later code took their place

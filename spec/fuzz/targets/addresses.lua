@@ -1,6 +1,6 @@
 -- Lists of addresses, each of which is looked up.
 local Symbolizer = require "pgolua.native.symbolizer"
-local addresses = require "pgolua.native.addresses"
+local core = require "pgolua.core"
 local files = require "support.files"
 local native = require "pgolua.native"
 local text_file = require "pgolua.internal.files.text_file"
@@ -17,10 +17,11 @@ local function start(folder)
   return function(input)
     local file <close> = assert(io.open(files.write(folder .. "/list.txt", input), "rb"))
     for line in text_file.lines(file, "list.txt") do
-      local problem = addresses.each(line, function(address)
+      local addresses, stop = core.parse_addresses(line)
+      for _, address in ipairs(addresses) do
         symbolizer:find(address)
-      end)
-      assert(not problem, problem)
+      end
+      assert(not stop, "not an address")
     end
   end
 end

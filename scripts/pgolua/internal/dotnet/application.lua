@@ -29,6 +29,7 @@ local CONFIG = "^([^/]+)%.runtimeconfig%.json$"
 ---@field modules pgolua.Module[] all that ship
 ---@field mains pgolua.Module[] of each input that has one: the file itself, or the one with the entry point
 ---@field paths string[] of the files on disk
+---@field bundle_offsets table<string, integer> by path, where each file that is not compressed starts in its bundle
 ---@field private options pgolua.AppOptions
 ---@field private files pgolua.AppFile[]
 ---@field private by_identity table<string, pgolua.AppFile|true>
@@ -172,6 +173,7 @@ function App:add_bundle(path)
   local by_name, stem = {}, nil
   for _, member in ipairs(self.program:add_archive(path)) do
     local file = { number = member.number, path = paths.join(path, member.path) }
+    self.bundle_offsets[file.path] = member.offset
     if references.name_of(paths.name(member.path)) then
       file.is_optional = member.path:find("/", 1, true) ~= nil
       self.files[#self.files + 1], by_name[member.path] = file, file
@@ -251,6 +253,7 @@ end
 ---@return pgolua.App
 function App.open(inputs, options)
   local self = { program = core.program(options.jobs), options = options, modules = {}, mains = {}, paths = {} }
+  self.bundle_offsets = {}
   self.inputs, self.files, self.by_identity, self.locations, self.configs = inputs, {}, {}, {}, {}
   local is_read, problem = pcall(App.read, setmetatable(self, App), inputs)
   if not is_read then

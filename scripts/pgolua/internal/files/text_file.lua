@@ -94,32 +94,61 @@ function text_file.load(path)
   return chunk or error(problem, 0)
 end
 
----The lines of a stream, each with its number. UTF-8 is read only as far as it is asked for.
+---@param file file*
+---@param name string
+---@return string?
+local function read_ready(file, name)
+  local piece, problem = core.read_ready(file)
+  return problem and error(("%s: %s"):format(name, problem), 0) or piece
+end
+
+---A stream in runs of whole lines, as they arrive, each with the number of its first line. UTF-16 comes all at once.
+---@param file file*
+---@param name string for messages
+---@return fun(): string?, integer
+function text_file.runs(file, name)
+  local next_number, rest, is_over = 1, "", false
+  return function()
+    local pieces, size, number = { rest }, #rest, next_number
+    rest = ""
+    while not is_over do
+      local piece = read_ready(file, name) or ""
+      local last = piece:match "^.*\n()"
+      if number == 1 and is_utf16(pieces[1] .. (pieces[2] or "") .. piece) then
+        pieces[#pieces + 1] = piece
+        pieces[#pieces + 1], is_over = read_rest(file, name, SIZE_LIMIT), true
+      elseif size + (piece:find("\n", 1, true) or #piece + 1) - 1 > SIZE_LIMIT then
+        refuse_size(("%s:%d: the line"):format(name, number), SIZE_LIMIT)
+      elseif last then
+        pieces[#pieces + 1], rest = piece:sub(1, last - 1), piece:sub(last)
+        break
+      else
+        pieces[#pieces + 1], size, is_over = piece, size + #piece, piece == ""
+      end
+    end
+    local run = table.concat(pieces)
+    if number == 1 then
+      run = text_file.decode(run, name)
+      check_is_text(run:match "^[^\n]*", name)
+    end
+    next_number = number + select(2, run:gsub("\n", "\n"))
+    return run ~= "" and run or nil, number
+  end
+end
+
+---The lines of a stream, each with its number.
 ---@param file file*
 ---@param name string for messages
 ---@return fun(): string?, integer
 function text_file.lines(file, name)
-  local number, decoded_lines = 0, nil
-  return function()
-    number = number + 1
-    if decoded_lines then
-      return decoded_lines(), number
+  return coroutine.wrap(function()
+    for run, number in text_file.runs(file, name) do
+      for line in run:gmatch "([^\n]*)\n?" do
+        coroutine.yield(line, number)
+        number = number + 1
+      end
     end
-    local line, problem = core.read_line(file, SIZE_LIMIT + 1)
-    if problem then
-      error(("%s: %s"):format(name, problem), 0)
-    elseif line and #line > SIZE_LIMIT then
-      refuse_size(("%s:%d: the line"):format(name, number), SIZE_LIMIT)
-    elseif not line or number > 1 then
-      return line, number
-    elseif not is_utf16(line) then
-      return check_is_text(text_file.decode(line, name), name), number
-    end
-    local rest = read_rest(file, name, SIZE_LIMIT)
-    local line_feed = (rest ~= "" or #line % 2 == 1) and "\n" or ""
-    decoded_lines = text_file.decode(line .. line_feed .. rest, name):gmatch "([^\n]*)\n?"
-    return decoded_lines(), number
-  end
+  end)
 end
 
 return text_file
