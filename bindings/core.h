@@ -26,6 +26,7 @@ void bind_fold_pass(lua_State *L);
 void bind_marker(lua_State *L);
 void bind_marker_attributes(lua_State *L);
 void bind_marker_reports(lua_State *L);
+void bind_marker_causes(lua_State *L);
 void bind_marker_watches(lua_State *L);
 void bind_source(lua_State *L);
 void bind_embedded(lua_State *L);

@@ -60,13 +60,16 @@ static int new_marker(lua_State *L) {
       .is_cautious = get_boolean(L, 2, "is_cautious"),
       .notes_unlikely = get_boolean(L, 2, "notes_unlikely"),
       .records_reasons = get_boolean(L, 2, "records_reasons"),
+      .records_implications = get_boolean(L, 2, "records_implications"),
   };
+  options.records_reasons |= options.records_implications;
   if (fold_pass->owner.children || fold_pass->started)
     return luaL_error(L, "the fold pass already has a marker, or has started");
   MarkerHandle *handle = owner_new(L, MARKER_CLASS, sizeof *handle, 1, release);
   handle->program = fold_pass->program;
   handle->fold_pass = fold_pass;
   handle->records_reasons = options.records_reasons;
+  handle->records_implications = options.records_implications;
   handle->marker = marker_new(fold_pass->fold_pass, options);
   return 1;
 }

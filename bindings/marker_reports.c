@@ -35,14 +35,14 @@ static void append_name(Buffer *name, Item item) {
   }
 }
 
-static void set_name(lua_State *L, ProgramHandle *program, const char *key, Item item) {
+void marker_set_name(lua_State *L, ProgramHandle *program, const char *key, Item item) {
   if (!item.module) return;
   append_name(program_text(program), item);
   program_push_text(L, program);
   set_field(L, key);
 }
 
-static void set_item(lua_State *L, ProgramHandle *program, const char *key, Item item) {
+void marker_set_item(lua_State *L, ProgramHandle *program, const char *key, Item item) {
   if (token_table(item.token) == TABLE_ASSEMBLY) item.token = token_make(TABLE_MODULE, 1);
   item_push(L, program, item);
   set_field(L, key);
@@ -63,7 +63,7 @@ static int warnings(lua_State *L) {
   for (uint32_t i = 0; i < count; i++) {
     lua_createtable(L, 0, 6);
     set_integer(L, "code", all[i].code);
-    set_item(L, handle->program, "origin", all[i].origin);
+    marker_set_item(L, handle->program, "origin", all[i].origin);
     ArenaMark mark = arena_mark(&handle->program->scratch);
     Item user = reflection_user_method(marker_reflection(handle->marker), all[i].origin, &handle->program->scratch);
     arena_release(&handle->program->scratch, mark);
@@ -88,8 +88,8 @@ static int unresolved(lua_State *L) {
     lua_createtable(L, 0, 5);
     module_push(L, handle->program, all[i].reference.module);
     set_field(L, "module");
-    set_name(L, handle->program, "user", all[i].user);
-    set_name(L, handle->program, "reference", all[i].reference);
+    marker_set_name(L, handle->program, "user", all[i].user);
+    marker_set_name(L, handle->program, "reference", all[i].reference);
     set_text(L, "assembly", all[i].assembly);
     set_boolean(L, "assembly_is_missing", all[i].assembly_is_missing);
     lua_rawseti(L, -2, i + 1);
@@ -109,39 +109,16 @@ static int native_imports(lua_State *L) {
     module_push(L, handle->program, import.module);
     set_field(L, "module");
     set_text(L, "name", module_text(import.module, MODULEREF_NAME, import.token));
+    set_integer(L, "token", import.token);
     list_append(L);
   }
   return 1;
 }
 
-static int why(lua_State *L) {
-  MarkerHandle *handle = marker_check_done(L, 1);
-  Item item = item_check_in(L, 2, TABLE_NONE, handle->program);
-  if (!handle->records_reasons) return luaL_error(L, "the marker was made without records_reasons");
-  uint32_t count;
-  Cause cause = 0;
-  const Link *links = marker_why(handle->marker, item, &count, &cause);
-  // Making a table may run a finalizer that asks again, which would overwrite the engine's chain.
-  Arena *scratch = &handle->program->scratch;
-  ArenaMark mark = arena_mark(scratch);
-  Link *chain = ARENA_NEW(scratch, Link, count + 1);
-  for (uint32_t i = 0; i < count; i++) chain[i] = links[i];
-  lua_createtable(L, (int)count, 0);
-  for (uint32_t i = 0; i < count; i++) {
-    lua_createtable(L, 0, 4);
-    set_item(L, handle->program, "item", chain[i].item);
-    set_name(L, handle->program, "name", chain[i].item);
-    set_text(L, "reason", chain[i].reason);
-    lua_rawseti(L, -2, i + 1);
-  }
-  arena_release(scratch, mark);
-  return 1 + push_integer(L, cause);
-}
-
 void bind_marker_reports(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"is_kept", is_kept}, {"warnings", warnings}, {"unresolved", unresolved}, {"native_imports", native_imports},
-      {"why", why},         {NULL, NULL},
+      {NULL, NULL},
   };
   class_extend(L, MARKER_CLASS, NULL, methods);
 }

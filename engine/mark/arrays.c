@@ -11,8 +11,12 @@ void arrays_follow_call(Marker *marker, Item method) {
       !module_type_is(method.module, module_owner(method.module, method.token), "System", "Array"))
     return;
   marker->initializes_arrays = true;
+  MarkFact call = marker->premise;
   FOR_EACH (key, marker->kept_types) {
     Item type = row_mark_item(marker, *key);
-    if (marked_bits(marker, type) & VARIANT) arrays_follow_element(marker, type);
+    if (!(marked_bits(marker, type) & VARIANT)) continue;
+    add_premise(marker, row_mark(type, VARIANT));
+    arrays_follow_element(marker, type);
+    marker->premise = call;
   }
 }

@@ -148,6 +148,12 @@ bool attributes_decide(Marker *marker, Item attribute) {
         (*fate == FATE_DEPENDENCY && !marks->is_library && !marker->options.keep_dependency_attributes))
       return true;
     uint32_t parent = token_table(module_token(module, ATTRIBUTE_PARENT, attribute.token));
+    if (*fate == FATE_STATE_MACHINE && parent == TABLE_METHOD) {
+      MarkFact unstubbed =
+          row_mark((Item){module, module_token(module, ATTRIBUTE_PARENT, attribute.token)}, IS_UNSTUBBED);
+      imply(marker, unstubbed);
+      add_premise(marker, unstubbed);
+    }
     // An assembly's own attributes are no reason to ship another assembly.
     if ((parent == TABLE_ASSEMBLY || parent == TABLE_MODULE) && !marks->is_whole && !marks->is_library &&
         reflection_trusts(marker->reflection, module) && *fate != FATE_ESSENTIAL) {

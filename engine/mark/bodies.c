@@ -8,13 +8,18 @@ static bool check_may_go(const Marker *marker, Item method, Token token) {
   if (token_table(token) == TABLE_TYPESPEC || !optimizes(marker, method.module, OPTIMIZE_UNUSED_TYPE_CHECKS))
     return false;
   Item type = resolve_type(method.module, token);
-  return type.module && !(marked_bits(marker, type) & KEPT) && !is_interface(type);
+  // An implication must show that the check is no reason for the class to stay.
+  return type.module && (marker->options.records_implications || !(marked_bits(marker, type) & KEPT)) &&
+         !is_interface(type);
 }
 
 void bodies_follow_type_check(Marker *marker, Item method, Item reference) {
   Item type = resolve_type(reference.module, reference.token);
   if (marked_bits(marker, type) & KEPT) {
+    MarkFact premise = marker->premise;
+    add_premise(marker, row_mark(type, KEPT));
     mark(marker, reference, KEPT, "tests for");
+    marker->premise = premise;
     return;
   }
   mark(marker, type, TYPE_CHECKED, NULL);

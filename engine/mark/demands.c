@@ -91,6 +91,7 @@ static void keep_members(Marker *marker, Demand demand) {
   uint32_t members = is_system_type(type) ? demand.members & MEMBERS_PUBLIC_KINDS : demand.members;
   reflection_find_members(marker->reflection, type, members, &marker->scratch, &findings);
   marker->current = demand.from = type.module->ships ? item_key(type) : demand.from;
+  marker->premise = demand.premise;
   FOR_EACH (need, findings.needs) {
     mark(marker, need->item, need->kind == NEED_VISIBLE ? VISIBLE : KEPT, reflected);
     if (demand.options & DEMAND_RECURSIVE) demand_member_types(marker, demand, need->item);
@@ -146,9 +147,17 @@ static bool has_parameter_of_its_own(Item child, Item parent) {
   return false;
 }
 
+// Facts are known only of what ships, so a demand on any other type rests on its cause.
+static MarkFact demand_fact(Item type, Demand demand) {
+  return type.module->ships ? row_mark(type, IS_DEMANDED) : demand.cause;
+}
+
 static void pass_to_child(Marker *marker, Demand demand, Item parent, Item child) {
   demand.type = child;
   demand.from = item_key(child);
+  marker->premise = demand_fact(parent, demand);
+  add_premise(marker, row_mark(child, KEPT));
+  demand.premise = marker->premise;
   VECTOR_PUSH(marker->demands.queue, demand);
   if (demand.options & DEMAND_RECURSIVE && has_parameter_of_its_own(child, parent)) note_open(marker, demand);
 }
@@ -158,7 +167,9 @@ static void apply(Marker *marker, Demand demand) {
   if (demand.options & DEMAND_DERIVED && may_hold_anything(marker, type)) note_open(marker, demand);
   if (is_opaque(marker, type) || is_system_collection(type)) demand.options &= ~(uint32_t)DEMAND_DERIVED;
   marker->current = demand.from == item_key(type) ? demand.cause : demand.from;
+  marker->premise = demand.premise;
   mark(marker, type, VISIBLE, marker->current >> 32 ? "holds" : "is a root");
+  imply(marker, demand.premise = demand_fact(type, demand));
   DemandedType *state = demanded(marker, type);
   if (!(demand.members & ~state->members[demand.options]) && state->causes[demand.options]) return;
   state->members[demand.options] |= demand.members;
@@ -206,5 +217,5 @@ void demands_follow(Marker *marker) {
 
 void marker_keep_members(Marker *marker, Item type, uint32_t members, uint32_t options, Cause cause) {
   marker->demands.has_derived |= options & DEMAND_DERIVED;
-  VECTOR_PUSH(marker->demands.queue, (Demand){members, options, cause, type, cause});
+  VECTOR_PUSH(marker->demands.queue, (Demand){members, options, cause, type, cause, cause});
 }

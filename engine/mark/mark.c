@@ -89,9 +89,15 @@ static void exchange(RowMarks *filled, RowMarks *spent) {
 }
 
 static void mark_next_result(Marker *marker) {
+  static const uint16_t examined[] = {[EXAMINE_BODY] = BODY,
+                                      [EXAMINE_DEFERRED] = BODY,
+                                      [EXAMINE_MEMBER] = KEPT,
+                                      [EXAMINE_ATTRIBUTE] = KEPT,
+                                      [EXAMINE_HIERARCHY] = HIERARCHY};
   uint32_t index = wave_size(&marker->wave) - marker->wave.results_left--;
   const TaskResult *result = &marker->wave.results[index];
-  marker->current = row_mark_key(*subject_of(&marker->wave, index));
+  RowMark subject = *subject_of(&marker->wave, index);
+  mark_from(marker, row_mark_key(subject), index < marker->wave.tasks.count ? examined[row_mark_bits(subject)] : KEPT);
   for (uint32_t i = result->first; i < result->end; i++) {
     const Use *use = &marker->outputs[result->worker].uses.items[i];
     if (row_mark_bits(use->marked) == TYPE_CHECKED)
@@ -113,7 +119,7 @@ static void follow_next(Marker *marker) {
   }
   RowMark next = marker->batch.items[marker->followed++];
   ArenaMark before = arena_mark(&marker->scratch);
-  marker->current = row_mark_key(next);
+  mark_from(marker, row_mark_key(next), row_mark_bits(next));
   if (!marker_follow(marker, row_mark_item(marker, next), row_mark_bits(next))) VECTOR_PUSH(marker->stalled, next);
   arena_release(&marker->scratch, before);
 }

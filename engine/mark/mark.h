@@ -25,15 +25,17 @@ typedef struct {
   bool keep_parameter_names; // else only where reflection can see the method
   bool keep_dependency_attributes;
   bool used_attributes_only;
-  bool keep_operators;  // user-defined ones, once expression trees are used
-  bool is_cautious;     // reflection gives sites and not warnings, and sees all that its objects lead to
-  bool records_reasons; // for marker_why
-  bool notes_unlikely;  // tags the methods that stay only for reflection on the runtime's types
+  bool keep_operators;       // user-defined ones, once expression trees are used
+  bool is_cautious;          // reflection gives sites and not warnings, and sees all that its objects lead to
+  bool records_reasons;      // for chains and referrers
+  bool records_implications; // for implications.h; it needs `records_reasons`
+  bool notes_unlikely;       // tags the methods that stay only for reflection on the runtime's types
 } MarkOptions;
 
 // The fold pass should have been made with `inline_constants`.
 Marker *marker_new(FoldPass *fold_pass, MarkOptions options);
 void marker_free(Marker *marker);
+Plan *marker_plan(const Marker *marker);
 // For link attributes.
 Reflection *marker_reflection(Marker *marker);
 
@@ -71,7 +73,7 @@ void marker_set_module(Marker *marker, Module *module, Action action, uint32_t o
 void marker_keep_layouts(Marker *marker, Module *module);
 Action marker_action(const Marker *marker, const Module *module);
 
-// ---- Roots. They may be given at any time before the pass is done. `cause` is the script's, for marker_why.
+// ---- Roots. They may be given at any time before the pass is done. `cause` is the script's, for chains.
 
 typedef enum {
   ROOT_ENTRY_POINT,
@@ -176,12 +178,27 @@ const Unresolved *marker_unresolved(Marker *marker, uint32_t *count);
 // The ModuleRef rows of kept P/Invoke methods, as item keys, sorted.
 const uint64_t *marker_native_imports(Marker *marker, uint32_t *count);
 
-// One step of a chain. `reason` says how the item before it keeps this one, as in "calls" or "is overridden by".
+// ---- What keeps each item. These need `records_reasons`, and their results last as long as the marker.
+
+// A step of a shortest chain from a root. Chains that start alike share their steps, which are numbered from 1.
 typedef struct {
   Item item;
-  const char *reason;
-} Link;
+  const char *reason; // how the step before keeps it, as in "calls" or "is overridden by"
+  uint32_t before;    // 0 at a root
+  Cause cause;        // of the root
+} ChainStep;
 
-// A shortest chain from a root to an item, and the root's cause. It is empty for an item that is not kept, and lasts
-// until the next call. Needs `records_reasons`.
-const Link *marker_why(Marker *marker, Item item, uint32_t *count, Cause *cause);
+// The end of an item's chain, or 0 for one that is not kept.
+uint32_t marker_last_step(Marker *marker, Item item);
+// Its item is unknown when no step has that number.
+ChainStep marker_step(Marker *marker, uint32_t number);
+// The items that keep an item, as sorted keys. For a type or an assembly: those outside it that use any of it.
+const uint64_t *marker_referrers(Marker *marker, Item item, uint32_t *count);
+
+// A type or a member that another assembly's kept code names.
+typedef struct {
+  Module *user;
+  Item item;
+} ForeignUse;
+
+const ForeignUse *marker_foreign_uses(Marker *marker, uint32_t *count);

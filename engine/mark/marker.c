@@ -30,6 +30,7 @@ void marker_free_work(Marker *marker) {
   VECTOR_FREE(marker->implemented);
   VECTOR_FREE(marker->kept_types);
   map_free(&marker->reaches.named);
+  map_free(&marker->joints_of_two);
   map_free(&marker->watches.numbers);
   VECTOR_FREE(marker->watches.types);
   VECTOR_FREE(marker->demands.queue);
@@ -64,7 +65,8 @@ void marker_free(Marker *marker) {
   VECTOR_FREE(marker->unresolved);
   VECTOR_FREE(marker->native_imports);
   VECTOR_FREE(marker->edges);
-  VECTOR_FREE(marker->chain);
+  VECTOR_FREE(marker->implications);
+  chains_free(&marker->chains);
   map_free(&marker->noted_unresolved);
   arena_free(&marker->arena);
   arena_free(&marker->scratch);
@@ -72,6 +74,8 @@ void marker_free(Marker *marker) {
   free(marker->modules);
   free(marker);
 }
+
+Plan *marker_plan(const Marker *marker) { return marker->plan; }
 
 Reflection *marker_reflection(Marker *marker) { return marker->reflection; }
 

@@ -49,6 +49,27 @@ static inline uint64_t row_mark_key(RowMark marked) { return marked & ROW_MARK_K
 // What a row's signature was last seen to hold. The first two stay true once they are, so any worker may note them.
 enum { STACK_NO_CLASSES = 1, STACK_NO_INTERFACES = 2, STACK_SUSPECT = 4 };
 
+// What a mark can follow from: a RowMark, a cause, or a number of one of these kinds, in a file that no program has.
+typedef uint64_t MarkFact;
+typedef enum { FACT_JOINT, FACT_REACHED_KIND, FACT_REACHED_NAME } FactKind;
+
+enum { FACT_FILE = ROW_MARK_FILE_LIMIT + 1 };
+// No mark sets these two bits, so in a fact they can stand for something else.
+enum {
+  IS_HELD = HAS_ATTRIBUTES,     // reflection can get hold of a type
+  IS_DEMANDED = HAS_GENERICS,   // a rule asks for some of a type's members
+  IS_WHOLE = HAS_ATTRIBUTES,    // a module is kept whole
+  IS_UNSTUBBED = HAS_ATTRIBUTES // no rule has replaced a method's body
+};
+
+static inline MarkFact fact_of(FactKind kind, uint32_t number) {
+  return (uint64_t)kind << 48 | (uint64_t)FACT_FILE << 32 | number;
+}
+
+typedef struct {
+  MarkFact premise, conclusion;
+} Implication;
+
 typedef struct ConditionalMark ConditionalMark;
 typedef void ConditionalAction(Marker *marker, const ConditionalMark *conditional);
 
@@ -58,6 +79,7 @@ struct ConditionalMark {
   const char *reason;
   ConditionalAction *action; // in place of `then`, which is then the action's own
   uint32_t next;
+  uint32_t joint; // the fact that its needs hold, and whatever made it wait for them
 };
 
 // Which offsets in a module some native code may hold. Each includes those before it.
@@ -136,6 +158,31 @@ typedef struct {
 
 typedef VECTOR(RowMark) RowMarks;
 
+// An end of some edges.
+typedef struct {
+  uint64_t key;
+  const char *reason;
+  uint32_t first_exit; // an edge's index + 1
+  uint32_t before;
+  Cause cause;
+  uint32_t first_use, use_count;
+  bool is_reached, is_step;
+} Place;
+
+// By an edge's index + 1: the place that it leads to, and the next edge from the same place.
+typedef struct {
+  uint32_t target, next;
+} Exit;
+
+typedef struct {
+  Map numbers; // of the places, by key
+  VECTOR(Place) places;
+  Exit *exits;
+  VECTOR(uint64_t) uses; // the keys of each place's referrers
+  VECTOR(ForeignUse) foreign;
+  bool has_uses;
+} Chains;
+
 // Where a worker left the marks that one task found.
 typedef struct {
   uint32_t worker, first, end;
@@ -165,6 +212,7 @@ typedef struct {
   Cause cause;
   Item type;
   uint64_t from; // as an Edge's; the type's own key when it inherits the demand
+  MarkFact premise;
 } Demand;
 
 enum { DEMAND_OPTION_SETS = (DEMAND_DERIVED | DEMAND_RECURSIVE) + 1 };
@@ -225,7 +273,10 @@ struct Marker {
   Map noted_unresolved;
   VECTOR(uint64_t) native_imports;
   VECTOR(Edge) edges;
-  VECTOR(Link) chain;
+  Chains chains;
+  VECTOR(Implication) implications;
+  uint32_t joint_count;
+  Map joints_of_two; // by the hash of their premises
   VECTOR(NamedRole) roles;
   Map role_indexes;    // by the hash of a name: index + 1
   RowMarks kept_types; // in the order in which they were followed
@@ -237,6 +288,7 @@ struct Marker {
   RowMark pure_view;       // a class that Unsafe.As gives and nothing constructs
   bool initializes_arrays; // kept code calls Array.Initialize
   uint64_t current;        // whose consequences are being marked
+  MarkFact premise;        // the same, as the very fact that they follow from
   const char *wording;     // in place of the reasons of those marks
   Item expression_type, primitives[ELEMENT_OBJECT + 1];
   bool defers, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
@@ -301,6 +353,24 @@ static inline bool is_linked(const Marker *marker, const Module *module) {
 static inline bool optimizes(const Marker *marker, const Module *module, uint32_t optimization) {
   return is_linked(marker, module) && marker->modules[module->index].optimizations & optimization;
 }
+
+// What is marked from now on follows from a cause, or from an item's key and the given bit of it.
+static inline void mark_from(Marker *marker, uint64_t key, uint32_t bit) {
+  marker->current = key;
+  marker->premise = key >> 32 ? (uint64_t)bit << 48 | key : key;
+}
+
+// ---- implications.c. These record nothing without `records_implications`.
+
+// It follows from the marker's premise.
+void imply(Marker *marker, MarkFact conclusion);
+void imply_bits(Marker *marker, Item item, uint32_t bits);
+// The number of a new joint of the premise and some needs.
+uint32_t add_joint(Marker *marker, const MarkFact *needs, size_t count);
+// Makes the premise such a joint.
+void add_premise(Marker *marker, MarkFact need);
+
+void chains_free(Chains *chains);
 
 // ---- roles.c
 

@@ -78,7 +78,8 @@ static void mark_task_stub(Marker *marker, Item method) {
 // An instance method can't run before its type has an instance.
 static void schedule_body(Marker *marker, Item method, uint32_t flags) {
   Item type = item_owner(method);
-  if (flags & MEMBER_STATIC || marked_bits(marker, type) & INSTANTIATED ||
+  bool has_instances = marked_bits(marker, type) & INSTANTIATED;
+  if (flags & MEMBER_STATIC || (has_instances && !marker->options.records_implications) ||
       !optimizes(marker, method.module, OPTIMIZE_UNREACHABLE_BODIES) || type_is_value_type(type) ||
       module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_INTERFACE || is_trivial(marker, method)) {
     mark(marker, method, BODY, NULL);
@@ -86,7 +87,7 @@ static void schedule_body(Marker *marker, Item method, uint32_t flags) {
   }
   mark_when(marker, (ConditionalMark){.needs = {row_mark(method, KEPT), row_mark(type, INSTANTIATED)},
                                       .then = row_mark(method, BODY)});
-  if (!marker->needs_throw_stub) mark_throw_stub(marker, method.module);
+  if (!has_instances && !marker->needs_throw_stub) mark_throw_stub(marker, method.module);
 }
 
 // The runtime wants a delegate's two asynchronous methods both, or neither.

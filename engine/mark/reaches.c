@@ -17,9 +17,15 @@ enum {
 
 static uint64_t name_key(const char *name) { return hash_bytes(bytes_of_text(name), 0) | 1; }
 
+static MarkFact any_reach(void) { return fact_of(FACT_REACHED_KIND, 0); }
+static MarkFact name_fact(const char *name) { return fact_of(FACT_REACHED_NAME, (uint32_t)(name_key(name) >> 32)); }
+
 // Two names with one hash only keep more.
-void marker_reach_members(Marker *marker, uint32_t members, const char *name, Cause cause) {
+static void reach_members(Marker *marker, uint32_t members, const char *name, Cause cause) {
   Reaches *reaches = &marker->reaches;
+  if (name) imply(marker, name_fact(name));
+  for (uint32_t left = name || !marker->options.records_implications ? 0 : members; left; left &= left - 1)
+    imply(marker, fact_of(FACT_REACHED_KIND, left & -left));
   if (name) {
     uint64_t *named = map_at(&reaches->named, name_key(name));
     if (!(members & ~(uint32_t)*named)) return;
@@ -33,6 +39,12 @@ void marker_reach_members(Marker *marker, uint32_t members, const char *name, Ca
   reaches->first_cause = reaches->first_cause ? reaches->first_cause : cause;
   reaches->generation++;
   reaches->has_changed = true;
+}
+
+void marker_reach_members(Marker *marker, uint32_t members, const char *name, Cause cause) {
+  mark_from(marker, cause, 0);
+  imply(marker, any_reach());
+  reach_members(marker, members, name, cause);
 }
 
 void marker_reach_kept_types(Marker *marker) { marker->reaches.holds_every_type = true; }
@@ -57,14 +69,22 @@ static bool is_held(const ModuleMarks *marks, Token type) {
 
 // Annotated code takes its types on trust, and reflection may hand it any.
 static void reach_annotations(Marker *marker, Item item) {
-  marker_reach_members(marker, reflection_members_asked(marker->reflection, item), NULL, marker->reaches.first_cause);
+  uint32_t members = reflection_members_asked(marker->reflection, item);
+  if (!members) return;
+  add_premise(marker, any_reach());
+  reach_members(marker, members, NULL, marker->reaches.first_cause);
 }
 
 static void hold(Marker *marker, Item type) {
-  for (; take(marker, type); type = resolve_base(type)) {
+  MarkFact premise = marker->premise;
+  for (; type.module && type.token; type = resolve_base(type)) {
+    imply(marker, row_mark(type, IS_HELD));
+    if (!take(marker, type)) break;
+    marker->premise = row_mark(type, IS_HELD);
     marker->reaches.has_changed = true;
     if (!is_runtime(marker, type.module)) hold(marker, item_owner(type));
   }
+  marker->premise = premise;
 }
 
 void reaches_note_name(Marker *marker, const Module *user, Item type) {
@@ -86,6 +106,8 @@ static Token hold_token(void *context, Token token) {
 
 static void hold_around(Marker *marker, Item member, bool of_runtime) {
   Holder holder = {marker, member.module};
+  marker->premise = row_mark(member, VISIBLE);
+  if (of_runtime) add_premise(marker, row_mark(item_owner(member), IS_HELD));
   signature_translate(signature_of(member.module, member.token), false, hold_token, &holder, NULL);
   hold(marker, item_owner(member));
   if (!of_runtime) reach_annotations(marker, member);
@@ -103,12 +125,14 @@ static void hold_through_members(Marker *marker, ModuleMarks *marks, bool of_run
     }
 }
 
-static void keep_reached(Marker *marker, Item member, uint32_t members) {
+// `holder` is the fact by which reflection can get hold of the member's type.
+static void keep_reached(Marker *marker, Item member, uint32_t members, MarkFact holder) {
   const Reaches *reaches = &marker->reaches;
   uint32_t kind = reflection_kind_of(member.module, member.token);
   bool is_type = token_table(member.token) == TABLE_TYPEDEF;
   if (kind & members) {
     marker->current = reaches->causes[__builtin_ctz(kind & members)];
+    marker->premise = fact_of(FACT_REACHED_KIND, UINT32_C(1) << __builtin_ctz(kind & members));
   } else {
     if (!kind || !reaches->named.count) return;
     const char *name = is_type ? module_text(member.module, TYPEDEF_NAME, member.token)
@@ -116,23 +140,27 @@ static void keep_reached(Marker *marker, Item member, uint32_t members) {
     uint64_t named = map_get(&reaches->named, name_key(name));
     if (!(kind & named)) return;
     marker->current = named >> 32;
+    marker->premise = name_fact(name);
   }
+  add_premise(marker, holder);
   // A nested type that reflection finds counts as whole from then on.
   mark(marker, member, is_type ? VISIBLE | ALL_FIELDS | ALL_METHODS | ALL_NESTED : VISIBLE, "is a root");
   marker->reaches.has_changed = true;
 }
 
-static void keep_reached_members(Marker *marker, Item type, uint32_t members) {
+static void keep_reached_members(Marker *marker, Item type, uint32_t members, MarkFact holder) {
   Module *module = type.module;
   const Rows lists[] = {module_members(module, TYPEDEF_FIELDS, type.token),
                         module_members(module, TYPEDEF_METHODS, type.token), module_properties(module, type.token),
                         module_events(module, type.token)};
   for (size_t i = 0; i < COUNT_OF(lists); i++)
-    FOR_EACH_ROW (member, lists[i]) keep_reached(marker, (Item){module, member}, members);
+    FOR_EACH_ROW (member, lists[i]) keep_reached(marker, (Item){module, member}, members, holder);
   for (Token nested = 0; (nested = module_next_nested(module, type.token, nested)) != 0;)
-    keep_reached(marker, (Item){module, nested}, members);
+    keep_reached(marker, (Item){module, nested}, members, holder);
   if (!(members & MEMBERS_INTERFACES)) return;
   marker->current = marker->reaches.causes[__builtin_ctz(MEMBERS_INTERFACES)];
+  marker->premise = fact_of(FACT_REACHED_KIND, MEMBERS_INTERFACES);
+  add_premise(marker, holder);
   FOR_EACH_ROW (row, module_rows_of(module, INTERFACEIMPL_CLASS, type.token))
     mark(marker, (Item){module, row}, KEPT, "is a root");
 }
@@ -149,21 +177,30 @@ static void reach_type(Marker *marker, ModuleMarks *marks, Token token, bool of_
   const Reaches *reaches = &marker->reaches;
   Item type = {marks->module, token};
   uint32_t bits = row_bits(marks, token);
-  if (!of_runtime && (bits & (INSTANTIATED | VISIBLE | VARIANT) || reaches->holds_every_type)) hold(marker, type);
+  uint32_t holding = reaches->holds_every_type ? KEPT : INSTANTIATED | VISIBLE | VARIANT;
+  marker->premise = row_mark(type, holding);
+  if (!of_runtime && bits & holding) hold(marker, type);
   bool is_named = is_held(marks, token);
-  if (!is_named && !(bits & INSTANTIATED)) return;
+  if (!type.module || (!is_named && !(bits & INSTANTIATED))) return;
   // Doubled, so that a type which is named later is gone through again.
   uint32_t *done = &marks->reached[token_row(token)], generation = 2 * reaches->generation + is_named;
   if (*done == generation) return;
   *done = generation;
   if (is_named) {
+    marker->premise = row_mark(type, IS_HELD);
     reach_annotations(marker, type);
-    marker->current = item_key(type);
+    mark_from(marker, item_key(type), IS_HELD);
+    add_premise(marker, any_reach());
     mark(marker, type, VARIANT, NULL);
   }
-  uint32_t kinds = of_runtime ? USED_OF_RUNTIME : MEMBERS_ALL;
-  if (!is_named) kinds = is_public(type) ? USED_OF_PUBLIC_OBJECTS : READ_FROM_OBJECTS;
-  keep_reached_members(marker, type, reaches->members & kinds);
+  if (is_named)
+    keep_reached_members(marker, type, reaches->members & (of_runtime ? USED_OF_RUNTIME : MEMBERS_ALL),
+                         row_mark(type, IS_HELD));
+  // For a type that is named this keeps nothing more, but it is a second reason for some of the members.
+  if (!is_named || (of_runtime && bits & INSTANTIATED && marker->options.records_implications))
+    keep_reached_members(marker, type,
+                         reaches->members & (is_public(type) ? USED_OF_PUBLIC_OBJECTS : READ_FROM_OBJECTS),
+                         row_mark(type, INSTANTIATED));
 }
 
 static void reach_module(Marker *marker, ModuleMarks *marks) {
@@ -174,6 +211,7 @@ static void reach_module(Marker *marker, ModuleMarks *marks) {
   FOR_EACH_ROW (reference, module_rows(module, TABLE_TYPEREF))
     if (!of_runtime && row_bits(marks, reference) & KEPT && take(marker, (Item){module, reference})) {
       Item type = resolve_type(module, reference);
+      marker->premise = row_mark((Item){module, reference}, KEPT);
       if (type.module && is_runtime(marker, type.module)) hold(marker, type);
     }
   FOR_EACH_ROW (type, module_rows(module, TABLE_TYPEDEF))
@@ -184,6 +222,7 @@ static void reach_module(Marker *marker, ModuleMarks *marks) {
 void reaches_follow(Marker *marker) {
   Reaches *reaches = &marker->reaches;
   if (!reaches->generation) return;
+  mark_from(marker, 0, 0);
   for (size_t i = 0; i < COUNT_OF(marker->primitives); i++) hold(marker, marker->primitives[i]);
   do {
     reaches->has_changed = false;

@@ -6,7 +6,7 @@ static const char is_root[] = "is a root";
 // The runtime makes objects of some types without running a constructor, and calls finalizers.
 void roots_start(Marker *marker) {
   Module *core = program_core_library(marker->program);
-  marker->current = 0;
+  mark_from(marker, 0, 0);
   if (core) fold_require(marker->fold_pass, core);
   FOR_EACH (named, marker->roles) {
     Item type = core && named->role == ROLE_MADE_BY_RUNTIME ? resolve_type_name(core, named->name) : (Item){0};
@@ -87,12 +87,13 @@ void marker_keep_module_whole(Marker *marker, Module *module, Cause cause) {
                                     TABLE_METHODSPEC, TABLE_STANDALONESIG, TABLE_ATTRIBUTE};
   static const Table forwarded[] = {TABLE_TYPEREF, TABLE_EXPORTEDTYPE};
   ModuleMarks *marks = marks_of(marker, module);
-  marker->current = cause;
+  mark_from(marker, cause, 0);
   mark(marker, module_row(module), KEPT, is_root);
+  imply(marker, row_mark(module_row(module), IS_WHOLE));
   if (!is_linked(marker, module)) return;
   marks->action = ACTION_COPY;
   marks->was_linked = true;
-  marker->current = item_key(module_row(module));
+  mark_from(marker, item_key(module_row(module)), IS_WHOLE);
   mark_whole_module(marker, module, "is kept whole, with");
   for (size_t i = 0; i < COUNT_OF(referring); i++)
     FOR_EACH_ROW (row, module_rows(module, referring[i])) mark(marker, (Item){module, row}, KEPT, "refers to");
@@ -147,7 +148,7 @@ bool marker_root_module(Marker *marker, Module *module, RootMode mode, Cause cau
   if (mode == ROOT_ENTRY_POINT && !has_entry) return false;
   if (!module->ships) return true;
   ModuleMarks *marks = marks_of(marker, module);
-  marker->current = cause;
+  mark_from(marker, cause, 0);
   mark(marker, module_row(module), KEPT, is_root);
   if (has_entry) mark(marker, (Item){module, entry}, mode == ROOT_ENTRY_POINT ? VISIBLE : KEPT, "is the entry point");
   if (mode == ROOT_LIBRARY) {
@@ -170,7 +171,7 @@ void marker_keep(Marker *marker, Item item, uint32_t members, Item when, Cause c
   if (table == TABLE_TYPEDEF)
     bits |= (members & KEEP_FIELDS ? ALL_FIELDS : 0) | (members & KEEP_METHODS ? ALL_METHODS : 0) |
             (members & KEEP_NESTED ? ALL_NESTED : 0);
-  marker->current = cause;
+  mark_from(marker, cause, 0);
   mark_when(marker, (ConditionalMark){.needs = {row_mark(when, KEPT)},
                                       .then = row_mark(item, bits),
                                       .reason = when.module ? "has a rule that keeps" : is_root});

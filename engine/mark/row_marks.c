@@ -53,6 +53,7 @@ void marks_free(ModuleMarks *marks) {
 }
 
 static void record_edges(Marker *marker, Item item, uint32_t bits, const char *reason) {
+  if (marker->options.records_implications) imply_bits(marker, item, bits);
   if (bits & (KEPT | CONSIDERED) && marker->current != item_key(item))
     VECTOR_PUSH(marker->edges, (Edge){marker->current, item_key(item), reason});
   if (bits & INSTANTIATED && token_table(item.token) == TABLE_TYPEDEF)
@@ -67,6 +68,9 @@ void mark(Marker *marker, Item item, uint32_t bits, const char *reason) {
   uint32_t fresh = bits & ~row_bits(marks, item.token);
   if (!fresh) return;
   add_bits(marks, item.token, fresh);
+  // An implication has one bit for its premise, so each is then followed alone.
+  for (; marker->options.records_implications && fresh & (fresh - 1); fresh &= fresh - 1)
+    VECTOR_PUSH(marker->queue, row_mark(item, fresh & -fresh));
   VECTOR_PUSH(marker->queue, row_mark(item, fresh));
 }
 
@@ -89,10 +93,12 @@ static uint32_t *list_to_wait_on(Marker *marker, const ConditionalMark *conditio
   return NULL;
 }
 
-// For marker_why, a conditional mark's reason is the need that was met last, which is the item being followed.
+// In a chain, a conditional mark's reason is the need that was met last, which is the item being followed.
 static void fire(Marker *marker, const ConditionalMark *conditional) {
   uint64_t followed = marker->current;
   const char *wording = marker->wording;
+  MarkFact premise = marker->premise;
+  marker->premise = fact_of(FACT_JOINT, conditional->joint);
   for (size_t i = 0; marker->options.records_reasons && i < COUNT_OF(conditional->needs); i++) {
     if (!conditional->needs[i] || row_mark_key(conditional->needs[i]) != followed) continue;
     bool by_instance = row_mark_bits(conditional->needs[i]) & (INSTANTIATED | IMPLEMENTS) &&
@@ -106,9 +112,12 @@ static void fire(Marker *marker, const ConditionalMark *conditional) {
     mark_row(marker, conditional->then, conditional->reason);
   marker->current = followed;
   marker->wording = wording;
+  marker->premise = premise;
 }
 
 void mark_when(Marker *marker, ConditionalMark conditional) {
+  if (marker->options.records_implications)
+    conditional.joint = add_joint(marker, conditional.needs, COUNT_OF(conditional.needs));
   uint32_t *list = list_to_wait_on(marker, &conditional);
   if (!list) {
     fire(marker, &conditional);

@@ -195,9 +195,11 @@ void views_follow(Marker *marker) {
   }
   if (!marker->pure_view) marker->pure_view = found;
   if (!marker->pure_view) return;
-  marker->current = marker->pure_view;
   FOR_EACH (key, marker->kept_types) {
     Item type = row_mark_item(marker, *key);
-    if (marked_bits(marker, type) & INSTANTIATED) types_mark_instance_fields(marker, type, "may be a view of");
+    if (!(marked_bits(marker, type) & INSTANTIATED)) continue;
+    mark_from(marker, marker->pure_view, KEPT);
+    add_premise(marker, row_mark(type, INSTANTIATED));
+    types_mark_instance_fields(marker, type, "may be a view of");
   }
 }

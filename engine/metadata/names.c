@@ -293,10 +293,7 @@ static bool defines_the_like(Module *module, const Module *model, const Nesting 
   return true;
 }
 
-// A selector without an assembly searches the shipping modules.
-static bool needs_assembly(Item type) {
-  Program *program = type.module->program;
-  if (!program || !type.module->ships) return program != NULL;
+static bool has_namesake(Program *program, Item type) {
   Nesting nesting;
   nesting_read(&nesting, type.module, type.token);
   for (uint32_t i = 0; i < program->files.count; i++) {
@@ -304,6 +301,17 @@ static bool needs_assembly(Item type) {
     if (other && other != type.module && defines_the_like(other, type.module, &nesting)) return true;
   }
   return false;
+}
+
+// A selector without an assembly searches the shipping modules. An answer holds until the program lists another file.
+static bool needs_assembly(Item type) {
+  Program *program = type.module->program;
+  if (!program || !type.module->ships) return program != NULL;
+  uint64_t question = hash_mix(hash_mix(item_key(type)) + program->files.count) | 2;
+  _Atomic(uint64_t) *slot = &program->namesakes[(question >> 32) % COUNT_OF(program->namesakes)];
+  uint64_t known = *slot;
+  if ((known ^ question) >> 1) *slot = known = (question & ~UINT64_C(1)) | has_namesake(program, type);
+  return known & 1;
 }
 
 static void print_member(Buffer *out, Item member) {

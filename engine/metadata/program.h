@@ -28,6 +28,7 @@ typedef struct Program {
   Counters *counters;
   _Atomic(Module *) core_library;
   struct Preresolver *preresolver;
+  _Atomic(uint64_t) namesakes[8192]; // names.c remembers here whether other assemblies have a type of some name
 } Program;
 
 // Zero jobs: one for each core. The counters may be null, and else must outlive the program.

@@ -30,6 +30,9 @@ void ledger_claim_text(Ledger *ledger, Account account, Bytes range);
 // Claims all that is left in a range.
 void ledger_claim_rest(Ledger *ledger, Account account, Bytes range);
 
+// Zero unless the field's type is a primitive, or a struct of this module that states its size.
+uint32_t field_data_size(Module *module, Token field);
+
 // The claims, in the order in which they are made. A damaged body is an error.
 bool claim_bodies(Ledger *ledger, Module *module, Arena *scratch, Error *error);
 void claim_metadata(Ledger *ledger, Module *module);

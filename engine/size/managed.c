@@ -102,8 +102,7 @@ static void claim_resources(Ledger *ledger, const Module *module) {
   }
 }
 
-// Zero unless the field's type is a primitive, or a struct of this module that states its size.
-static uint32_t data_size(Module *module, Token field) {
+uint32_t field_data_size(Module *module, Token field) {
   Cursor type = cursor_over(signature_result(signature_of(module, field)));
   Element element = cursor_u8(&type);
   if (element != ELEMENT_VALUETYPE) return element_size(element);
@@ -114,7 +113,7 @@ static uint32_t data_size(Module *module, Token field) {
 static void claim_field_data(Ledger *ledger, Module *module) {
   FOR_EACH_ROW (row, module_rows(module, TABLE_FIELDRVA)) {
     PeRange data = {module_cell(module, FIELDRVA_RVA, row),
-                    data_size(module, module_token(module, FIELDRVA_FIELD, row))};
+                    field_data_size(module, module_token(module, FIELDRVA_FIELD, row))};
     uint32_t node = node_of(ledger, module, row, UINT32_MAX);
     if (node != UINT32_MAX) ledger_claim(ledger, (Account){node, SIZE_OTHER}, pe_bytes(&module->image, data));
   }

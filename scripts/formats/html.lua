@@ -12,7 +12,7 @@ end
 ---@return string
 local function render(report, context)
   local other_title = report.totals.growth and title_of(context.options.against)
-  return require("pgolua.report").size_page(report, title_of(context.options.input), other_title)
+  return require("pgolua.report").size_page(report, title_of(context.options.input), other_title, context.causes)
 end
 
 ---@param report table
@@ -27,4 +27,4 @@ local function flame_graph(report, context)
 end
 
 ---@type pgolua.Format
-return { extension = ".html", depth = "method", report = render, symbolize = flame_graph }
+return { extension = ".html", depth = "method", shows_causes = true, report = render, symbolize = flame_graph }

@@ -37,6 +37,17 @@ local function to_count(text)
   return nil, ("--jobs takes a whole number above zero, not '%s'"):format(text)
 end
 
+---Adds `--top N`, whose value may also be "all".
+---@param description string for `--help`
+---@param default? string
+function Command:add_top(description, default)
+  self.parser:option("--top", description, default):argname("N"):convert(function(text)
+    local count = text == "all" and math.maxinteger or math.tointeger(tonumber(text))
+    return count and count > 0 and count or nil,
+      ("--top takes a whole number above zero or 'all', not '%s'"):format(text)
+  end)
+end
+
 ---Ends the process for bad usage.
 ---@param problem string
 function Command:refuse(problem)

@@ -79,7 +79,7 @@ end
 function uses.rewrite(module, root, folder, pdb)
   local plan <close> = module.program:plan()
   local folding = plan:fold_pass { infer = true, inline_constants = root ~= nil }
-  local marker = root and folding:marker { keep_operators = true, records_reasons = true, strip_security = true }
+  local marker = root and folding:marker { keep_operators = true, records_implications = true, strip_security = true }
   if marker then
     marker:set_module(module, "link")
     local _ = module.is_ready_to_run and marker:keep_layouts(module)
@@ -96,7 +96,9 @@ function uses.rewrite(module, root, folder, pdb)
     marker:warnings()
     marker:unresolved()
     marker:native_imports()
-    marker:why(module.entry_point or module)
+    marker:referrers(module.entry_point or module)
+    marker:foreign_uses()
+    marker:retained({ { module = module, bytes = module.size, native_bytes = 1 } }, {}, {})
   else
     uses.finish(folding.fold, folding)
   end

@@ -8,7 +8,7 @@ require "pgolua.native"
 local annotations = require "packaging.api.annotations"
 
 -- Userdata that only hold memory during one call, and that no script is given.
-local HIDDEN = { json_document = true, scan = true, size_work = true }
+local HIDDEN = { json_document = true, retained_work = true, scan = true, size_work = true }
 local STUB_NAMES = { mcmap = "McMap", mcbuilder = "McBuilder", fold_pass = "FoldPass" }
 
 ---The names of `core`'s functions in the stubs, and each class's parent and members. A class may span several files.

@@ -138,6 +138,51 @@ describe("A size report", function()
     end
   end)
 
+  it("holds each assembly that a budget names to its limit", function()
+    local size, both = files.size(after), { after, dotnet.framework .. "/System.Linq.dll" }
+    refusal(0, { both, "--budget", "SHOP=" .. size, "--budget", " shop.dll = " .. size, "--budget", "*=5MB" })
+    local message, printed = refusal(1, { both, "--budget", "*=" .. size - 1, "--format", "json" })
+    assert.matches("System.Linq.dll takes .*; shop.dll takes [%d,]+ bytes, which is 1 more than %*=", message)
+    local budgets = require("dkjson").decode(printed).budgets
+    assert.same(
+      { path = "shop.dll", limit = "*=" .. size - 1, bytes = size, allowed = size - 1, exceeded = true },
+      budgets[2]
+    )
+    local growth = size - files.size(before)
+    refusal(0, { both, "--against", before, "--budget", "shop=+" .. growth })
+    assert.matches("shop.dll grew by", refusal(1, { both, "--against", before, "--budget", "sh*=+" .. growth - 1 }))
+    assert.matches('names no assembly; did you mean "shop"', refusal(1, { both, "--budget", "shpo=1MB" }))
+  end)
+
+  it("compares with an earlier report as with its build", function()
+    local function saved(...)
+      return files.temp_file(
+        "old.JSON",
+        "\u{FEFF}" .. cli.run({ "report", "--format", "json", ... }).stdout:gsub("\n", "\r\n")
+      )
+    end
+    -- This one is itself a comparison, and so lists items that its build lacks.
+    local deep = saved(before, "--by", "method", "--against", after)
+    for _, by in ipairs { "method", "namespace", "assembly" } do
+      assert.same(
+        builds.report(after, { "--against", before, "--by", by }),
+        builds.report(after, { "--against", deep, "--by", by })
+      )
+    end
+    local warning, printed = refusal(0, { after, "--against", saved(before, "--by", "assembly"), "--by", "type" })
+    assert.matches("made with --by assembly, so the comparison goes no deeper", warning, 1, true)
+    assert.equal(cli.run({ "report", after, "--against", before, "--by", "assembly" }).stdout, printed)
+    refusal(1, { after, "--against", deep, "-o", deep })
+    for text, problem in pairs {
+      ["{}"] = "old.json: not a size report",
+      ["{\n,"] = "old.json:2: not valid JSON",
+      [files.read(deep):gsub('"il": %d+', '"il": "1"')] = "old.json: assemblies[0] has no whole number for il",
+      [files.read(deep):gsub('"total_bytes": ', "%01")] = "do not add up to its total_bytes",
+    } do
+      assert.matches(problem, refusal(1, { after, "--against", files.temp_file("old.json", text) }), 1, true)
+    end
+  end)
+
   it("refuses what is missing, damaged or no .NET at all, and never replaces an input", function()
     assert.matches("gone.dll: cannot open", refusal(1, "gone.dll"))
     assert.matches("a.txt: .*not a .NET assembly", refusal(1, files.temp_file("a.txt", "text")))

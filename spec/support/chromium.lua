@@ -19,6 +19,13 @@ function chromium.command()
   return { browser, "--user-data-dir=" .. files.temp_folder(), FLAGS, as_root }
 end
 
+---Runs a visit: a file of JavaScript that is given browser.js's `page` and these arguments. Returns what it does.
+function chromium.visit(script, arguments)
+  local json = require "dkjson"
+  local command = { "node", "spec/support/browser.js", script, json.encode(arguments), chromium.command() }
+  return json.decode(process.output(command, { timeout = 120 }))
+end
+
 ---Serves a folder, opens its index.html, and returns the first text that the page posts to the server.
 function chromium.visit_site(folder)
   local server = csharp.compile { name = "site-visit", sources = { "spec/support/SiteVisit.cs" } }

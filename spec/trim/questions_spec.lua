@@ -33,6 +33,19 @@ describe("--why", function()
     assert.same({ "app", "tools" }, { item.chain[1].assembly, item.chain[#item.chain].assembly })
   end)
 
+  it("gives each step once for many items, and every chain whole in JSON", function()
+    local methods = {}
+    for number = 1, 30 do
+      methods[number] = ("static void M%d() { M%d(); }"):format(number, number % 30 + 1)
+    end
+    local source = "class Relay { static void Main() { M1(); } " .. table.concat(methods) .. " }"
+    local arguments = { "trim", require("support.csharp").compile { source = source }, "--why", "Relay::M*" }
+    local last = "\n\nRelay::M30() is kept:\n  Relay::M29() (kept as above)\n  calls Relay::M30()\n"
+    assert.equal(last, cli.run(arguments).stdout:sub(-#last))
+    local chain = cli.json(arguments).items[31].chain
+    assert.same({ 31, "Relay::Main()", "Relay::M29()" }, { #chain, chain[1].name, chain[30].name })
+  end)
+
   it("refuses a selector that matches nothing, and the mode fold", function()
     local result = cli.run { "trim", programs.build "Garden", "--why", "Garden.Spade::Lfit" }
     assert.equal(1, result.code)

@@ -1,4 +1,4 @@
--- --budget: limits on a build's size, and on its growth.
+-- --budget: limits on the size and the growth of a build, or of each of some assemblies.
 local figures = require "pgolua.internal.text.figures"
 local object = require("pgolua.core").json.object
 
@@ -9,6 +9,7 @@ local LARGEST = 1 << 53
 
 ---@class pgolua.Budget
 ---@field text string
+---@field assemblies? string their name or path, with any wildcards
 ---@field is_growth boolean
 ---@field amount number bytes, or with `is_share` hundredths of the other build
 ---@field is_share boolean
@@ -17,14 +18,52 @@ local LARGEST = 1 << 53
 ---@param text string
 ---@return pgolua.Budget?, string?
 function budget.parse(text)
-  local sign, digits, unit = text:lower():match "^%s*(%+?)%s*(%d+%.?%d*)%s*(%S*)%s*$"
+  local assemblies, limit = text:match "^%s*(.-%S)%s*=([^=]*)$"
+  local sign, digits, unit = (limit or text):lower():match "^%s*(%+?)%s*(%d+%.?%d*)%s*(%S*)%s*$"
   local is_share = unit == "%" and sign == "+"
   local amount = (is_share or UNITS[unit]) and tonumber(digits) * 1.0 * (UNITS[unit] or 1)
   if not amount or amount > LARGEST then
-    local advice = "--budget takes a size (8MB, 7.5MiB, 8000000) or a growth (+50kB, +2%%), not '%s'"
+    local advice = "--budget takes a size (8MB, 7.5MiB, 8000000) or a growth (+50kB, +2%%), after any NAME=, not '%s'"
     return nil, advice:format(text)
   end
-  return { text = text, is_growth = sign == "+", amount = amount, is_share = is_share }
+  return { text = text, assemblies = assemblies, is_growth = sign == "+", amount = amount, is_share = is_share }
+end
+
+---Wildcards match only assemblies; any other file must be named in full.
+---@param limit pgolua.Budget
+---@param report pgolua.SizeReport
+---@return pgolua.SizeNode[]
+local function files_under(limit, report)
+  local glob, found, names = require "pgolua.internal.text.glob", {}, {}
+  local wanted = assert(limit.assemblies):lower()
+  local pieces = glob.parse(wanted)
+  for _, file in ipairs(report.assemblies) do
+    local name, path = file.name:lower(), (file.path or file.name):lower()
+    if path == wanted or file.kind == "assembly" and (glob.matches(pieces, name) or glob.matches(pieces, path)) then
+      found[#found + 1] = file
+    end
+    names[#names + 1] = file.name
+  end
+  if not found[1] then
+    local nearest = require "pgolua.internal.text.nearest"
+    error(
+      ("the budget %s names no assembly%s"):format(limit.text, nearest.hint(nearest.choose(limit.assemblies, names))),
+      0
+    )
+  end
+  return found
+end
+
+---@param limit pgolua.Budget
+---@param node pgolua.SizeNode
+---@return table
+local function check(limit, node)
+  local bytes = limit.is_growth and node.growth.bytes or node.bytes
+  local exact = limit.is_share and (node.bytes - bytes) * limit.amount / 100 or limit.amount
+  -- 4.35 * 1000 is a hair under 4350.
+  local allowed = math.floor(math.min(exact + 1e-4, LARGEST))
+  local entry = { limit = limit.text, path = node.path, bytes = bytes, allowed = allowed, exceeded = bytes > allowed }
+  return object(entry, { "limit", "path", "bytes", "allowed", "exceeded" })
 end
 
 ---Adds `budgets` to a report.
@@ -32,27 +71,26 @@ end
 ---@param report pgolua.SizeReport
 ---@return string[] excesses a sentence for each limit that it passes
 function budget.apply(limits, report)
-  local excesses = {}
-  report.budgets = limits[1] and {} or nil
-  for index, limit in ipairs(limits) do
+  local excesses, entries = {}, {}
+  for _, limit in ipairs(limits) do
     if limit.is_growth and not report.totals.growth then
       error(("the budget %s limits growth, and so needs a report made with `against`"):format(limit.text), 0)
     end
-    local bytes = limit.is_growth and report.totals.growth.bytes or report.total_bytes
-    local exact = limit.is_share and (report.total_bytes - bytes) * limit.amount / 100 or limit.amount
-    -- 4.35 * 1000 is a hair under 4350.
-    local allowed = math.floor(math.min(exact + 1e-4, LARGEST))
-    local entry = { limit = limit.text, bytes = bytes, allowed = allowed, exceeded = bytes > allowed }
-    report.budgets[index] = object(entry, { "limit", "bytes", "allowed", "exceeded" })
-    if entry.exceeded then
-      excesses[#excesses + 1] = ("the build %s %s, which is %s more than %s allows"):format(
-        limit.is_growth and "grew by" or "takes",
-        figures.counted(bytes, "byte"),
-        figures.grouped(bytes - allowed),
-        limit.text
-      )
+    for _, node in ipairs(limit.assemblies and files_under(limit, report) or { report.totals }) do
+      local entry = check(limit, node)
+      entries[#entries + 1] = entry
+      if entry.exceeded then
+        excesses[#excesses + 1] = ("%s %s %s, which is %s more than %s allows"):format(
+          entry.path or "the build",
+          limit.is_growth and "grew by" or "takes",
+          figures.counted(entry.bytes, "byte"),
+          figures.grouped(entry.bytes - entry.allowed),
+          limit.text
+        )
+      end
     end
   end
+  report.budgets = limits[1] and entries or nil
   return excesses
 end
 

@@ -7,6 +7,7 @@ local formats = {}
 ---@field options table<string, any> of the command line
 ---@field lines fun(): string[] the result as the text format shows it
 ---@field findings? pgolua.Findings for "trim", its warnings in full
+---@field causes? pgolua.Causes for "report" on an application, if the format has `shows_causes`
 
 ---@alias pgolua.Renderer fun(result: any, context: pgolua.FormatContext): string
 
@@ -15,6 +16,7 @@ local formats = {}
 ---@field any? pgolua.Renderer
 ---@field extension? string that picks it for `report -o`
 ---@field depth? pgolua.SizeDepth the default of `report --by`
+---@field shows_causes? boolean `report` then trims in memory, to say what keeps each item
 ---@field [string] pgolua.Renderer
 
 ---Sorted, with the default first.

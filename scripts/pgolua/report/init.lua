@@ -21,7 +21,7 @@ report.HEATS = nodes.HEATS
 ---@class pgolua.SizeOptions
 ---@field by? pgolua.SizeDepth "assembly" by default, or "type" for a build of one file
 ---@field alone? boolean an application's `.dll` stands for itself, and not for its folder
----@field against? string[] the inputs of an earlier build
+---@field against? string[] the inputs of an earlier build, or the path of its report as JSON
 ---@field profile? string the path of a profile or a trace
 ---@field jobs? integer
 ---@field warn? fun(message: string) by default, warnings go to stderr
@@ -36,14 +36,27 @@ function report.measure(inputs, options)
   local Build, warn = require "pgolua.report.build", options.warn or print_warning
   local build <close> = Build.open(inputs, options.jobs, warn, options.alone)
   local by, read = options.by or #build.files == 1 and "type" or "assembly", build.paths
+  local saved, against, old_root = require "pgolua.report.saved", options.against, nil
+  if against and #against == 1 and saved.is_report(against[1]) then
+    local saved_by
+    old_root, saved_by = saved.read(against[1])
+    if nodes.DEPTH_OF[saved_by] < (nodes.DEPTH_OF[by] or 0) then
+      warn(("%s was made with --by %s, so the comparison goes no deeper"):format(against[1], saved_by))
+      by = saved_by
+    end
+    nodes.prune(old_root, by)
+    read[#read + 1] = against[1]
+  end
   local root = build:measure(options.profile and "method" or by)
   if options.profile then
     require("pgolua.report.heat").add(root, build, options.profile)
     nodes.prune(root, by)
     read[#read + 1] = options.profile
   end
-  if options.against then
-    local other <close> = Build.open(options.against, options.jobs, warn, options.alone)
+  if old_root then
+    require("pgolua.report.difference").add(root, old_root)
+  elseif against then
+    local other <close> = Build.open(against, options.jobs, warn, options.alone)
     require("pgolua.report.difference").add(root, other:measure(by))
     table.move(other.paths, 1, #other.paths, #read + 1, read)
   end
@@ -52,7 +65,7 @@ function report.measure(inputs, options)
   return object(result, { "total_bytes", "by", "totals", "budgets", "assemblies" }), read
 end
 
----Reads a limit on a build's size (8MB) or on its growth (+50kB, +2%).
+---Reads a limit on a build's size (8MB) or on its growth (+50kB, +2%), or on those of some assemblies (Shop.*=1MB).
 ---@param text string
 ---@return pgolua.Budget? budget
 ---@return string? problem
@@ -66,6 +79,26 @@ end
 ---@return string[] excesses a sentence for each limit that is exceeded
 function report.check_budgets(sizes, budgets)
   return require("pgolua.report.budget").apply(budgets, sizes)
+end
+
+---Trims a build in memory, for `size_page`. Gives nothing unless the build is one application that a trim can mark.
+---@param inputs string[] as for `measure`
+---@param settings? pgolua.TrimSettings without `inputs`
+---@return pgolua.Causes? causes
+---@return string? reason why there are none
+function report.causes(inputs, settings)
+  local App, paths = require "pgolua.internal.dotnet.application", require "pgolua.internal.files.paths"
+  local home = #inputs == 1 and App.home_of(inputs[1])
+  local mains = home and paths.is_folder(home) and App.named_files { home }
+  if not mains or App.home_of(mains[1]) == mains[1] then
+    return nil, "the input is not one application's folder"
+  end
+  local given = { inputs = mains, retained = true }
+  for name, value in pairs(settings or {}) do
+    given[name] = given[name] or value
+  end
+  local result <close> = require("pgolua.trim").run(given)
+  return result:causes()
 end
 
 ---The leaves of a report, in the order of its tree. They add up to its total.
@@ -95,9 +128,10 @@ end
 ---@param sizes pgolua.SizeReport
 ---@param title string names the build
 ---@param other_title? string names the build that it was measured against
+---@param causes? pgolua.Causes of a trim of the same build, for the page to show what keeps each item
 ---@return string
-function report.size_page(sizes, title, other_title)
-  return require("pgolua.report.html_page").render(sizes, title, other_title)
+function report.size_page(sizes, title, other_title, causes)
+  return require("pgolua.report.html_page").render(sizes, title, other_title, causes)
 end
 
 ---@class pgolua.InspectOptions

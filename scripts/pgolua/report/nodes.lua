@@ -2,6 +2,7 @@
 local nodes = {}
 
 nodes.DEPTHS = { "assembly", "namespace", "type", "method" }
+nodes.DEPTH_OF = { assembly = 1, namespace = 2, type = 3, method = 4 }
 nodes.CONTENTS = { "il", "metadata", "resources", "native", "other" }
 nodes.SIZES = { "bytes", table.unpack(nodes.CONTENTS) }
 nodes.HEATS = { "hot", "cold", "never" }
@@ -46,12 +47,18 @@ function nodes.prune(parent, depth)
   end
 end
 
----A method as the trees name it with its type: without the assembly, which a selector has only where it needs one.
+---A selector without the assembly, which it has only where it needs one.
+---@param name string
+---@return string
+function nodes.without_assembly(name)
+  return name:match "^%['.-'%](.*)" or name:match "^%b[](.*)" or name
+end
+
+---A method as the trees name it, with its type.
 ---@param method pgolua.Method
 ---@return string
 function nodes.method_name(method)
-  local name = tostring(method)
-  return name:match "^%['.-'%](.*)" or name:match "^%b[](.*)" or name
+  return nodes.without_assembly(tostring(method))
 end
 
 ---A leaf, and what it lies in.

@@ -100,7 +100,7 @@ return require("pgolua.rules.define").kind("data_reach", {
     local state, reaches = context.state, call_site.reaches_of(site)
     local is_late = site.method.module ~= state.library
     -- Searching is slow, and can add nothing to a reach that is in force.
-    if not reaches or reaches:is_applied(rule.reach) then
+    if not reaches or reaches:needs_no_more_sites(rule.reach) then
       return
     elseif site.caller.module == state.library or (is_late and not may_call_late(state, site)) then
       return

@@ -23,7 +23,8 @@ local FoldPass = {}
 ---@field keep_operators? boolean user-defined ones, once expression trees are used
 ---@field is_cautious? boolean reflection gives sites and not warnings
 ---@field notes_unlikely? boolean what stays only for reflection on the runtime's types is to keep no native code
----@field records_reasons? boolean for `why`
+---@field records_reasons? boolean for chains and referrers
+---@field records_implications? boolean for `retained`, and for those too
 
 ---Makes this fold pass a marking one. It should have `inline_constants`, and closes with the marker.
 ---@param options pgolua.MarkOptions
@@ -216,19 +217,59 @@ function Marker:warnings() end
 function Marker:unresolved() end
 
 ---The native libraries that kept P/Invoke methods name.
----@return {module: pgolua.Module, name: string}[]
+---@return {module: pgolua.Module, name: string, token: integer}[]
 function Marker:native_imports() end
 
----@class pgolua.Link
+---A step of a shortest chain from a root. Chains that start alike share their steps.
+---@class pgolua.ChainStep
 ---@field name string
 ---@field module pgolua.Module
 ---@field item? pgolua.Item nil for a row that has no handle
----@field reason? string how the link before keeps this one
+---@field reason string how the step before keeps this one
+---@field before? integer that step's number; nil at a root
+---@field cause integer of the root
 
----A shortest chain from a root, which is empty for an item that is not kept.
+---The number of the step at which an item's chain ends; nil for an item that is not kept.
 ---@param item pgolua.Item
----@return pgolua.Link[] chain
----@return integer cause of the root
-function Marker:why(item) end
+---@return integer?
+function Marker:last_step(item) end
+
+---@param number integer
+---@return pgolua.ChainStep
+function Marker:step(number) end
+
+---The items that keep an item. For a type or an assembly, those outside it that use any of it.
+---@param item pgolua.Item
+---@param limit? integer
+---@return pgolua.Item[] first
+---@return integer count
+function Marker:referrers(item, limit) end
+
+---The types and members that the kept code of another assembly names. `module` is the item's own.
+---@return {user: pgolua.Module, module: pgolua.Module, item?: pgolua.Item}[]
+function Marker:foreign_uses() end
+
+---@class pgolua.WrittenAssembly
+---@field module pgolua.Module
+---@field bytes integer in the output, with its symbols
+---@field native_bytes? integer the part of those that is carried code
+---@field is_rewritten? boolean
+---@field package_number? integer from 1
+
+---A file ships while any of the rows that are given for it stays.
+---@class pgolua.DependentFile
+---@field file integer a number of the caller's choice
+---@field bytes integer
+---@field module pgolua.Module
+---@field token? integer by default the module's own row
+
+---The bytes that would go with each method's body, each type and each assembly.
+---@param assemblies pgolua.WrittenAssembly[]
+---@param files pgolua.DependentFile[]
+---@param conditions {cause: integer, item?: pgolua.Item}[] a cause with any holds only while one of them is used
+---@return pgolua.Item[] items the one that retains the most first
+---@return integer[] bytes for each of those
+---@return integer[] package_bytes by the packages' numbers
+function Marker:retained(assemblies, files, conditions) end
 
 function Marker:close() end

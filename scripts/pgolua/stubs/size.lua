@@ -39,7 +39,7 @@ function core.is_bundle(path) end
 ---@field totals pgolua.SizeNode of everything; it has no children
 ---@field by pgolua.SizeDepth
 ---@field assemblies pgolua.SizeNode[] every file, the largest first
----@field budgets? {limit: string, bytes: integer, allowed: integer, exceeded: boolean}[]
+---@field budgets? {limit: string, path?: string, bytes: integer, allowed: integer, exceeded: boolean}[]
 
 ---@class pgolua.Program
 local Program = {}

@@ -108,6 +108,7 @@ function auto.adapt(policy, pass, source)
   end
   function policy.start(marking)
     marking.reaches = Reaches.new(marking, inputs, origins)
+    marking.reaches.ignores_whole = pass.ignores_whole_reaches
     for module in inputs.program:modules() do
       if origins:of(module) == "runtime" then
         marking.marker:trust(module)
@@ -167,9 +168,9 @@ local function open_questions(pass, inputs)
 end
 
 ---@param job pgolua.Job
----@param has_reasons? boolean
+---@param records? pgolua.Records
 ---@return pgolua.Pass
-function auto.run(job, has_reasons)
+function auto.run(job, records)
   local source = job.source
   local inputs = source.inputs or error('the mode "auto" needs `inputs`', 0)
   local reason = blindness(inputs)
@@ -178,13 +179,13 @@ function auto.run(job, has_reasons)
     pass.kept_because = reason
     return pass
   end
-  local narrow = job:run("auto", { has_reasons = has_reasons })
+  local narrow = job:run("auto", { records = records })
   local questions = open_questions(narrow, inputs)
   if not questions[1] then
     return narrow
   end
   local pass = job:run("auto", { keeps_everything = true })
-  pass.questions, pass.narrow, pass.has_reasons = questions, narrow, has_reasons
+  pass.questions, pass.narrow, pass.records = questions, narrow, records
   return pass
 end
 

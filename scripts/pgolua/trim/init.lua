@@ -53,7 +53,7 @@ function trim.run(settings)
   local ran, result = pcall(function()
     local job = Job.new(source, rules, settings)
     stats.phase "open"
-    local pass = job:run_mode(settings.explain)
+    local pass = job:run_mode(settings.retained and "implications" or settings.explain and "reasons" or nil)
     stats.phase(pass.mode)
     return require "pgolua.trim.result"(job, pass, notes)
   end)
@@ -73,8 +73,9 @@ end
 
 ---Gives a command the options of `pgolua trim` that say how to trim: all but those about what to write or print.
 ---@param command pgolua.Command
-function trim.add_options(command)
-  require("pgolua.trim.options").declare(command.parser)
+---@param ... string only these, such as "--mode"
+function trim.add_options(command, ...)
+  require("pgolua.trim.options").declare(command.parser, ... and { ... })
 end
 
 ---The settings that those options ask for, once the command has parsed them. Bad usage ends the process.
@@ -103,6 +104,14 @@ end
 ---@return string[] lines
 function trim.why_lines(report)
   return require("pgolua.trim.why").lines(report)
+end
+
+---What `result:retained` gave, as the command prints it.
+---@param report table
+---@param top? integer how many rows each list may have; 20 by default
+---@return string[] lines
+function trim.retained_lines(report, top)
+  return require "pgolua.trim.retained_text"(report, top or 20)
 end
 
 ---What `result:what_if` gave, as the command prints it.

@@ -26,6 +26,9 @@ local warnings = require "pgolua.trim.warnings"
 
 ---@alias pgolua.PassMode "auto"|"fold"|"partial"|"full"
 
+---What a pass notes as it marks: enough to say why it keeps something, or also what each item retains.
+---@alias pgolua.Records "reasons"|"implications"
+
 ---One run over the program. Once it has its findings, it is ready to be written or measured.
 ---@class pgolua.Pass
 ---@field mode pgolua.PassMode
@@ -39,7 +42,8 @@ local warnings = require "pgolua.trim.warnings"
 ---@field extras pgolua.RemovedExtra[]
 ---@field idle_rules pgolua.IdleRule[] of the pass that is the result
 ---@field findings pgolua.Findings
----@field has_reasons? boolean it can say why it keeps something
+---@field records? pgolua.Records
+---@field ignores_whole_reaches? boolean
 ---@field questions? pgolua.OpenQuestion[] for which `auto` kept everything
 ---@field narrow? pgolua.Pass what it would have done, were they answered
 ---@field kept_because? string another reason for which it kept everything
@@ -165,7 +169,8 @@ function Job:link(pass)
   if pass.corrections then
     pass.corrections:amend(policy, pass.switches)
   end
-  policy.mark.records_reasons, policy.mark.notes_unlikely = pass.has_reasons, pass.native == "keep"
+  policy.mark.records_reasons, policy.mark.notes_unlikely = pass.records ~= nil, pass.native == "keep"
+  policy.mark.records_implications = pass.records == "implications"
   pass.marking = require("pgolua.trim.marking").new(pass.folding, policy.mark, policy.treat)
   pass.marking.keeps_layouts = pass.native ~= "none"
   if policy.start then
@@ -176,8 +181,9 @@ function Job:link(pass)
 end
 
 ---@class pgolua.PassOptions
----@field has_reasons? boolean
+---@field records? pgolua.Records
 ---@field flipped? {name: string, value: boolean} beats every other setting of that switch
+---@field ignores_whole_reaches? boolean no reach keeps an assembly whole, so the output is only to be measured
 ---@field keeps_everything? boolean only the user's rules and switches change anything
 
 ---@param mode pgolua.PassMode
@@ -204,7 +210,7 @@ function Job:run(mode, options, known)
     ),
     problems = {},
   }
-  pass.has_reasons = options.has_reasons
+  pass.records, pass.ignores_whole_reaches = options.records, options.ignores_whole_reaches
   for _, answer in ipairs(self.settings.assume) do
     pass.rules.assumed[answer] = true
   end
@@ -232,12 +238,11 @@ function Job:run(mode, options, known)
 end
 
 ---Runs the mode of the settings.
----@param has_reasons? boolean
+---@param records? pgolua.Records
 ---@return pgolua.Pass
-function Job:run_mode(has_reasons)
+function Job:run_mode(records)
   local mode = assert(self.settings.mode)
-  return mode == "auto" and require("pgolua.trim.auto").run(self, has_reasons)
-    or self:run(mode, { has_reasons = has_reasons })
+  return mode == "auto" and require("pgolua.trim.auto").run(self, records) or self:run(mode, { records = records })
 end
 
 return Job

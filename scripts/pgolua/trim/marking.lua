@@ -20,6 +20,7 @@ local Watching = require "pgolua.trim.watching"
 ---@field reaches? pgolua.Reaches in the default mode
 ---@field whole table<pgolua.Module, true> those that were found to stay whole while it ran
 ---@field keeps_layouts? boolean so that native code can be carried
+---@field records_implications? boolean
 ---@field private treat fun(module: pgolua.Module, is_edited: boolean): pgolua.Treatment
 ---@field private treatments table<pgolua.Module, pgolua.Treatment>
 local Marking = {}
@@ -31,7 +32,7 @@ Marking.__index = Marking
 ---@return pgolua.Marking
 function Marking.new(folding, options, treat)
   local self = { folding = folding, marker = folding.pass:marker(options), reached = {}, treatments = {} }
-  self.treat, self.described, self.whole = treat, {}, {}
+  self.treat, self.described, self.whole, self.records_implications = treat, {}, {}, options.records_implications
   self.watching, self.proofs = Watching.new(self.marker), Proofs.new()
   self = setmetatable(self, Marking)
   -- The order of two roles makes no difference.
@@ -97,7 +98,7 @@ end
 ---@param module pgolua.Module
 ---@param cause pgolua.Cause
 function Marking:keep_whole(module, cause)
-  if not self.whole[module] and self:settle(module) then
+  if (self.records_implications or not self.whole[module]) and self:settle(module) then
     self.whole[module] = true
     self.marker:keep_module_whole(module, self.folding:number_of(cause))
   end

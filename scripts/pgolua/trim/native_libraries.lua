@@ -49,4 +49,23 @@ function native_libraries.unused(inputs, unwanted, marking)
   return unused
 end
 
+---The files that `unused` would give if no kept P/Invoke named them, each with the rows that do name it.
+---@param inputs pgolua.Inputs
+---@param unwanted {name: string}[]
+---@param marking pgolua.Marking
+---@return table<pgolua.File, {module: pgolua.Module, token: integer}[]>
+function native_libraries.importers(inputs, unwanted, marking)
+  local by_name, importers = {}, {}
+  for _, library in ipairs(inputs:is_self_contained() and unwanted or {}) do
+    by_name[plain_name(library.name)] = {}
+  end
+  for _, import in ipairs(marking.marker:native_imports()) do
+    table.insert(by_name[plain_name(import.name)] or {}, import)
+  end
+  for _, file in ipairs(inputs.files) do
+    importers[file] = not file.module and not file.target:find("/", 1, true) and by_name[plain_name(file.target)] or nil
+  end
+  return importers
+end
+
 return native_libraries

@@ -2,7 +2,24 @@
 local options = {}
 
 ---@param parser any an argparse parser
-function options.declare(parser)
+---@param wanted string[]
+---@return any parser one that takes every option, and passes on only those
+local function filtered(parser, wanted)
+  local ignored, filter = require "argparse"(), {}
+  for _, kind in ipairs { "option", "flag" } do
+    filter[kind] = function(_, name, ...)
+      local taker = (" %s "):format(table.concat(wanted, " ")):find((" %s "):format(name), 1, true) and parser
+        or ignored
+      return taker[kind](taker, name, ...)
+    end
+  end
+  return filter
+end
+
+---@param parser any an argparse parser
+---@param only? string[]
+function options.declare(parser, only)
+  parser = only and filtered(parser, only) or parser
   parser
     :option("--mode", "auto: what is safe. full: all. partial: what is marked trimmable. fold: only blocks.", "auto")
     :choices { "auto", "fold", "partial", "full" }
@@ -44,7 +61,7 @@ end
 ---@return table<string, boolean>
 local function read_features(command)
   local features = {}
-  for _, text in ipairs(command.options.feature) do
+  for _, text in ipairs(command.options.feature or {}) do
     local name, word = text:match "^(.+)=%s*(%a+)%s*$"
     local value = ({ ["true"] = true, ["false"] = false })[(word or ""):lower()]
     if value == nil then

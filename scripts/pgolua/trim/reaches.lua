@@ -26,6 +26,7 @@ local member_kinds = require "pgolua.trim.member_kinds"
 ---@class pgolua.Reaches
 ---@field origins pgolua.Origins
 ---@field sites {widening: pgolua.Widening, site: pgolua.ReachSite, is_new: boolean}[] `is_new` if it kept more
+---@field ignores_whole? boolean the reaches that keep every assembly whole keep nothing
 ---@field private marking pgolua.Marking
 ---@field inputs pgolua.Inputs
 ---@field private declared table<pgolua.Item, {widening: pgolua.Widening, where: string}[]> by member or type
@@ -117,7 +118,9 @@ end
 ---@param cause pgolua.Cause
 function Reaches:apply(widening, cause)
   local reach, marking = widening.reach, self.marking
-  if reach == "members" then
+  if self.ignores_whole and (reach == "assemblies" or reach == "names") then
+    return
+  elseif reach == "members" then
     marking.marker:reach_members(widening.members or 0, widening.name, marking.folding:number_of(cause))
   elseif reach == "stack" then
     marking.marker:reach_kept_types()
@@ -142,11 +145,18 @@ function Reaches:widen(widening, site)
   local key, bits = ("%s %s"):format(widening.reach, widening.name), widening.members or 1
   local is_new = bits & ~(self.applied[key] or 0) ~= 0
   table.insert(self.sites, { widening = widening, site = site, is_new = is_new })
-  if is_new then
+  -- A site that keeps nothing more is still a second reason for what it reaches.
+  if is_new or (widening.reach == "members" and self.marking.records_implications) then
     self.applied[key] = (self.applied[key] or 0) | bits
     local place = site.user or site.origin or site.module
     local name = ("reflection %smay reach it"):format(place and ("in %s "):format(place) or "")
-    self:apply(widening, { kind = "root", name = name, where = site.where })
+    local cause = { kind = "root", name = name, where = site.where }
+    if widening.reach == "members" then
+      cause.condition = site.origin or site.module
+    else
+      cause.reach = widening.reach
+    end
+    self:apply(widening, cause)
   end
 end
 
@@ -154,6 +164,13 @@ end
 ---@return boolean
 function Reaches:is_applied(reach)
   return reach ~= "members" and self.applied[("%s %s"):format(reach, nil)] ~= nil
+end
+
+---Retained sizes need every site, since a reach goes only with the last of them.
+---@param reach pgolua.Reach
+---@return boolean
+function Reaches:needs_no_more_sites(reach)
+  return self:is_applied(reach) and not self.marking.records_implications
 end
 
 ---Widens, unless a rule speaks for the site. It may stop doing so when marking finds another call.

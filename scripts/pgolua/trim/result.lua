@@ -17,6 +17,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field package is_closed? boolean
 ---@field package notes string[] the summary's `warnings`
 ---@field package explained? pgolua.Pass
+---@field package sizes? pgolua.RetainedSizes
 local Result = {}
 
 ---@param self pgolua.TrimResult
@@ -104,8 +105,54 @@ function Result:why(...)
     error("why has nothing to tell in fold mode, which keeps every member", 2)
   end
   -- Marking is deterministic, so a second pass keeps just what the first did.
-  self.explained = self.explained or self.pass.has_reasons and self.pass or self.job:run_mode(true)
+  self.explained = self.explained or self.pass.records and self.pass or self.job:run_mode "reasons"
   return require("pgolua.trim.why").report(self.explained, { ... })
+end
+
+---@param self pgolua.TrimResult
+---@param what string
+---@return pgolua.RetainedSizes?
+---@return string? reason why nothing was marked
+local function retained_sizes(self, what)
+  local app = measurable(self, what) --[[@as pgolua.Application]]
+  if not (self.pass.narrow or self.pass).marking then
+    return nil, self.pass.kept_because or "fold mode keeps every member"
+  elseif not self.sizes then
+    local pass = self.pass.records == "implications" and self.pass or self.job:run_mode "implications"
+    self.explained, self.sizes = pass, require("pgolua.trim.retained").measure(app, pass.narrow or pass)
+    stats.phase "retained"
+  end
+  return self.sizes
+end
+
+---@param self pgolua.TrimResult
+---@return string[]
+local function assumed_answers(self)
+  local names = {}
+  for index, question in ipairs(self.pass.questions or {}) do
+    names[index] = question.name
+  end
+  return names
+end
+
+---What would go with each method, type, assembly and package, as `pgolua trim --retained --format json` prints it.
+---@return table
+function Result:retained()
+  local sizes, reason = retained_sizes(self, "retained")
+  sizes = sizes or error("there are no retained sizes: the trim keeps everything, since " .. reason, 0)
+  return require("pgolua.trim.retained").report(self.job, sizes, assumed_answers(self))
+end
+
+---The chain, the referrers and the retained size of every item that stays, as the HTML report shows them.
+---@return pgolua.Causes? causes nil if the trim keeps everything without marking
+---@return string? reason why it does
+function Result:causes()
+  local sizes, reason = retained_sizes(self, "causes")
+  if not sizes then
+    return nil, reason
+  end
+  local steps = require "pgolua.trim.cause_table"(sizes, assert(self.job.source.inputs))
+  return { mode = self.pass.mode, assumed = assumed_answers(self), bytes = sizes.bytes, steps = steps }
 end
 
 ---What flipping each feature switch would save, as `pgolua trim --what-if --format json` prints it.

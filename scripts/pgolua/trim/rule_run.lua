@@ -37,6 +37,8 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field private contexts table<pgolua.Rule, pgolua.RuleContext>
 ---@field private causes table<string, table<pgolua.Rule, pgolua.Cause>> by kind
 ---@field private records table<pgolua.Rule, pgolua.RuleRecord>
+---@field private condition? pgolua.Item the module, the type or the caller that the running phase is about
+---@field private conditional_cause? pgolua.Cause of what the rule keeps for that
 ---@field private editors? pgolua.RuleRun
 local RuleRun = {}
 RuleRun.__index = RuleRun
@@ -69,6 +71,12 @@ end
 ---@param kind? "root" for what it keeps, which the summary does not list among the changes
 ---@return pgolua.Cause
 function RuleRun:cause_of(rule, kind)
+  if kind == "root" and self.condition then
+    local name = ("%s %s"):format(rule.kind, rule.subject)
+    self.conditional_cause = self.conditional_cause
+      or { kind = kind, name = name, where = rule.where, rule = rule, condition = self.condition }
+    return self.conditional_cause
+  end
   local causes = self.causes[kind or "rule"]
   causes[rule] = causes[rule]
     or { kind = kind or "rule", name = ("%s %s"):format(rule.kind, rule.subject), where = rule.where, rule = rule }
@@ -97,10 +105,11 @@ end
 ---@param action fun(rule: pgolua.Rule, context: pgolua.RuleContext, ...: any)
 ---@param ... any
 function RuleRun:perform(rule, phase, action, ...)
-  local outer = self.phase
+  local outer, outer_condition, outer_cause, subject = self.phase, self.condition, self.conditional_cause, ...
+  self.condition, self.conditional_cause = subject and (phase == "call" and subject.caller or subject), nil
   self.contexts[rule], self.phase = self.contexts[rule] or new_context(rule, self), phase
   local ran, problem = pcall(action, rule, self.contexts[rule], ...)
-  self.phase = outer
+  self.phase, self.condition, self.conditional_cause = outer, outer_condition, outer_cause
   if not ran then
     -- A place in pgolua's own scripts tells the rule's author nothing.
     problem = tostring(problem):gsub("^scripts/pgolua/[%w_/]+%.lua:%d+: ", "")

@@ -28,6 +28,7 @@ local settings = {}
 ---@field rewrite_all? boolean
 ---@field verbose? boolean the summary lists every changed method
 ---@field explain? boolean `why` will be asked, so its answers are recorded now and not in a second pass
+---@field retained? boolean the same for `retained`
 ---@field output? string where `write` writes by default. If that lies in an input's folder, it is no input
 ---@field jobs? integer
 ---@field warn? fun(message: string) is told each of the summary's `warnings` about reading and writing files
@@ -40,6 +41,7 @@ local TYPES = {
   profile_out = "string", nowarn = "list", warnaserror = "list", infer = "boolean", rewrite_all = "boolean",
   assume = "list", native = "string", policies = "table", compile = "boolean", crossgen = "string",
   verbose = "boolean", explain = "boolean", output = "string", jobs = "number", warn = "function", source = "table",
+  retained = "boolean",
 }
 local MODES = { auto = true, fold = true, partial = true, full = true }
 

@@ -98,7 +98,7 @@ local function fill(pool, choices)
   local plan, profile = program:plan(), core.read_profile "data.mibc"
   local folding = plan:fold_pass { infer = true, inline_constants = true }
   local code, method = core.readytorun(module), module:search("method", nil, "Guarded")[1]
-  local tables, marker = other:tables(foreign), choices:one_in(2) and folding:marker { records_reasons = true }
+  local tables, marker = other:tables(foreign), choices:one_in(2) and folding:marker { records_implications = true }
   pool:add { program, module, plan, folding, code, code:map(1), code:body(1).method, profile, profile:add(method) }
   pool:add { method, method.body, method.type, method:blocks()(), method:instructions()(), module:attributes()() }
   pool:add { core.trace(program, "run.nettrace"), core.source_lines(module, "Till.pdb"), core.mcmap_builder(1) }

@@ -31,6 +31,7 @@ local PLACES = {
 
 ---@class pgolua.Asset
 ---@field library table
+---@field package_id? string its name and version, as in "Serilog/4.0.0", if the library is a NuGet package
 ---@field kind string the member of `library` that lists it
 ---@field key string
 ---@field path string relative to the folder of the deps.json
@@ -40,13 +41,14 @@ local PLACES = {
 local function assets_of(document)
   local assets = {}
   for _, target in pairs(fields_of(document.targets)) do
-    for _, library in pairs(fields_of(target)) do
+    for id, library in pairs(fields_of(target)) do
+      local package = fields_of(fields_of(document.libraries)[id]).type == "package" and tostring(id) or nil
       for kind, place_of in pairs(PLACES) do
         for key, details in pairs(fields_of(fields_of(library)[kind])) do
           local path = fields_of(details).localPath
           path = type(path) == "string" and path ~= "" and path or place_of(tostring(key))
           path = path:gsub("\\", "/"):gsub("^%./", "")
-          assets[#assets + 1] = { library = library, kind = kind, key = key, path = path }
+          assets[#assets + 1] = { library = library, package_id = package, kind = kind, key = key, path = path }
         end
       end
     end

@@ -1,0 +1,21 @@
+local files = require "support.files"
+local manual = require "support.manual"
+local nuget = require "support.nuget"
+
+describe("The manual's page on why a program is big #unsanitized", function()
+  it("finds ilspycmd's update checker, and what a stub saves there", function()
+    local folder = files.temp_folder()
+    files.copy(nuget.download("ilspycmd", "11.0.0.9375") .. "/tools/net10.0/any", folder .. "/ilspycmd")
+    local _, printed = manual.run("docs/size.md", folder)
+    local function without_figures(text)
+      return (text:gsub(" *%-?%d+,[%d,]+", " N"))
+    end
+    for _, start in ipairs { "Methods, by what", "    Growth" } do
+      assert.matches(without_figures(manual.example("docs/size.md", start)), without_figures(printed), 1, true)
+    end
+    local retained = printed:match("([%d,]+)  [%w.]+::CheckForPackageUpdateAsync"):gsub(",", "")
+    local saved = printed:match("\n%-([%d,]+) [^\n]*%[total%]"):gsub(",", "")
+    assert.near(1450000, tonumber(saved), 50000)
+    assert.near(tonumber(saved), tonumber(retained), tonumber(saved) / 20)
+  end)
+end)
