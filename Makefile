@@ -2,6 +2,7 @@
 # make release: the same under build/release, optimised as a whole. It is what is installed, packaged and benchmarked.
 # make SANITIZE=1: the same under build/sanitize, with ASan and UBSan.
 # make NO_COUNTERS=1: the same under build/uncounted, without the counters of metadata calls.
+# make dist: programs for other machines, and the NuGet packages; see packaging/dist/dist.mk.
 # The checks (demo, test, lint, bench) are in spec/checks.mk; install, deb and api in packaging/packaging.mk.
 
 BUILD := build
@@ -9,8 +10,8 @@ OPTIMIZE := -O2
 
 # The passes are many small functions over one row each; inlining them freely saves a tenth of a run.
 # Only the engine is optimised as a whole, and that once, for the program and the module both.
-ifdef RELEASE
-BUILD := build/release
+ifneq ($(RELEASE)$(RID),)
+BUILD := $(if $(RID),build/cross/$(RID),build/release)
 WHOLE_ENGINE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-growth=150
 endif
 
@@ -28,10 +29,11 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 CPPFLAGS += -D_GNU_SOURCE -Iengine -I. -isystem /usr/include/lua5.4
 CFLAGS += -std=c11 -g1 -fPIC -fvisibility=hidden -pthread $(OPTIMIZE) $(WARNINGS)
 
-ENGINE_SOURCES := $(sort $(wildcard engine/*/*.c))
-BINDING_SOURCES := $(sort $(wildcard bindings/*.c host/*.c))
-C_SOURCES := $(ENGINE_SOURCES) $(BINDING_SOURCES)
-C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h host/*.h))
+SYSTEM := $(if $(filter win-%,$(RID)),windows,posix)
+ENGINE_SOURCES := $(sort $(filter-out engine/os/posix.c engine/os/windows.c,$(wildcard engine/*/*.c)) engine/os/$(SYSTEM).c)
+BINDING_SOURCES := $(sort $(wildcard bindings/*.c host/*.c host/$(SYSTEM)/*.c))
+C_SOURCES := $(sort $(wildcard engine/*/*.c bindings/*.c host/*.c host/*/*.c))
+C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h host/*.h host/*/*.h))
 SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
 SCRIPTS += $(sort $(wildcard scripts/pgolua/native/page/*))
 SCRIPTS += docs/api.md # for `help` at the prompt
@@ -41,12 +43,12 @@ BINDING_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/
 OBJECTS := $(if $(WHOLE_ENGINE),$(BUILD)/objects/engine.o,$(ENGINE_OBJECTS)) $(BINDING_OBJECTS)
 
 # The program links everything statically, which starts it sooner, and exports Lua for the C modules that it loads.
-LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lcrypto -lxxhash
-LUA_LIBRARIES := -llua5.4-lpeg -llua5.4-filesystem -llua5.4-expat -lexpat -llua5.4
+LIBRARIES := -ljson-c -lminizip -lz -ldeflate -lmd -lxxhash -lexpat
+LUA_LIBRARIES := -llua5.4-lpeg -llua5.4-filesystem -llua5.4
 # libbsd comes early, so that it serves libedit alone and the others get the same functions from libc.
 STATIC_LIBRARIES := -ledit -ltinfo -lbsd $(LUA_LIBRARIES) $(LIBRARIES)
-PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libcrypto.a:libedit.a:libtinfo.a:libbsd.a -Wl,-Bstatic $(STATIC_LIBRARIES) -Wl,-Bdynamic
-PROGRAM_ONLY := %/main.o %/line_editor.o %/signals.o
+PROGRAM_LIBRARIES := -Wl,-E,--exclude-libs,libmd.a:libedit.a:libtinfo.a:libbsd.a -Wl,-Bstatic $(STATIC_LIBRARIES) -Wl,-Bdynamic
+PROGRAM_ONLY := %/main.o %/line_editor.o %/line_reader.o %/signals.o
 
 .PHONY: all release clean always
 .DELETE_ON_ERROR:
@@ -92,3 +94,4 @@ clean:
 -include $(ENGINE_OBJECTS:.o=.d) $(BINDING_OBJECTS:.o=.d)
 include spec/checks.mk
 include packaging/packaging.mk
+include packaging/dist/dist.mk

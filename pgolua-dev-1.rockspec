@@ -6,7 +6,7 @@ source = { url = "git+file://." }
 description = { summary = "Read, analyse and rewrite compiled .NET programs from Lua" }
 supported_platforms = { "linux" }
 -- The C module loads these. The build also needs the packages that `.ci/install build` installs.
-dependencies = { "lua >= 5.4, < 5.5", "lpeg", "luaexpat", "luafilesystem" }
+dependencies = { "lua >= 5.4, < 5.5", "lpeg", "luafilesystem" }
 build = {
   type = "make",
   build_pass = false,

@@ -4,7 +4,11 @@
 #include <lua.h>
 
 #define PGOLUA_VERSION "0.1.0"
+#ifdef _WIN32
+#define EXPORTED
+#else
 #define EXPORTED __attribute__((visibility("default")))
+#endif
 
 EXPORTED int luaopen_pgolua(lua_State *L);
 EXPORTED int luaopen_pgolua_core(lua_State *L);
@@ -44,3 +48,4 @@ void bind_graph(lua_State *L);
 void bind_visibility(lua_State *L);
 void bind_iterators(lua_State *L);
 void bind_text(lua_State *L);
+void bind_xml(lua_State *L);

@@ -2,6 +2,7 @@
 // sorted. A table without one is an object if it has string keys, else an array.
 #include "bindings/core.h"
 
+#include "base/sort.h"
 #include "bindings/value.h"
 
 #include <json-c/json.h>
@@ -163,7 +164,7 @@ static void fill_object(lua_State *L, json_object *object, int depth) {
     if (lua_type(L, -2) != LUA_TSTRING) luaL_error(L, "the keys of a JSON object must be strings");
     keys[count++] = lua_tostring(L, -2);
   }
-  qsort(keys, count, sizeof *keys, compare_keys);
+  sort_items(keys, count, sizeof *keys, compare_keys);
   for (size_t i = 0; i < count; i++) add_member(L, table, object, keys[i], depth);
   lua_settop(L, table);
 }

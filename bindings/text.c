@@ -2,26 +2,25 @@
 #include "bindings/core.h"
 
 #include "bindings/class.h"
+#include "os/text.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 
 // Gives nil for bytes that are not UTF-16. The byte-order mark decides the order, and goes.
 static int from_utf16(lua_State *L) {
-  size_t left;
-  char *in = (char *)luaL_checklstring(L, 1, &left);
-  size_t room = left / 2 * 3;
-  luaL_Buffer text;
-  char *start = luaL_buffinitsize(L, &text, room), *out = start;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if ((intptr_t)converter == -1) return luaL_error(L, "this system cannot convert UTF-16");
-  bool is_whole = iconv(converter, &in, &left, &out, &room) != SIZE_MAX;
-  iconv_close(converter);
-  if (!is_whole) return push_text(L, NULL);
-  luaL_pushresultsize(&text, (size_t)(out - start));
-  return 1;
+  size_t size;
+  const uint8_t *given = (const uint8_t *)luaL_checklstring(L, 1, &size);
+  uint8_t *room = lua_newuserdatauv(L, size / 2 * 3 + size, 0), *units = room + size / 2 * 3;
+  bool is_big_endian = size >= 2 && given[0] == 0xFE && given[1] == 0xFF;
+  for (size_t i = 0; i < size; i++) units[i] = given[is_big_endian && (i ^ 1) < size ? i ^ 1 : i];
+  Buffer text = {0};
+  bool is_whole = text_to_utf8(bytes_from((Bytes){units, size}, size >= 2 && load_u16(units) == 0xFEFF ? 2 : 0), &text);
+  size = text.size;
+  if (size) memcpy(room, text.data, size);
+  buffer_free(&text);
+  return is_whole ? push_bytes(L, (Bytes){room, size}) : push_text(L, NULL);
 }
 
 static int printable(lua_State *L) {

@@ -3,6 +3,8 @@
 #include "bindings/class.h"
 #include "bindings/core.h"
 
+enum { NAME_LIMIT = 256 };
+
 void embedded_load(lua_State *L, const EmbeddedScript *script) {
   if (luaL_loadbufferx(L, (const char *)script->code, script->size, script->path, "b") != LUA_OK) lua_error(L);
 }
@@ -37,7 +39,10 @@ int embedded_require(lua_State *L) {
   return 1;
 }
 
-const EmbeddedScript *embedded_command(const char *name) {
+const EmbeddedScript *embedded_command(const char *typed) {
+  char spelled[NAME_LIMIT], *name = spelled;
+  if (snprintf(spelled, sizeof spelled, "%s", typed) >= NAME_LIMIT) return NULL;
+  for (char *slash; (slash = strchr(spelled, '\\')) != NULL;) *slash = '/';
   if (strncmp(name, "./", 2) == 0) name += 2;
   size_t size = strlen(name);
   for (const EmbeddedScript *script = embedded_scripts; script->path; script++) {

@@ -4,15 +4,14 @@
 #include "bindings/program.h"
 #include "host/embedded.h"
 #include "host/line_editor.h"
+#include "host/platform.h"
 #include "host/signals.h"
 #include "host/terminal.h"
+#include "os/system.h"
 
 #include <lualib.h>
-#include <malloc.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,7 +19,6 @@ enum { EXIT_USAGE = 2 };
 
 int luaopen_lfs(lua_State *L);
 int luaopen_lpeg(lua_State *L);
-int luaopen_lxp(lua_State *L);
 
 typedef struct {
   char **words;
@@ -51,15 +49,13 @@ static int refuse(const char *problem, const char *word) {
 }
 
 static void open_libraries(lua_State *L) {
-  static const luaL_Reg linked[] = {{"lfs", luaopen_lfs},
-                                    {"lpeg", luaopen_lpeg},
-                                    {"lxp", luaopen_lxp},
-                                    {"pgolua.line_editor", luaopen_pgolua_line_editor},
-                                    {NULL, NULL}};
+  static const luaL_Reg linked[] = {
+      {"lfs", luaopen_lfs}, {"lpeg", luaopen_lpeg}, {"pgolua.line_editor", luaopen_pgolua_line_editor}, {NULL, NULL}};
   luaL_openlibs(L);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   luaL_setfuncs(L, linked, 0);
   lua_pop(L, 1);
+  platform_mend_libraries(L);
   embedded_preload(L);
 }
 
@@ -129,6 +125,8 @@ static int run(Invocation *invocation) {
   lua_pushcfunction(L, run_protected);
   lua_pushlightuserdata(L, invocation);
   bool succeeded = lua_pcall(L, 1, 0, 1) == LUA_OK;
+  endings_hold(); // a request that is being served has made the script fail, and ends the process itself
+  endings_release();
   terminal_end_progress();
   bool printed = finish_printing() == EXIT_SUCCESS;
   if (!succeeded) complain(lua_tostring(L, -1));
@@ -139,36 +137,11 @@ static int run(Invocation *invocation) {
   return succeeded && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-// A run is short, and much of it would go on first touches of 4 KiB pages. One heap that is never handed back, on huge
-// pages past its first 512 KiB, takes a tenth as many faults. Where the system refuses, it only runs slower.
-static void tune_heap(void) {
-#ifndef __SANITIZE_ADDRESS__
-  enum { MEGABYTE = 1 << 20, RESERVED = 256 * MEGABYTE, HUGE_PAGE = 2 * MEGABYTE, ON_SMALL_PAGES = MEGABYTE / 2 };
-  mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE);
-  mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
-  mallopt(M_TOP_PAD, RESERVED);
-  // Never touched or freed: it moves the heap up to just below a huge page's boundary.
-  static char *volatile filler;
-  char *start = malloc((size_t)2 * HUGE_PAGE);
-  if (start) {
-    size_t to_boundary = align_up((uintptr_t)start + ON_SMALL_PAGES + 1, HUGE_PAGE) - (uintptr_t)start;
-    madvise(start + to_boundary, RESERVED, MADV_HUGEPAGE);
-    filler = realloc(start, to_boundary - ON_SMALL_PAGES);
-    (void)filler;
-  }
-  mallopt(M_TOP_PAD, MEGABYTE);
-#endif
-}
-
 // MSBuild runs `dotnet PATH/illink.dll ARGS`, and lets a project name another program in the place of `dotnet`.
-static bool names_illink(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return strcmp(slash ? slash + 1 : path, "illink.dll") == 0;
-}
+static bool names_illink(const char *path) { return strcmp(system_file_name(path), "illink.dll") == 0; }
 
 int main(int count, char **words) {
-  tune_heap();
+  platform_start();
   signals_install();
   if (count < 2) return refuse("no script was given", "");
   const char *first = words[1];

@@ -2,28 +2,26 @@
 #include "bindings/core.h"
 
 #include "bindings/class.h"
+#include "host/platform.h"
 #include "host/temporary.h"
 #include "host/terminal.h"
 #include "os/digest.h"
+#include "os/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-static int real_path(lua_State *L) {
-  char resolved[PATH_MAX];
-  const char *path = check_text(L, 1);
-  return realpath(path, resolved) ? push_text(L, resolved) : luaL_fileresult(L, 0, path);
-}
+#if defined(__x86_64__)
+#define ARCHITECTURE "x64"
+#elif defined(__aarch64__)
+#define ARCHITECTURE "arm64"
+#else
+#define ARCHITECTURE "unknown"
+#endif
 
+static int real_path(lua_State *L) { return platform_push_real_path(L, check_text(L, 1)); }
 static int exchange(lua_State *L) {
-  const char *first = check_text(L, 1), *second = check_text(L, 2);
-  return luaL_fileresult(L, renameat2(AT_FDCWD, first, AT_FDCWD, second, RENAME_EXCHANGE) == 0, NULL);
+  return luaL_fileresult(L, platform_exchange(check_text(L, 1), check_text(L, 2)), NULL);
 }
 
 static int hash_file(lua_State *L) {
@@ -34,14 +32,11 @@ static int hash_file(lua_State *L) {
   return push_text(L, is_read ? digest.hash : NULL);
 }
 
-// A folder's set-group-ID and sticky bits stay.
 static int set_mode(lua_State *L) {
   const char *path = check_text(L, 1);
   lua_Integer mode = luaL_checkinteger(L, 2);
-  luaL_argcheck(L, mode >= 0 && mode <= ACCESSPERMS, 2, "not permission bits");
-  struct stat status;
-  bool is_set = stat(path, &status) == 0 && chmod(path, (status.st_mode & (S_ISGID | S_ISVTX)) | (mode_t)mode) == 0;
-  return luaL_fileresult(L, is_set, NULL);
+  luaL_argcheck(L, mode >= 0 && mode <= PERMISSION_BITS, 2, "not permission bits");
+  return luaL_fileresult(L, platform_set_mode(path, (unsigned)mode), NULL);
 }
 
 static int read_ready(lua_State *L) {
@@ -59,24 +54,41 @@ static int read_ready(lua_State *L) {
 }
 
 static int seconds(lua_State *L) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+  lua_pushnumber(L, (double)system_nanoseconds() / 1e9);
   return 1;
 }
 
-static int peak_memory(lua_State *L) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return push_integer(L, (lua_Integer)usage.ru_maxrss * 1024);
+static int peak_memory(lua_State *L) { return push_integer(L, (lua_Integer)platform_peak_memory()); }
+
+static int check_stream(lua_State *L) {
+  static const char *const by_descriptor[] = {"stdin", "stdout", "stderr", NULL};
+  return luaL_checkoption(L, 1, NULL, by_descriptor);
+}
+
+static int is_terminal(lua_State *L) { return push_boolean(L, terminal_is(check_stream(L))); }
+static int has_colour(lua_State *L) { return push_boolean(L, terminal_has_colour(check_stream(L))); }
+
+static int show_progress(lua_State *L) {
+  terminal_show_progress(lua_isnoneornil(L, 1) ? "" : check_text(L, 1));
+  return 0;
 }
 
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"real_path", real_path},   {"exchange", exchange}, {"hash_file", hash_file},     {"set_mode", set_mode},
-      {"read_ready", read_ready}, {"seconds", seconds},   {"peak_memory", peak_memory}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"real_path", real_path},
+                                       {"exchange", exchange},
+                                       {"hash_file", hash_file},
+                                       {"set_mode", set_mode},
+                                       {"read_ready", read_ready},
+                                       {"seconds", seconds},
+                                       {"peak_memory", peak_memory},
+                                       {"progress", show_progress},
+                                       {"is_terminal", is_terminal},
+                                       {"has_colour", has_colour},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  set_text(L, "system", platform_system);
+  set_text(L, "architecture", ARCHITECTURE);
   bind_temporary(L);
-  bind_terminal(L);
+  bind_xml(L);
   bind_text(L);
 }

@@ -27,17 +27,21 @@ void buffer_compressed_signed(Buffer *buffer, int32_t value) {
     buffer_u32(buffer, __builtin_bswap32((rotated & COMPRESSED_MAX) | 0xC0000000));
 }
 
+void buffer_format_list(Buffer *buffer, const char *format, va_list arguments) {
+  va_list again;
+  va_copy(again, arguments);
+  int size = vsnprintf(NULL, 0, format, again);
+  va_end(again);
+  if (size <= 0) return;
+  (void)vsnprintf((char *)buffer_extend(buffer, (size_t)size + 1), (size_t)size + 1, format, arguments);
+  buffer->size--;
+}
+
 void buffer_format(Buffer *buffer, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  int size = vsnprintf(NULL, 0, format, arguments);
+  buffer_format_list(buffer, format, arguments);
   va_end(arguments);
-  if (size <= 0) return;
-  char *text = (char *)buffer_extend(buffer, (size_t)size + 1);
-  va_start(arguments, format);
-  (void)vsnprintf(text, (size_t)size + 1, format, arguments);
-  va_end(arguments);
-  buffer->size--;
 }
 
 const char *buffer_text(Buffer *buffer) {

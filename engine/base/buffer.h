@@ -3,6 +3,8 @@
 
 #include "base/bytes.h"
 
+#include <stdarg.h>
+
 typedef struct {
   uint8_t *data;
   size_t size, capacity;
@@ -13,7 +15,8 @@ enum { COMPRESSED_MAX = 0x1FFFFFFF }; // ECMA-335 II.23.2
 void buffer_reserve(Buffer *buffer, size_t more);
 void buffer_free(Buffer *buffer);
 void buffer_compressed_signed(Buffer *buffer, int32_t value);
-void buffer_format(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void buffer_format(Buffer *buffer, const char *format, ...) LIKE_PRINTF(2, 3);
+void buffer_format_list(Buffer *buffer, const char *format, va_list arguments);
 // The contents as a C string, valid until the next write.
 const char *buffer_text(Buffer *buffer);
 

@@ -8,6 +8,13 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "pgolua needs a little-endian host");
 
+// On Windows, plain `printf` would mean Microsoft's formats.
+#ifdef __MINGW32__
+#define LIKE_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
+#define LIKE_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
+
 typedef struct {
   const uint8_t *data; // null: no such bytes, which differs from none of them
   size_t size;

@@ -1,25 +1,18 @@
 #include "base/counters.h"
 
 #include "base/map.h"
-
-#include <time.h>
+#include "os/system.h"
 
 // No state is shared through this: it only lets a call find the one that it is nested in.
 static _Thread_local CountedCall *innermost;
 
-static uint64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 CountedCall *counted_call_start(CountedCall *call, Counters *counters, CounterId id) {
-  *call = (CountedCall){.counters = counters, .id = id, .started = now(), .outer = innermost};
+  *call = (CountedCall){.counters = counters, .id = id, .started = system_nanoseconds(), .outer = innermost};
   return innermost = call;
 }
 
 void counted_call_finish(const CountedCall *call) {
-  uint64_t elapsed = now() - call->started, stripe = hash_mix((uintptr_t)&innermost) % COUNTER_STRIPES;
+  uint64_t elapsed = system_nanoseconds() - call->started, stripe = hash_mix((uintptr_t)&innermost) % COUNTER_STRIPES;
   atomic_fetch_add_explicit(&call->counters->stripes[stripe][call->id].calls, 1, memory_order_relaxed);
   atomic_fetch_add_explicit(&call->counters->stripes[stripe][call->id].nanoseconds, elapsed - call->nested,
                             memory_order_relaxed);

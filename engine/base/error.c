@@ -12,13 +12,9 @@ void error_set(Error *error, const char *file, size_t offset, const char *format
   if (file) buffer_format(&message, "%s: ", file);
   if (offset != NO_OFFSET) buffer_format(&message, "offset 0x%zX: ", offset);
   size_t cause_at = message.size;
-  char *cause = NULL;
   va_list arguments;
   va_start(arguments, format);
-  if (vasprintf(&cause, format, arguments) >= 0) {
-    buffer_append_text(&message, cause);
-    free(cause);
-  }
+  buffer_format_list(&message, format, arguments);
   va_end(arguments);
   buffer_u8(&message, 0);
   *error = (Error){(char *)message.data, (char *)message.data + cause_at, offset};

@@ -2,6 +2,8 @@
 // follow from it. It starts zeroed and owns its text until error_clear.
 #pragma once
 
+#include "base/bytes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,8 +18,7 @@ typedef struct {
 // Always false, so that a parser can `return error_at(...)`. `file` may be null.
 #define error_at(...) (error_set(__VA_ARGS__), false)
 
-void error_set(Error *error, const char *file, size_t offset, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+void error_set(Error *error, const char *file, size_t offset, const char *format, ...) LIKE_PRINTF(4, 5);
 // Moves `from` into `to` unless that already failed.
 void error_move(Error *to, Error *from);
 void error_clear(Error *error);

@@ -49,3 +49,45 @@ void sort_numbers(uint64_t *numbers, size_t count, uint64_t mask) {
   if (from != numbers) memcpy(numbers, from, count * sizeof *numbers);
   free(spare);
 }
+
+typedef struct {
+  size_t size;
+  Comparison *compare;
+  ComparisonIn *compare_in;
+  void *context;
+  char *spare;
+} Merger;
+
+static bool are_in_order(const Merger *merger, const void *left, const void *right) {
+  return (merger->compare ? merger->compare(left, right) : merger->compare_in(left, right, merger->context)) <= 0;
+}
+
+static void merge_sort(const Merger *merger, char *items, size_t count) {
+  size_t size = merger->size, half = count / 2;
+  char *right = items + half * size, *end = items + count * size;
+  if (half > 1) merge_sort(merger, items, half);
+  if (count - half > 1) merge_sort(merger, right, count - half);
+  if (are_in_order(merger, right - size, right)) return;
+  char *left = memcpy(merger->spare, items, half * size), *left_end = left + half * size;
+  for (; left < left_end && right < end; items += size) {
+    char **next = are_in_order(merger, left, right) ? &left : &right;
+    memcpy(items, *next, size);
+    *next += size;
+  }
+  memcpy(items, left, (size_t)(left_end - left));
+}
+
+static void sort_with(Merger merger, void *items, size_t count) {
+  if (count < 2) return;
+  merger.spare = memory_resize(NULL, count / 2, merger.size);
+  merge_sort(&merger, items, count);
+  free(merger.spare);
+}
+
+void sort_items(void *items, size_t count, size_t size, Comparison *compare) {
+  sort_with((Merger){.size = size, .compare = compare}, items, count);
+}
+
+void sort_items_in(void *items, size_t count, size_t size, ComparisonIn *compare, void *context) {
+  sort_with((Merger){.size = size, .compare_in = compare, .context = context}, items, count);
+}

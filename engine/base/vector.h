@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include "base/sort.h"
+
 #include <stdint.h>
 
 #define VECTOR(Type)                                                                                                   \
@@ -33,7 +35,7 @@ static inline void *vector_grow(void *items, uint32_t *capacity, size_t item_siz
 #define VECTOR_FREE(vector) (free((vector).items), (vector).items = NULL, (vector).count = (vector).capacity = 0)
 
 #define VECTOR_SORT(vector, compare)                                                                                   \
-  ((vector).count > 1 ? qsort((vector).items, (vector).count, sizeof(__typeof__((vector).items[0])), compare) : (void)0)
+  sort_items((vector).items, (vector).count, sizeof(__typeof__((vector).items[0])), compare)
 
 // The loop must not push to the vector.
 #define FOR_EACH(item, vector)                                                                                         \

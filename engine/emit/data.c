@@ -1,6 +1,7 @@
 // Writes what rows point to outside the metadata: field data and managed resources.
 #include "emit/emitter.h"
 
+#include "base/sort.h"
 #include "metadata/resolve.h"
 
 enum { DATA_ALIGNMENT = 8, PACKING_LIMIT = 128 };
@@ -116,7 +117,7 @@ bool data_write_fields(Emitter *emitter) {
     *field = measure(emitter->plan->module, rows->items[i], i);
     if (!settle_size(emitter, field)) return false;
   }
-  qsort(fields, (size_t)(end - fields), sizeof *fields, compare_field_data);
+  sort_items(fields, (size_t)(end - fields), sizeof *fields, compare_field_data);
   for (const FieldData *field = fields; field < end;) field = write_run(emitter, field, end);
   write_placeholders(emitter, placeholders, fields + rows->count);
   return true;
@@ -136,7 +137,7 @@ const MovedData *data_moves(Emitter *emitter, uint32_t *count) {
     moves[row - 1] = (MovedData){data.rva, data.size,
                                  new_row && !is_placeholder(emitter, row) ? emitter->field_rvas[new_row - 1] : 0};
   }
-  qsort(moves, *count, sizeof *moves, by_old_address);
+  sort_items(moves, *count, sizeof *moves, by_old_address);
   return moves;
 }
 

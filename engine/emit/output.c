@@ -1,5 +1,6 @@
 #include "emit/output.h"
 
+#include "base/sort.h"
 #include "os/file.h"
 #include "pe/readytorun.h"
 
@@ -77,7 +78,7 @@ bool outputs_write(Plan *plan, Output *outputs, uint32_t count, EmitOptions opti
     jobs[i] = (Job){.output = &outputs[i], .weight = outputs[i].module ? outputs[i].module->metadata.size : 0};
     batch.jobs[i] = &jobs[i];
   }
-  qsort(batch.jobs, count, sizeof(Job *), heaviest_first);
+  sort_items(batch.jobs, count, sizeof(Job *), heaviest_first);
   pool_run(plan->program->pool, count, 1, run_job, &batch);
   for (uint32_t i = 0; i < count; i++) error_move(error, &jobs[i].error);
   free(batch.jobs);

@@ -3,8 +3,7 @@
 
 #include "base/cursor.h"
 #include "metadata/streams.h"
-
-#include <openssl/sha.h>
+#include "os/hash.h"
 
 Token symbols_token(SymbolWriter *writer, Token token) {
   Layout *layout = &writer->emitter->layout;
@@ -127,7 +126,7 @@ static void write_file(SymbolWriter *writer, Symbols *symbols) {
     if (counts[table]) buffer_u32(stream, counts[table]);
   size_t id = streams_write(&writer->streams, (MetadataRoot){writer->old->version, buffer_view(stream), counts},
                             &symbols->bytes);
-  SHA256(symbols->bytes.data, symbols->bytes.size, symbols->checksum);
+  hash_sha256(buffer_view(&symbols->bytes), symbols->checksum);
   content_id(symbols->checksum, symbols->id, symbols->id + GUID_SIZE);
   memcpy(symbols->bytes.data + id, symbols->id, sizeof symbols->id);
 }

@@ -147,7 +147,7 @@ Id id_foreign(Identities *ids, Token token, bool is_value_type) {
 
 Token id_foreign_token(const Identities *ids, Id type) {
   if (!id_is(ids, type, ID_NAMED) || !id_get(ids, type)->has_foreign) return 0;
-  return (Token)strtoul(id_string(ids, id_part(ids, type, PART_TYPE_NAME)), NULL, 16);
+  return (Token)strtoull(id_string(ids, id_part(ids, type, PART_TYPE_NAME)), NULL, 16);
 }
 
 Id id_label(Identities *ids, Bytes name) { return id_make(ids, ID_LABEL, 0, &(Id){id_text(ids, name)}, 1); }

@@ -73,7 +73,7 @@ Stem names_stem(const char *name) {
   const char *tick = strrchr(name, '`');
   size_t digits = tick ? strspn(tick + 1, "0123456789") : 0;
   if (!digits || digits > 4 || tick[1] == '0' || tick[digits + 1]) return (Stem){strlen(name), 0};
-  return (Stem){(size_t)(tick - name), (uint32_t)strtoul(tick + 1, NULL, 10)};
+  return (Stem){(size_t)(tick - name), (uint32_t)strtoull(tick + 1, NULL, 10)};
 }
 
 // Gives the arity that it left out of the name, which it does only if that is at most `available`.

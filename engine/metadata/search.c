@@ -4,6 +4,7 @@
 #include "metadata/names.h"
 #include "metadata/program.h"
 #include "metadata/resolve.h"
+#include "os/system.h"
 
 static bool glob_matches(Glob glob, Bytes text) {
   Bytes first = glob.pieces[0], last = glob.pieces[glob.count - 1];
@@ -13,7 +14,7 @@ static bool glob_matches(Glob glob, Bytes text) {
     return false;
   Bytes rest = bytes_slice(text, first.size, text.size - first.size - last.size);
   for (const Bytes *piece = glob.pieces + 1; piece < glob.pieces + glob.count - 1; piece++) {
-    const uint8_t *at = rest.data ? memmem(rest.data, rest.size, piece->data, piece->size) : NULL;
+    const uint8_t *at = system_find(rest, *piece);
     if (!at) return false;
     rest = bytes_from(rest, (size_t)(at - rest.data) + piece->size);
   }

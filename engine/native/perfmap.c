@@ -1,12 +1,12 @@
 #include "native/perfmap.h"
 
 #include "native/r2r_names.h"
+#include "os/hash.h"
 #include "pe/debug.h"
 
 // The one-shot call starts no provider, which would take longer than the rest of a short run.
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <ctype.h>
-#include <openssl/md5.h>
 
 enum { RECORD_MAGIC = 0x4D523252 /* "R2RM" */ };
 
@@ -28,7 +28,7 @@ void perfmap_sign(Bytes mvids, R2rTarget target, uint8_t *signature) {
   buffer_u32(&text, target.system);
   buffer_u32(&text, architecture_of(target));
   buffer_u32(&text, PERFMAP_DEFAULT_ABI);
-  MD5(text.data, text.size, signature);
+  hash_md5(buffer_view(&text), signature);
   buffer_free(&text);
 }
 

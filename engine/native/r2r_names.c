@@ -76,7 +76,7 @@ static Item resolve_in_manifest(const R2rImage *image, Token type, uint32_t dept
   const char *home =
       module_text(manifest, token_table(scope) == TABLE_MODULEREF ? MODULEREF_NAME : ASSEMBLYREF_NAME, scope);
   if (strncmp(home, "#:", 2) == 0) {
-    Module *module = r2r_module(image, (uint32_t)strtoul(home + 2, NULL, 10));
+    Module *module = r2r_module(image, (uint32_t)strtoull(home + 2, NULL, 10));
     return module == manifest ? (Item){0} : resolve_type_name(module, name);
   }
   home += home[0] == '#';

@@ -2,17 +2,15 @@
 
 #include "os/file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 #define XXH_STATIC_LINKING_ONLY // for a state on the stack
 #include <xxhash.h>
 
 enum { PIECE_SIZE = 64 << 10 };
 
 static Digest make_digest(size_t size, mode_t mode, XXH128_hash_t hash) {
-  Digest digest = {.size = size, .mode = mode & ACCESSPERMS};
+  Digest digest = {.size = size, .mode = mode & PERMISSION_BITS};
   snprintf(digest.hash, sizeof digest.hash, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
   return digest;
 }
@@ -29,22 +27,21 @@ bool digest_of_file(const char *path, Digest *digest, Error *error) {
   XXH3_128bits_reset(&state);
   uint8_t piece[PIECE_SIZE];
   size_t total = 0;
-  ssize_t size;
-  while ((size = read(file, piece, sizeof piece)) > 0 || (size < 0 && errno == EINTR)) {
-    if (size < 0) continue;
+  int64_t size;
+  while ((size = system_read_at(file, piece, sizeof piece, total)) > 0) {
     XXH3_128bits_update(&state, piece, (size_t)size);
     total += (size_t)size;
   }
   if (size < 0) file_refused(error, path, "read");
-  close(file);
+  file_close(file);
   *digest = make_digest(total, status.st_mode, XXH3_128bits_digest(&state));
   return size == 0;
 }
 
 bool digest_matches_file(const Digest *digest, const char *path) {
   struct stat status;
-  if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  if ((size_t)status.st_size != digest->size || (status.st_mode & ACCESSPERMS) != digest->mode) return false;
+  if (system_is_link(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  if ((size_t)status.st_size != digest->size || (status.st_mode & PERMISSION_BITS) != digest->mode) return false;
   Digest present;
   Error ignored = {0};
   bool matches = digest_of_file(path, &present, &ignored) && strcmp(present.hash, digest->hash) == 0;

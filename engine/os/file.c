@@ -3,19 +3,20 @@
 #include "base/arena.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
+
+enum { LARGEST_WRITE = 1 << 30 };
 
 bool file_refused(Error *error, const char *path, const char *action) {
   char reason[128];
-  return error_at(error, path, NO_OFFSET, "cannot %s: %s", action, strerror_r(errno, reason, sizeof reason));
+  return error_at(error, path, NO_OFFSET, "cannot %s: %s", action, system_error_text(errno, reason, sizeof reason));
 }
 
 int file_open_regular(const char *path, struct stat *status, Error *error) {
-  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0 || fstat(file, status) != 0)
+  int file = system_open(path), failure = errno;
+  bool is_known = file < 0 ? stat(path, status) == 0 && S_ISDIR(status->st_mode) : fstat(file, status) == 0;
+  errno = file < 0 ? failure : errno;
+  if (!is_known)
     file_refused(error, path, "open");
   else if (!S_ISREG(status->st_mode))
     error_set(error, path, NO_OFFSET, S_ISDIR(status->st_mode) ? "is a folder, not a file" : "is not a regular file");
@@ -26,11 +27,11 @@ int file_open_regular(const char *path, struct stat *status, Error *error) {
 }
 
 // Under AddressSanitizer the rest of a mapping's last page is poisoned, so that a read past the file is caught.
-#define PAGE_REST(size) (align_up(size, (size_t)getpagesize()) - (size))
+#define PAGE_REST(size) (align_up(size, system_page_size()) - (size))
 
-static bool map_open_file(int file, size_t size, const char *path, Bytes *contents, Error *error) {
-  const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : "";
-  if (data == MAP_FAILED) return file_refused(error, path, "read");
+static bool map_open_file(int file, size_t size, bool is_limited, const char *path, Bytes *contents, Error *error) {
+  const uint8_t *data = size ? system_map(file, size, !is_limited) : (const uint8_t *)"";
+  if (!data) return file_refused(error, path, "read");
   *contents = (Bytes){data, size};
   ASAN_POISON_MEMORY_REGION(contents->data + size, PAGE_REST(size));
   return true;
@@ -42,7 +43,7 @@ static bool map_file(const char *path, bool is_limited, Bytes *contents, Error *
   if (file < 0) return false;
   bool mapped = is_limited && (size_t)status.st_size > FILE_SIZE_LIMIT
                     ? error_at(error, path, NO_OFFSET, "the file is larger than the limit of 2 GiB")
-                    : map_open_file(file, (size_t)status.st_size, path, contents, error);
+                    : map_open_file(file, (size_t)status.st_size, is_limited, path, contents, error);
   close(file);
   return mapped;
 }
@@ -55,7 +56,7 @@ bool file_map_any_size(const char *path, Bytes *contents, Error *error) {
 
 void file_unmap(Bytes *contents) {
   if (contents->size) ASAN_UNPOISON_MEMORY_REGION(contents->data + contents->size, PAGE_REST(contents->size));
-  if (contents->size) munmap((void *)contents->data, contents->size);
+  if (contents->size) system_unmap(*contents);
   *contents = (Bytes){0};
 }
 
@@ -72,24 +73,22 @@ static bool finish(int file, bool written, const char *path, Error *error) {
   return written;
 }
 
+void file_close(int file) { close(file); }
+bool file_exists(const char *path) { return access(path, F_OK) == 0; }
+
 bool file_mode(const char *path, mode_t *mode, Error *error) {
   struct stat status;
   if (stat(path, &status) != 0) return file_refused(error, path, "open");
-  *mode = status.st_mode & ACCESSPERMS;
+  *mode = status.st_mode & PERMISSION_BITS;
   return true;
 }
 
-static int create(const char *path, mode_t mode) {
-  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (file >= 0) fchmod(file, mode); // gives back what the umask took; fails only where files have no modes
-  return file;
-}
-
 bool file_write(const char *path, Bytes contents, mode_t mode, Error *error) {
-  int file = create(path, mode);
+  int file = system_create(path, mode);
   if (file < 0) return file_refused(error, path, "create");
   while (contents.size) {
-    ssize_t size = write(file, contents.data, contents.size);
+    ssize_t size =
+        write(file, contents.data, (unsigned)(contents.size < LARGEST_WRITE ? contents.size : LARGEST_WRITE));
     if (size < 0 && errno != EINTR) break;
     if (size > 0) contents = bytes_from(contents, (size_t)size);
   }
@@ -97,11 +96,12 @@ bool file_write(const char *path, Bytes contents, mode_t mode, Error *error) {
 }
 
 static bool copy_open_file(int source, const struct stat *status, const char *from, const char *to, Error *error) {
-  int target = create(to, status->st_mode & ACCESSPERMS);
+  int target = system_create(to, status->st_mode & PERMISSION_BITS);
   if (target < 0) return file_refused(error, to, "create");
-  ssize_t size = 1;
-  off_t copied = 0;
-  while (size > 0 || (size < 0 && errno == EINTR)) size = sendfile(target, source, &copied, FILE_SIZE_LIMIT / 2);
+  int64_t size = 1;
+  int64_t copied = 0;
+  for (; size > 0 || (size < 0 && errno == EINTR); copied += size > 0 ? size : 0)
+    size = system_copy_from(target, source, (uint64_t)copied);
   if (!finish(target, size == 0, to, error)) return false;
   if (copied >= status->st_size) return true;
   unlink(to);

@@ -3,8 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-
-#include <sys/stat.h>
+#include "os/system.h"
 
 #define FILE_SIZE_LIMIT ((size_t)2 << 30)
 #define FILE_CHANGED "the file changed while it was being read"
@@ -21,6 +20,8 @@ void file_unmap(Bytes *contents);
 // Reading a page that a mapped file has lost raises SIGBUS, but the rest of its last page reads as zeros. So whoever
 // saves what it made from a mapping asks this first.
 bool file_is_whole(const char *path, Bytes contents, Error *error);
+void file_close(int file);
+bool file_exists(const char *path);
 // The permission bits.
 bool file_mode(const char *path, mode_t *mode, Error *error);
 // Both refuse to replace a file: callers write into a staging folder and rename. The umask does not apply.

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/prefetch.h"
+#include "os/system.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -121,8 +122,7 @@ static void announce(Pool *pool, unsigned step) {
 }
 
 Pool *pool_new(uint32_t workers) {
-  cpu_set_t cores;
-  if (!workers) workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+  if (!workers) workers = system_core_count();
   Pool *pool = NEW(Pool, 1);
   pool->size = workers < POOL_MAX_WORKERS ? workers : POOL_MAX_WORKERS;
   pool->started = 1;
@@ -152,10 +152,21 @@ uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most) {
 
 uint32_t pool_size(const Pool *pool) { return pool->size; }
 
+// The limits on depth count on this much stack, and some systems give a thread far less.
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *context) {
+  enum { STACK_SIZE = 8 << 20 };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_SIZE);
+  bool has_started = pthread_create(thread, &attributes, run, context) == 0;
+  pthread_attr_destroy(&attributes);
+  return has_started;
+}
+
 // A thread that can't be started only makes the run slower.
 static void start_threads(Pool *pool) {
   while (pool->started < pool->size &&
-         pthread_create(&pool->members[pool->started].thread, NULL, serve, &pool->members[pool->started]) == 0)
+         start_thread(&pool->members[pool->started].thread, serve, &pool->members[pool->started]))
     pool->started++;
 }
 
@@ -200,7 +211,7 @@ void pool_set_idle_task(Pool *pool, PoolIdleTask *idle_task, void *context) {
 
 void pool_both(const Pool *pool, void *(*first)(void *), void *(*second)(void *), void *context) {
   pthread_t thread;
-  bool is_apart = pool && pool->size > 1 && pthread_create(&thread, NULL, second, context) == 0;
+  bool is_apart = pool && pool->size > 1 && start_thread(&thread, second, context);
   first(context);
   if (is_apart)
     pthread_join(thread, NULL);

@@ -2,9 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "os/file.h"
 #include "pe/image.h"
-
-#include <unistd.h>
 
 // The launcher has room for a path of 1,024 bytes, and zeros fill what its program's path leaves.
 enum { PATH_ROOM = 1024, LEAST_ZEROS = 256 };
@@ -24,7 +23,7 @@ static const uint8_t *find_signature(Bytes file) {
                                       0x02, 0x14, 0xD7, 0xA0, 0x32, 0x13, 0xF5, 0xB9, 0xE6, 0xEF, 0xAE,
                                       0x33, 0x18, 0xEE, 0x3B, 0x2D, 0xCE, 0x24, 0xB3, 0x6A, 0xAE};
   Bytes rest = executable_is(file) ? bytes_from(file, sizeof(uint64_t)) : (Bytes){0};
-  return rest.data ? memmem(rest.data, rest.size, signature, sizeof signature) : NULL;
+  return system_find(rest, (Bytes){signature, sizeof signature});
 }
 
 uint64_t apphost_bundle_offset(Bytes file) {
@@ -34,19 +33,18 @@ uint64_t apphost_bundle_offset(Bytes file) {
 
 // Nothing marks where the path starts, so the text may begin with other data.
 static const char *find_program_path(Bytes file) {
-  static const char ending[sizeof ".dll" + LEAST_ZEROS] = ".dll";
-  const uint8_t *end = memmem(file.data, file.size, ending, sizeof ending), *start = end;
+  static const uint8_t ending[sizeof ".dll" + LEAST_ZEROS] = ".dll";
+  const uint8_t *end = system_find(file, (Bytes){ending, sizeof ending}), *start = end;
   while (start && start > file.data && start[-1] && end - start < PATH_ROOM) start--;
   return (const char *)start;
 }
 
 // The longest end of the text that names a file in the launcher's folder.
 static const char *locate_program(const char *launcher, const char *text, Buffer *path) {
-  const char *slash = strrchr(launcher, '/');
   for (; text && *text; text++) {
     path->size = 0;
-    buffer_format(path, "%.*s%s", slash ? (int)(slash + 1 - launcher) : 0, launcher, text);
-    if (access(buffer_text(path), F_OK) == 0) return buffer_text(path);
+    buffer_format(path, "%.*s%s", (int)(system_file_name(launcher) - launcher), launcher, text);
+    if (file_exists(buffer_text(path))) return buffer_text(path);
   }
   return NULL;
 }

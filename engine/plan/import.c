@@ -1,14 +1,14 @@
 #include "plan/import.h"
 
-#include <openssl/sha.h>
+#include "os/hash.h"
 
 enum { KEY_TOKEN_SIZE = 8 };
 
 // ECMA-335 II.6.2.1.3: the last eight bytes of the key's SHA-1, reversed.
 static uint32_t add_key_token(ModulePlan *plan, Bytes key) {
   if (!key.size) return 0;
-  uint8_t digest[SHA_DIGEST_LENGTH], token[KEY_TOKEN_SIZE];
-  SHA1(key.data, key.size, digest);
+  uint8_t digest[SHA1_DIGEST_LENGTH], token[KEY_TOKEN_SIZE];
+  hash_sha1(key, digest);
   for (size_t i = 0; i < sizeof token; i++) token[i] = digest[sizeof digest - 1 - i];
   return plan_add_blob(plan, (Bytes){token, sizeof token});
 }

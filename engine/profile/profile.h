@@ -133,7 +133,7 @@ uint32_t profile_scenario(Profile *profile, Bytes name);
 void profile_add_scenario(Profile *profile, Scenario scenario);
 // Replaces an earlier value. False when either text passes IDENTITY_SIZE_LIMIT.
 bool profile_configure(Profile *profile, Bytes key, Bytes value);
-void profile_note(Profile *profile, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void profile_note(Profile *profile, const char *format, ...) LIKE_PRINTF(2, 3);
 #define PASSED_OVER "IBC entries for types, fields and metadata"
 // For a writer: notes what its format has no place for, unless there is none of it.
 void profile_note_loss(Profile *profile, uint32_t count, const char *what);

@@ -68,7 +68,7 @@ typedef struct {
 } IbcReader;
 
 // Always false.
-bool ibc_fail(IbcReader *reader, const uint8_t *at, const char *format, ...) __attribute__((format(printf, 3, 4)));
+bool ibc_fail(IbcReader *reader, const uint8_t *at, const char *format, ...) LIKE_PRINTF(3, 4);
 // A MethodDef, MemberRef or MethodSpec; 0 when the token names no method.
 Id ibc_method_of_token(IbcReader *reader, Token token);
 // The method of an instantiation's blob, and its IBC_..._STUB and IBC_SLOT flags. 0 for a blob that is discarded or

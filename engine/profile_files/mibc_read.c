@@ -317,9 +317,9 @@ static void apply_setting(Profile *profile, Id key, Id value) {
   if (strcmp(name, MIBC_PARTIAL) == 0) {
     profile->partial = true;
   } else if (strcmp(name, MIBC_RUNS) == 0) {
-    profile->runs = (uint32_t)strtoul(id_string(&profile->ids, value), NULL, 10);
+    profile->runs = (uint32_t)strtoull(id_string(&profile->ids, value), NULL, 10);
   } else if (strncmp(name, MIBC_SCENARIO, strlen(MIBC_SCENARIO)) == 0) {
-    profile_add_scenario(profile, (Scenario){.name = value, .mask = strtoul(name + strlen(MIBC_SCENARIO), NULL, 16)});
+    profile_add_scenario(profile, (Scenario){.name = value, .mask = strtoull(name + strlen(MIBC_SCENARIO), NULL, 16)});
   } else {
     profile_configure(profile, id_bytes(&profile->ids, key), id_bytes(&profile->ids, value));
   }

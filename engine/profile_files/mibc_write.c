@@ -1,6 +1,7 @@
 // From a profile to a MIBC assembly.
 #include "profile_files/mibc.h"
 
+#include "base/sort.h"
 #include "il/body.h"
 #include "il/opcode.h"
 #include "profile_files/mibc_rows.h"
@@ -81,7 +82,7 @@ static int compare_callees(const void *left, const void *right, void *ids) {
 static void write_callees(Writer *writer, const ProfileEntry *entry) {
   writer->callees.count = 0;
   FOR_EACH (callee, entry->callees) VECTOR_PUSH(writer->callees, *callee);
-  qsort_r(writer->callees.items, writer->callees.count, sizeof(Callee), compare_callees, &writer->profile->ids);
+  sort_items_in(writer->callees.items, writer->callees.count, sizeof(Callee), compare_callees, &writer->profile->ids);
   write_key(writer, MIBC_CALLS);
   write_integer(writer, entry->callees.count);
   FOR_EACH (callee, writer->callees) {
@@ -160,7 +161,7 @@ static Id group_of(Writer *writer, Id method) {
   VECTOR_PUSH(writer->assemblies, home);
   collect_assemblies(writer, method);
   Id *names = writer->assemblies.items;
-  qsort_r(names + 1, writer->assemblies.count - 1, sizeof(Id), compare_ids, ids);
+  sort_items_in(names + 1, writer->assemblies.count - 1, sizeof(Id), compare_ids, ids);
   writer->text.size = 0;
   for (uint32_t i = 0; i < writer->assemblies.count; i++)
     if (!i || (names[i] != home && names[i] != names[i - 1]))
@@ -190,7 +191,8 @@ static void end_group(Writer *writer, Id group) {
 static void write_groups(Writer *writer) {
   VECTOR(Record) records = {0};
   FOR_EACH_ENTRY (entry, writer->profile) VECTOR_PUSH(records, (Record){entry, group_of(writer, entry->method)});
-  if (records.count) qsort_r(records.items, records.count, sizeof(Record), compare_records, &writer->profile->ids);
+  if (records.count)
+    sort_items_in(records.items, records.count, sizeof(Record), compare_records, &writer->profile->ids);
   FOR_EACH (record, records) {
     write_record(writer, record->entry);
     const Record *next = record + 1;
@@ -215,7 +217,7 @@ static void write_config(Writer *writer) {
   const Identities *ids = &profile->ids;
   char text[sizeof MIBC_SCENARIO + 16];
   if (profile->config.count)
-    qsort_r(profile->config.items, profile->config.count, sizeof(ProfileSetting), compare_ids, &profile->ids);
+    sort_items_in(profile->config.items, profile->config.count, sizeof(ProfileSetting), compare_ids, &profile->ids);
   FOR_EACH (setting, profile->config) write_setting(writer, id_bytes(ids, setting->key), id_bytes(ids, setting->value));
   if (profile->partial) write_setting(writer, bytes_of_text(MIBC_PARTIAL), bytes_of_text("true"));
   (void)snprintf(text, sizeof text, "%u", profile->runs);

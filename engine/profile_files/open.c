@@ -1,6 +1,7 @@
 #include "profile_files/open.h"
 
 #include "base/zip.h"
+#include "os/system.h"
 #include "profile_files/ibc.h"
 #include "profile_files/mibc.h"
 
@@ -8,7 +9,7 @@
 
 static bool read_zipped(Profile *profile, const char *path, Bytes file, Error *error) {
   Buffer name = {0}, member = {0};
-  buffer_format(&name, "%s.dll", strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+  buffer_format(&name, "%s.dll", system_file_name(path));
   Module *module = zip_unpack(path, file, buffer_text(&name), &member, error)
                        ? module_open_bytes(path, buffer_view(&member), error)
                        : NULL;

@@ -100,8 +100,7 @@ const GeneratedCode *context_generated_code(const ReflectionContext *context, It
 
 // Whether a warning is due. A cautious analysis records a site instead, and gives false.
 bool context_notice(const ReflectionContext *context, uint16_t code);
-void context_add_warning(const ReflectionContext *context, uint16_t code, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void context_add_warning(const ReflectionContext *context, uint16_t code, const char *format, ...) LIKE_PRINTF(3, 4);
 // The [RequiresUnreferencedCode] that covers a member's own code, and the one that its users must heed. May be null.
 const Note *requirement_around(const ReflectionContext *context, Item member);
 const Note *requirement_for_users(const ReflectionContext *context, Item member);

@@ -25,7 +25,7 @@ static void write_name(Buffer *out, const Module *module, Token type, Cursor *ar
   buffer_append(out, (Bytes){(const uint8_t *)name.name, arity ? (size_t)(arity - name.name) : strlen(name.name)});
   if (!arity) return;
   buffer_u8(out, '{');
-  write_list(out, module, arguments, (uint32_t)strtoul(arity + 1, NULL, 10), depth);
+  write_list(out, module, arguments, (uint32_t)strtoull(arity + 1, NULL, 10), depth);
   buffer_u8(out, '}');
 }
 

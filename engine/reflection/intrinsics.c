@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "metadata/resolve.h"
 
-#include <fnmatch.h>
-
 typedef struct {
   const char *name;
   const char *shape; // a shell pattern
@@ -93,6 +91,12 @@ Shape intrinsic_shape(Item method) {
   return shape;
 }
 
+// "?" is any one parameter, and a last "*" any more.
+static bool has_shape(const char *letters, const char *shape) {
+  for (; *letters && (*shape == *letters || *shape == '?'); letters++) shape++;
+  return *shape == '*' || (!*shape && !*letters);
+}
+
 void intrinsics_find(Module *module, void (*found)(void *context, Token method, Intrinsic intrinsic), void *context) {
   for (size_t i = 0; i < COUNT_OF(intrinsics); i++) {
     Token type = module_find_type(module, 0, intrinsics[i].type);
@@ -100,7 +104,7 @@ void intrinsics_find(Module *module, void (*found)(void *context, Token method, 
     for (const Overloads *overloads = intrinsics[i].methods; overloads->name; overloads++) {
       MemberSearch search = module_find_member(module, type, TABLE_METHOD, overloads->name);
       for (Token method; (method = member_search_next(&search)) != 0;)
-        if (fnmatch(overloads->shape, intrinsic_shape((Item){module, method}).letters, 0) == 0)
+        if (has_shape(intrinsic_shape((Item){module, method}).letters, overloads->shape))
           found(context, method, overloads->intrinsic);
     }
   }

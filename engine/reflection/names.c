@@ -25,7 +25,7 @@ static void write_name(Buffer *out, Item user, Token type, Cursor *arguments, ui
   if (!arguments && token_table(type) == TABLE_TYPEDEF)
     write_parameters(out, (Item){module, type}, rows_count(module_rows_of(module, GENERICPARAM_OWNER, enclosing)));
   if (!arguments || !arity) return;
-  for (unsigned long i = 0, count = strtoul(arity + 1, NULL, 10); i < count && cursor_left(arguments); i++) {
+  for (uint64_t i = 0, count = strtoull(arity + 1, NULL, 10); i < count && cursor_left(arguments); i++) {
     buffer_u8(out, i ? ',' : '<');
     write_type(out, user, signature_type(arguments), depth + 1);
   }

@@ -102,7 +102,7 @@ bool reflection_annotates_hierarchy(Reflection *reflection, Item type);
 
 // Adds a warning found elsewhere, unless `origin` suppresses it.
 void reflection_warn(Reflection *reflection, ReflectionFindings *findings, uint16_t code, Item origin,
-                     const char *format, ...) __attribute__((format(printf, 5, 6)));
+                     const char *format, ...) LIKE_PRINTF(5, 6);
 // The user's method that a lambda, a local function or a state machine was written in; unknown for any other member.
 Item reflection_user_method(Reflection *reflection, Item member, Arena *scratch);
 // A member as ILLink's warnings print it: `Ns.Type.Method(Int32)`.

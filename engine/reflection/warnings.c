@@ -113,8 +113,8 @@ bool context_notice(const ReflectionContext *context, uint16_t code) {
   return !context->reflection->is_cautious;
 }
 
-static void __attribute__((format(printf, 3, 0)))
-add_warning(const ReflectionContext *context, uint16_t code, const char *format, va_list arguments) {
+static void LIKE_PRINTF(3, 0)
+    add_warning(const ReflectionContext *context, uint16_t code, const char *format, va_list arguments) {
   va_list again;
   va_copy(again, arguments);
   int length = vsnprintf(NULL, 0, format, again);

@@ -1,5 +1,6 @@
 #include "size/tree.h"
 
+#include "base/sort.h"
 #include "il/body.h"
 #include "metadata/names.h"
 #include "metadata/resolve.h"
@@ -91,8 +92,8 @@ void size_tree_finish(SizeTree *tree) {
   for (uint32_t i = SIZE_ROOT + 1; i < tree->nodes.count; i++)
     if (tree->nodes.items[i].total) tree->order[--tree->nodes.items[tree->nodes.items[i].parent].first_child] = i;
   FOR_EACH (node, tree->nodes)
-    qsort_r(tree->order + node->first_child, node->child_count, sizeof *tree->order, compare_siblings,
-            tree->nodes.items);
+    sort_items_in(tree->order + node->first_child, node->child_count, sizeof *tree->order, compare_siblings,
+                  tree->nodes.items);
   map_free(&tree->by_item);
 }
 

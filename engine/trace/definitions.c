@@ -1,6 +1,7 @@
 #include "trace/definitions.h"
 
 #include "metadata/lookup.h"
+#include "os/system.h"
 #include "os/text.h"
 #include "pe/debug.h"
 
@@ -23,7 +24,9 @@ static Token find_type(Module *module, Bytes utf16_name) {
     char *rest = (char *)buffer_text(&text);
     rest[strcspn(rest, "[")] = 0;
     do {
-      char *level = strsep(&rest, "+"), *dot = type ? NULL : strrchr(level, '.');
+      char *level = rest;
+      if ((rest = strchr(level, '+')) != NULL) *rest++ = 0;
+      char *dot = type ? NULL : strrchr(level, '.');
       if (dot) *dot = 0;
       type = module_find_type(module, type, (TypeName){dot ? level : "", dot ? dot + 1 : level});
     } while (rest && type);
@@ -77,7 +80,7 @@ static void append_utf16(Buffer *out, Bytes utf16) {
 // The runtime puts two spaces between a signature's result and its parameters.
 static Bytes parameters_of(Bytes signature) {
   static const uint8_t start[] = {' ', 0, ' ', 0, '(', 0};
-  const uint8_t *found = signature.size ? memmem(signature.data, signature.size, start, sizeof start) : NULL;
+  const uint8_t *found = system_find(signature, (Bytes){start, sizeof start});
   return found ? bytes_from(signature, (size_t)(found - signature.data) + 2 * sizeof(uint16_t)) : (Bytes){0};
 }
 

@@ -2,9 +2,6 @@
 
 #include "os/file.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 enum { WINDOW_SIZE = 256 << 10 };
 
 bool window_open(Window *window, const char *path, Error *error) {
@@ -16,7 +13,7 @@ bool window_open(Window *window, const char *path, Error *error) {
 }
 
 void window_close(Window *window) {
-  if (window->file >= 0) close(window->file);
+  if (window->file >= 0) file_close(window->file);
   window->file = -1;
   buffer_free(&window->held);
 }
@@ -27,8 +24,7 @@ static void refill(Window *window, size_t size, Error *error) {
   window->held_from = window->offset;
   buffer_reserve(held, size);
   while (held->size < size) {
-    ssize_t got = pread(window->file, held->data + held->size, size - held->size, (off_t)(window->offset + held->size));
-    if (got < 0 && errno == EINTR) continue;
+    int64_t got = system_read_at(window->file, held->data + held->size, size - held->size, window->offset + held->size);
     if (got < 0) file_refused(error, window->path, "read");
     if (got <= 0) return;
     held->size += (size_t)got;

@@ -54,7 +54,7 @@ local function candidates_for(traced_path, locations)
     local path = paths.name(location) == name and paths.is_file(location) and location or paths.join(location, name)
     found[#found + 1] = paths.is_file(path) and path or nil
   end
-  found[#found + 1] = traced_path:sub(1, 1) == "/" and paths.is_file(traced_path) and traced_path or nil
+  found[#found + 1] = paths.is_absolute(traced_path) and paths.is_file(traced_path) and traced_path or nil
   return found
 end
 

@@ -12,7 +12,7 @@ describe("The pgolua program", function()
   it("runs code given with -e, with its libraries built in", function()
     local code = "package.path, package.cpath = '', '' "
       .. "for _, name in ipairs { ... } do io.write(type(require(name)), ' ') end"
-    assert.equal(("table "):rep(5), cli.run({ "-e", code, "lpeg", "lfs", "lxp", "argparse", "pgolua.rules" }).stdout)
+    assert.equal(("table "):rep(4), cli.run({ "-e", code, "lpeg", "lfs", "argparse", "pgolua.rules" }).stdout)
   end)
 
   it("finds a stock command from any folder, by its path or its bare name", function()

@@ -12,7 +12,6 @@
 
 int luaopen_lfs(lua_State *L);
 int luaopen_lpeg(lua_State *L);
-int luaopen_lxp(lua_State *L);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t largest, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t largest);
@@ -44,7 +43,7 @@ static void require_success(lua_State *L, int status) {
 
 // Leaves the function that takes an input on the stack.
 static lua_State *open_target(void) {
-  static const luaL_Reg linked[] = {{"lfs", luaopen_lfs}, {"lpeg", luaopen_lpeg}, {"lxp", luaopen_lxp}, {NULL, NULL}};
+  static const luaL_Reg linked[] = {{"lfs", luaopen_lfs}, {"lpeg", luaopen_lpeg}, {NULL, NULL}};
   static const char START[] =
       "package.path = 'spec/?.lua;' .. package.path\n"
       "local target = require('fuzz.target').load(os.getenv 'FUZZ_TARGET', os.getenv 'FUZZ_FOLDER')\n"

@@ -124,7 +124,7 @@ function Runner:run(options)
   local files = { stdout = paths.join(streams.path, "stdout"), stderr = paths.join(streams.path, "stderr") }
   local timeout, started = options.timeout or self.timeout, core.seconds()
   local how, code = core.capture(words, options.variables or {}, {
-    stdin = settings.stdin or "/dev/null",
+    stdin = settings.stdin or paths.NULL,
     stdout = files.stdout,
     stderr = files.stderr,
     seconds = timeout,

@@ -67,7 +67,7 @@ end
 ---@return pgolua.PerfMap[]
 function perfmap_files.make(sources, output)
   local maps, taken = {}, {}
-  local into_folder = output and (#sources > 1 or paths.is_folder(output) or output:find "/$")
+  local into_folder = output and (#sources > 1 or paths.is_folder(output) or paths.ends_as_folder(output))
   for index, source in ipairs(sources) do
     local map = source.code and perfmap.of(source.code) or perfmap.read(source.path)
     local name = source.code and perfmap.file_name(source.code) or paths.name(source.path)

@@ -17,7 +17,7 @@ local REPORT_KEYS = { "output", "scenario", "mode", "processes", "methods", "cou
 ---The scenario's name, as the start of a file's.
 ---@param scenario string
 local function stem_of(scenario)
-  return (scenario:gsub("/", "-"))
+  return (scenario:gsub("[/\\:]", "-"))
 end
 
 ---Moves the traces out of the recording, to NAME-PID.nettrace.

@@ -321,9 +321,10 @@ function rules.load(files)
     define.loading = path
     local ran, result = pcall(function()
       -- As for commands, a stock rule set answers to its path where no such file exists.
-      local is_stock = not paths.is_file(path) and path:find "^rules/" and path ~= "rules/trim.lua"
+      local stock = path:gsub("\\", "/")
+      local is_stock = not paths.is_file(path) and stock:find "^rules/" and stock ~= "rules/trim.lua"
       return {
-        (is_stock and core.stock(path) or require("pgolua.internal.files.text_file").load(path))(
+        (is_stock and core.stock(stock) or require("pgolua.internal.files.text_file").load(path))(
           table.unpack(parameters)
         ),
       }

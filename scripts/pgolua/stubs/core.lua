@@ -39,6 +39,12 @@ function core.iterate(list) end
 ---@return any[]?
 function core.items_left(value) end
 
+---What pgolua was built for, in the words of a runtime identifier.
+---@type "linux"|"win"|"osx"
+core.system = "linux"
+---@type string
+core.architecture = "x64"
+
 ---The absolute path, with no links in it.
 ---@param path string
 ---@return string? path

@@ -5,6 +5,14 @@
 ---@class pgolua.core
 local core = {}
 
+---What an XML text holds, in order: each element's start, false for its end, and its text. A problem ends the list.
+---@param text string
+---@param options {is_utf8?: boolean, with_text?: boolean} `is_utf8` overrides the text's own declaration
+---@return (pgolua.Element|string|false)[] events
+---@return string? problem
+---@return integer? line
+function core.read_xml(text, options) end
+
 ---UTF-16 that starts with a byte-order mark, as UTF-8.
 ---@param bytes string
 ---@return string? text nil when it is not well formed

@@ -1,5 +1,5 @@
 -- Tells by its contents whether a file that has an assembly's name is really its documentation or its symbols.
-local lxp = require "lxp"
+local core = require "pgolua.core"
 
 local companions = {}
 
@@ -17,12 +17,9 @@ end
 ---@return boolean
 function companions.is_documentation(path)
   local tags = {}
-  local parser = lxp.new {
-    StartElement = function(_, tag)
-      tags[#tags + 1] = tag
-    end,
-  }
-  parser:parse(head_of(path))
+  for _, event in ipairs((core.read_xml(head_of(path), {}))) do
+    tags[#tags + 1] = event and event.tag or nil
+  end
   return table.concat(tags, " ", 1, math.min(#tags, 3)) == "doc assembly name"
 end
 

@@ -37,7 +37,7 @@ local function runtime_version(inputs, library)
   local version = major .. "%.%d+%.%d[%w.-]*"
   local config = library.ships and inputs.configs[1]
   return config and config.text:match('"version"%s*:%s*"(' .. version .. ')"')
-    or paths.folder(library.path):match(".*/(" .. version .. ")")
+    or paths.folder(library.path):match(".*[/\\](" .. version .. ")")
     or major .. ".0.0"
 end
 

@@ -1,5 +1,7 @@
 -- --target: what the framework says of the platform, for a program that is to run on one only. The framework's own
 -- methods stay as they are, and their callers fold.
+local paths = require "pgolua.internal.files.paths"
+
 local target = {}
 
 ---@class pgolua.Target
@@ -53,7 +55,7 @@ end
 ---@param inputs pgolua.Inputs
 function target.check(chosen, inputs)
   for _, config in ipairs(inputs.configs) do
-    local file = inputs.by_target[config.path:match("[^/]*$"):gsub("runtimeconfig%.json$", "deps.json")]
+    local file = inputs.by_target[paths.name(config.path):gsub("runtimeconfig%.json$", "deps.json")]
     local runtime = file and require("pgolua.internal.dotnet.deps").read(file.source).runtimeTarget
     local own = type(runtime) == "table" and target.parse(tostring(runtime.name):match "/(.*)" or "")
     local clashes = own and own.architecture and chosen.architecture and own.architecture ~= chosen.architecture

@@ -13,7 +13,8 @@ local paths = require "pgolua.internal.files.paths"
 local Crossgen = {}
 Crossgen.__index = Crossgen
 
-local PROGRAMS = { "crossgen2", "crossgen2.dll", "tools/crossgen2", "tools/crossgen2.dll" }
+local NATIVE = "crossgen2" .. paths.PROGRAM_EXTENSION
+local PROGRAMS = { NATIVE, "crossgen2.dll", "tools/" .. NATIVE, "tools/crossgen2.dll" }
 local PACKAGE = "Microsoft.NETCore.App.Crossgen2."
 local OWNER_ALL = tonumber("700", 8)
 local LINES_SHOWN = 3
@@ -30,7 +31,7 @@ end
 
 ---@return string[] folders NuGet's own comes first
 local function caches()
-  local home = (os.getenv "HOME" or ""):match ".+"
+  local home = paths.home()
   local folders = { (os.getenv "NUGET_PACKAGES" or ""):match ".+" }
   folders[#folders + 1] = home and paths.join(home, ".nuget/packages")
   return folders

@@ -76,9 +76,10 @@ end
 ---@return string[]
 local function roots()
   local found = { (os.getenv "DOTNET_ROOT" or ""):match ".+" }
-  for folder in (os.getenv "PATH" or ""):gmatch "[^:]+" do
-    if paths.is_file(folder .. "/dotnet") then
-      found[#found + 1] = paths.folder(assert(core.real_path(folder .. "/dotnet")))
+  for folder in paths.listed_in "PATH" do
+    local dotnet = paths.join(folder, "dotnet" .. paths.PROGRAM_EXTENSION)
+    if paths.is_file(dotnet) then
+      found[#found + 1] = paths.folder(assert(core.real_path(dotnet)))
       break
     end
   end

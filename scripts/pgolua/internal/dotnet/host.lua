@@ -1,19 +1,21 @@
--- The platform that pgolua itself runs on, read from its own ELF file.
+-- The platform that pgolua itself runs on.
+local core = require "pgolua.core"
+
 local host = {}
 
--- By e_machine.
-local ARCHITECTURES =
-  { [3] = "x86", [40] = "arm", [62] = "x64", [183] = "arm64", [243] = "riscv64", [258] = "loongarch64" }
-local MACHINE_OFFSET, HEAD_SIZE = 18, 4096
+local HEAD_SIZE = 4096
+
+---One pgolua runs on every Linux, so it is the shell that tells which C library the machine has.
+---@return boolean
+local function has_musl()
+  local shell <close> = io.open("/bin/sh", "rb")
+  return (shell and shell:read(HEAD_SIZE) or ""):find("/ld-musl-", 1, true) ~= nil
+end
 
 ---@return pgolua.Rid
 function host.platform()
-  local file <close>, problem = io.open("/proc/self/exe", "rb")
-  local head = (file or error("cannot tell this machine's platform: " .. problem, 0)):read(HEAD_SIZE)
-  local machine = string.unpack("=I2", head, MACHINE_OFFSET + 1)
-  local system = head:find("/ld-musl-", 1, true) and "linux-musl" or "linux"
-  local architecture = ARCHITECTURES[machine] or ("elf%d"):format(machine)
-  return { text = system .. "-" .. architecture, system = system, architecture = architecture }
+  local system = core.system == "linux" and has_musl() and "linux-musl" or core.system
+  return { text = system .. "-" .. core.architecture, system = system, architecture = core.architecture }
 end
 
 return host

@@ -19,7 +19,7 @@ function file_list.read(folder)
   local has_hashes = text:sub(1, #HEADING) == HEADING
   for line in text:gmatch "[^\n]+" do
     local first, target = line:match(has_hashes and "^(%x+)\t([^\0]+)$" or "^(%d+) ([^\0]+)$")
-    if target and not ("/" .. target):find "/%.?%.?/" then
+    if target and paths.stays_inside(target) then
       files[#files + 1] = { target = target, hash = has_hashes and first or nil }
     end
   end

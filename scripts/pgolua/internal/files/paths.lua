@@ -4,24 +4,89 @@ local lfs = require "lfs"
 
 local paths = {}
 
+local IS_WINDOWS = core.system == "win"
+-- For a pattern's set. Either is a separator on Windows; pgolua itself always adds "/".
+local SEPARATORS = IS_WINDOWS and "/\\" or "/"
+local SEPARATOR, IN_NAME = "[" .. SEPARATORS .. "]", "[^" .. SEPARATORS .. "]"
+
+---A file that is always empty.
+paths.NULL = IS_WINDOWS and "NUL" or "/dev/null"
+---What a program's name ends with.
+paths.PROGRAM_EXTENSION = IS_WINDOWS and ".exe" or ""
+
+---@param path string
+---@return string drive such as "C:", or ""
+---@return string rest
+local function split_drive(path)
+  local drive = IS_WINDOWS and path:match "^%a:" or ""
+  return drive, path:sub(#drive + 1)
+end
+
 ---@param path string
 ---@return string
 function paths.name(path)
-  return path:match "^.*/(.*)" or path
+  local _, rest = split_drive(path)
+  return rest:match("^.*" .. SEPARATOR .. "(.*)") or rest
 end
 
 ---@param path string
 ---@return string
 function paths.folder(path)
-  local folder = path:match "^(.*)/"
-  return folder == "" and "/" or folder or "."
+  local drive, rest = split_drive(path)
+  local folder = rest:match("^(.*)" .. SEPARATOR)
+  return drive .. (folder == "" and rest:sub(1, 1) or folder or ".")
+end
+
+---Whether a path ends with a separator, and so can only be a folder's.
+---@param path string
+---@return boolean
+function paths.ends_as_folder(path)
+  return path:sub(-1):find(SEPARATOR) ~= nil
+end
+
+---The same path with no separator at its end, unless it is a root.
+---@param path string
+---@return string
+function paths.trimmed(path)
+  local drive, rest = split_drive(path)
+  return drive .. (rest:match("^(.-" .. IN_NAME .. ")" .. SEPARATOR .. "*$") or rest)
+end
+
+---@param path string
+---@return boolean
+function paths.is_absolute(path)
+  return select(2, split_drive(path)):find("^" .. SEPARATOR) ~= nil
+end
+
+---Whether a relative path, written with "/", can name nothing outside its folder.
+---@param path string
+---@return boolean
+function paths.stays_inside(path)
+  return not ("/" .. path):find "/%.?%.?/" and not (IS_WINDOWS and path:find "[\\:]")
 end
 
 ---@param folder string
 ---@param name string
 ---@return string
 function paths.join(folder, name)
-  return folder == "." and name or folder:sub(-1) == "/" and folder .. name or folder .. "/" .. name
+  return folder == "." and name or paths.ends_as_folder(folder) and folder .. name or folder .. "/" .. name
+end
+
+---The folders of a variable such as PATH.
+---@param variable string
+---@return fun(): string?
+function paths.listed_in(variable)
+  return (os.getenv(variable) or ""):gmatch(IS_WINDOWS and '[^;"]+' or "[^:]+")
+end
+
+---@return string? folder the user's own
+function paths.home()
+  return (os.getenv(IS_WINDOWS and "USERPROFILE" or "HOME") or ""):match ".+"
+end
+
+---@return string folder for temporary files
+function paths.temporary()
+  return (os.getenv(IS_WINDOWS and "TEMP" or "TMPDIR") or ""):match ".+" or IS_WINDOWS and "." or "/tmp"
 end
 
 ---The path with another extension, which includes its dot.
@@ -29,7 +94,7 @@ end
 ---@param extension string
 ---@return string
 function paths.with_extension(path, extension)
-  return (path:match "^(.*)%.[^./]*$" or path) .. extension
+  return (path:match("^(.*)%.[^." .. SEPARATORS .. "]*$") or path) .. extension
 end
 
 ---The file's name without its extension.
@@ -87,12 +152,14 @@ function paths.write(path, text)
   end
 end
 
----Makes a symbolic link.
+---Gives a file another name, to be read by. Windows lets few users make symbolic links, so there it may be a copy.
 ---@param existing string
 ---@param path string
 function paths.link(existing, path)
-  local is_made, reason = lfs.link(core.real_path(existing) or existing, path, true)
-  if not is_made then
+  local is_made, reason = lfs.link(core.real_path(existing) or existing, path, not IS_WINDOWS)
+  if not is_made and IS_WINDOWS then
+    paths.write(path, paths.read(existing))
+  elseif not is_made then
     error(("%s: cannot create the link: %s"):format(path, reason), 0)
   end
 end

@@ -9,10 +9,10 @@ local paths = require "pgolua.internal.files.paths"
 local Scratch = {}
 Scratch.__index = Scratch
 
----@param parent? string where to make it; `$TMPDIR` or /tmp by default
+---@param parent? string where to make it; the system's folder for temporary files by default
 ---@return pgolua.Scratch
 function Scratch.new(parent)
-  parent = parent or (os.getenv "TMPDIR" or ""):match ".+" or "/tmp"
+  parent = parent or paths.temporary()
   local handle, reason = core.temporary_folder(parent, ".pgolua-scratch-")
   if not handle then
     error(("%s: cannot write in the folder: %s"):format(parent, reason), 0)

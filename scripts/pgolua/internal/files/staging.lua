@@ -65,7 +65,7 @@ end
 ---@param folder string
 function Staging:ensure_folder(folder)
   if not self.made[folder] and not paths.is_folder(folder) then
-    local path, mode = folder:match "^(.-[^/])/*$" or folder, self.folder_modes[folder]
+    local path, mode = paths.trimmed(folder), self.folder_modes[folder]
     self:ensure_folder(paths.folder(path))
     local made, reason = core.provisional_folder(paths.folder(path), paths.name(path))
     if made then

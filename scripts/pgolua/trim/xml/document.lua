@@ -1,6 +1,6 @@
 -- Reads ILLink's XML, from a file or from an assembly's resources, into a tree whose elements know their lines.
+local core = require "pgolua.core"
 local failure = require "pgolua.trim.failure"
-local lxp = require "lxp"
 local text_file = require "pgolua.internal.files.text_file"
 
 local xml = {}
@@ -51,36 +51,26 @@ end
 ---@return pgolua.Element
 function xml.parse(bytes, file, with_text)
   local text, was_marked = failure.blame(BAD_XML, text_file.decode, bytes, file)
-  local open = { {} }
-  local parser = lxp.new {
-    StartElement = function(self, tag, attributes)
-      local line, column = self:pos()
-      local element = { tag = tag, attributes = attributes, file = file, line = line, column = column }
-      if #open > NESTING_LIMIT then
-        xml.refuse(element, ("elements nest deeper than the limit of %d"):format(NESTING_LIMIT))
-      end
-      table.insert(open[#open], element)
-      open[#open + 1] = element
-    end,
-    EndElement = function()
-      open[#open] = nil
-    end,
-    CharacterData = with_text and function(_, piece)
-      open[#open].text = (open[#open].text or "") .. piece
-    end or nil,
-  }
   -- Saving a file in another encoding leaves its declaration as it was.
-  if was_marked then
-    parser:setencoding "UTF-8"
+  local events, problem, line = core.read_xml(text, { is_utf8 = was_marked, with_text = with_text })
+  local open = { {} }
+  for _, event in ipairs(events) do
+    if type(event) == "table" then
+      event.file = file
+      if #open > NESTING_LIMIT then
+        xml.refuse(event, ("elements nest deeper than the limit of %d"):format(NESTING_LIMIT))
+      end
+      table.insert(open[#open], event)
+      open[#open + 1] = event
+    elseif event then
+      open[#open].text = (open[#open].text or "") .. event
+    else
+      open[#open] = nil
+    end
   end
-  local parsed, problem, line = parser:parse(text)
-  if parsed then
-    parsed, problem, line = parser:parse()
-  end
-  if not parsed then
+  if problem then
     failure.raise(BAD_XML, ("%s:%d: not well-formed XML: %s"):format(file, line, problem))
   end
-  parser:close()
   local root = open[1][1]
   if root.tag ~= "linker" then
     xml.refuse(root, ("the root element must be <linker>, not <%s>"):format(root.tag))

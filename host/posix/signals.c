@@ -116,7 +116,7 @@ void signals_install(void) {
   handle(SIGXFSZ, (struct sigaction){.sa_handler = on_size_limit});
   handle(SIGBUS, (struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO});
   atexit(tidy_up);
-  at_quick_exit(tidy_up);
+  system_on_failure(tidy_up);
 }
 
 void signals_divert(void (*interrupt)(void), void (*tidy)(void)) {

@@ -1,12 +1,12 @@
 #include "host/terminal.h"
 
-#include "bindings/class.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -97,12 +97,21 @@ static ssize_t write_stream(void *cookie, const char *text, size_t size) {
   return (ssize_t)written;
 }
 
+#ifdef __APPLE__
+static int write_some(void *cookie, const char *text, int size) {
+  return (int)write_stream(cookie, text, (size_t)size);
+}
+static FILE *open_stream(const int *descriptor) { return fwopen(descriptor, write_some); }
+#else
+static FILE *open_stream(const int *descriptor) {
+  return fopencookie((void *)descriptor, "w", (cookie_io_functions_t){.write = write_stream});
+}
+#endif
+
 void terminal_allow_progress(void) {
   static const int descriptors[] = {STDOUT_FILENO, STDERR_FILENO};
-  static const cookie_io_functions_t functions = {.write = write_stream};
   if (!takes_escapes(STDERR_FILENO)) return;
-  FILE *out = fopencookie((void *)&descriptors[0], "w", functions);
-  FILE *error = fopencookie((void *)&descriptors[1], "w", functions);
+  FILE *out = open_stream(&descriptors[0]), *error = open_stream(&descriptors[1]);
   if (!out || !error) return;
   setvbuf(out, NULL, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, BUFSIZ);
   setvbuf(error, NULL, _IONBF, 0);
@@ -111,9 +120,8 @@ void terminal_allow_progress(void) {
   progress.is_allowed = true;
 }
 
-static int show_progress(lua_State *L) {
-  const char *activity = lua_isnoneornil(L, 1) ? "" : check_text(L, 1);
-  if (!progress.is_allowed) return 0;
+void terminal_show_progress(const char *activity) {
+  if (!progress.is_allowed) return;
   pthread_mutex_lock(&progress.lock);
   snprintf(progress.activity, sizeof progress.activity, "%s", activity);
   for (char *letter = progress.activity; *letter; letter++)
@@ -121,19 +129,6 @@ static int show_progress(lua_State *L) {
   if (!*activity) erase();
   pthread_mutex_unlock(&progress.lock);
   if (*activity && !progress.is_ticking) start_ticking();
-  return 0;
 }
 
-static int check_stream(lua_State *L) {
-  static const char *const by_descriptor[] = {"stdin", "stdout", "stderr", NULL};
-  return luaL_checkoption(L, 1, NULL, by_descriptor);
-}
-
-static int is_terminal(lua_State *L) { return push_boolean(L, isatty(check_stream(L))); }
-static int has_colour(lua_State *L) { return push_boolean(L, terminal_has_colour(check_stream(L))); }
-
-void bind_terminal(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"progress", show_progress}, {"is_terminal", is_terminal}, {"has_colour", has_colour}, {NULL, NULL}};
-  luaL_setfuncs(L, functions, 0);
-}
+bool terminal_is(int descriptor) { return isatty(descriptor); }
