@@ -1,9 +1,11 @@
 -- What native code needs of a library that ships as IL, and what a placeholder must not disturb.
+local Image = require "support.pe_image"
 local carrying = require "carry.carrying"
 local crossgen = require "support.crossgen"
 local csharp = require "support.csharp"
 local files = require "support.files"
 local pgo = require "pgolua"
+local platforms = require "carry.platforms"
 
 local library = csharp.compile { name = "neighbour", library = true, sources = { "spec/fixtures/carry/Neighbour.cs" } }
 
@@ -19,6 +21,22 @@ local function library_of(application)
   return files.dirname(application) .. "/neighbour.dll"
 end
 
+local function count_shells(assembly)
+  local module <close> = pgo.open(assembly)
+  local count = 0
+  for _, type in ipairs(module:search "type") do
+    count = count + (type.name:match "^<>[0-9A-F]+$" and 1 or 0)
+  end
+  return count
+end
+
+local function relabel_as_net_8(assembly)
+  local image = Image.read(assembly)
+  image:set("I2I2", image:follow(image:cli "native_header") + 4, 9, 2)
+  os.remove(assembly) -- it may be a link into the cache
+  return image:write(assembly)
+end
+
 describe("An image in a version bubble that shows no sign of it", function()
   local source = "class Program { static void Main() => System.Console.WriteLine(Counter.Make().Count); }"
   local input = beside_il(source, { bubble = true })
@@ -27,12 +45,17 @@ describe("An image in a version bubble that shows no sign of it", function()
     local trimmed = carrying.trim(input)
     assert.is_true(trimmed.bodies["Program::Main"])
     assert.equal("42\n", carrying.run(trimmed.assembly))
-    local module <close> = pgo.open(library_of(trimmed.assembly))
-    local names = {}
-    for index, type in ipairs(module:search "type") do
-      names[index] = type.name
-    end
-    assert.same({ "<Module>", "Spare", "Counter" }, names, "only .NET 8 needs the removed types")
+  end)
+
+  it("has the library keep its removed types only if it is for .NET 8", function()
+    assert.equal(0, count_shells(library_of(carrying.trim(input).assembly)))
+    local older = relabel_as_net_8(beside_il(source, { bubble = true }))
+    assert.equal(8, count_shells(library_of(carrying.trim(older).assembly)))
+  end)
+
+  it("costs a later runtime that ships with it no removed types #unsanitized", function()
+    local app = relabel_as_net_8(platforms.application("spec/fixtures/carry/Workout.cs", "linux-x64", 10))
+    assert.equal(0, count_shells(files.dirname(carrying.trim(app).assembly) .. "/System.Private.CoreLib.dll"))
   end)
 
   local keep_late = 'rules.on_call("Counter::Make", function(site, context) context:keep(site.caller.module) end)'
