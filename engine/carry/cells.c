@@ -49,7 +49,7 @@ const char *cells_read(Carrier *carrier) {
   if (rows.size / R2R_IMPORT_TABLE_SIZE > IMPORT_TABLE_LIMIT) return "it has more than 16 import tables";
   for (size_t at = 0; at + R2R_IMPORT_TABLE_SIZE <= rows.size; at += R2R_IMPORT_TABLE_SIZE) {
     ImportTable *table = &carrier->tables[carrier->table_count++];
-    *table = (ImportTable){.row = bytes_slice(rows, at, R2R_IMPORT_TABLE_SIZE), .first = count};
+    *table = (ImportTable){.row = {rows.data + at, R2R_IMPORT_TABLE_SIZE}, .first = count};
     if (!read_table(&carrier->image->pe, table)) return "an import table is malformed";
     count += table->count;
   }

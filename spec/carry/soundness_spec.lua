@@ -48,6 +48,11 @@ describe("Carried code", function()
     prints("6 6.25 -4 8 0.25 0.125 caught Wide Four String", plain, "renumbered")
   end)
 
+  it("has the whole of a jump table", function()
+    assert.is_true(plain.bodies["Renumbered::Jump"])
+    prints("12 80 25", plain, "tables")
+  end)
+
   it("goes when a rule replaces its method, or one that it inlined", function()
     local trimmed =
       carrying.trim(input, carrying.rules 'rules.returns("Inlining::Own", 2), rules.returns("Flat::Rate", 3)')
