@@ -71,14 +71,16 @@ static int substitute(lua_State *L) {
   return taken ? push_boolean(L, true) : push_text(L, NULL) + push_text(L, error->cause);
 }
 
-// fold_pass:declare(method, {on_first, formatting, gives_first})
+// fold_pass:declare(method, {on_first, formatting, gives_first, traps, checks})
 static int declare(lua_State *L) {
   FoldPassHandle *handle = fold_pass_check(L, 1);
   Item method = item_check_in(L, 2, TABLE_METHOD, handle->program);
   fold_declare(handle->fold_pass, method,
                (get_boolean(L, 3, "on_first") ? DECLARED_ON_FIRST : 0) |
                    (get_boolean(L, 3, "formatting") ? DECLARED_FORMATTING : 0) |
-                   (get_boolean(L, 3, "gives_first") ? DECLARED_GIVES_FIRST : 0));
+                   (get_boolean(L, 3, "gives_first") ? DECLARED_GIVES_FIRST : 0) |
+                   (get_boolean(L, 3, "traps") ? DECLARED_MISHAP : 0) |
+                   (get_boolean(L, 3, "checks") ? DECLARED_CHECK : 0));
   return 0;
 }
 
@@ -183,14 +185,23 @@ static int answer(lua_State *L) {
   return push_boolean(L, fold_answer(handle->fold_pass, question, value));
 }
 
-// fold_pass:remove_call(number, [statement])
+static uint32_t get_offset(lua_State *L, const char *key) {
+  get_field(L, 3, key);
+  uint32_t offset = (uint32_t)lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  return offset;
+}
+
+// fold_pass:remove_call(number, [{start, finish, has_hidden_part, loses_effects}])
 static int remove_call(lua_State *L) {
+  Statement statement = {0};
+  if (!lua_isnoneornil(L, 3))
+    statement = (Statement){get_offset(L, "start"), get_offset(L, "finish"), get_boolean(L, 3, "has_hidden_part"),
+                            get_boolean(L, 3, "loses_effects")};
   Question *question = check_question(L, fold_pass_check(L, 1));
-  lua_Integer start = luaL_optinteger(L, 3, question->offset);
   luaL_argcheck(L, question->is_removal, 2, "the question is what a call gives");
-  luaL_argcheck(L, start >= 0 && start <= question->offset, 3, "the statement starts after the call");
   question->goes = true;
-  question->statement = (uint32_t)start + 1;
+  if (statement.start <= question->offset && question->offset < statement.end) question->statement = statement;
   return 0;
 }
 

@@ -6,7 +6,8 @@
 
 typedef struct {
   Token method;
-  uint32_t offset, line, column, start;
+  uint32_t offset, line, column, start, finish;
+  bool has_hidden_part;
   Bytes file; // null when the symbols do not say
 } Place;
 
@@ -30,15 +31,20 @@ static void locate_one(const Pdb *pdb, ProgramHandle *program, Place *place) {
   place->line = point->line;
   place->column = point->column;
   place->start = point->offset;
+  for (; point < points.items + points.count && point->offset <= place->offset; point++)
+    place->has_hidden_part |= point_is_hidden(point);
+  place->finish = point < points.items + points.count ? point->offset : INT32_MAX;
 }
 
 static void push_place(lua_State *L, const Place *place) {
-  lua_createtable(L, 0, 4);
+  lua_createtable(L, 0, 6);
   if (!place->file.data) return;
   set_bytes(L, "file", place->file);
   set_integer(L, "line", place->line);
   set_integer(L, "column", place->column);
   set_integer(L, "start", place->start);
+  set_integer(L, "finish", place->finish);
+  set_boolean(L, "has_hidden_part", place->has_hidden_part);
 }
 
 // module:locate(places, pdb_path). No Lua error can come while the PDB is open.

@@ -39,7 +39,7 @@ local NO_EFFECTS = {
 }
 
 -- The logging libraries must go on working for calls that stay. The framework would lose native code, and start later.
-local SPARED = { "^System%.", "^Microsoft%.Extensions%.", "^Microsoft%.AspNetCore", "^Serilog", "^NLog", "^log4net" }
+local SPARED = { "System.", "Microsoft.Extensions.", "Microsoft.AspNetCore.", "Serilog.", "NLog.", "log4net." }
 
 local lowest, lowest_name, effects = LEVELS.information, "information", "keep"
 for _, word in ipairs { ... } do
@@ -55,9 +55,9 @@ end
 ---@param module pgolua.Module
 ---@return boolean
 local function is_spared(module)
-  for _, pattern in ipairs(SPARED) do
-    if module.name:find(pattern) then
-      return true
+  for _, start in ipairs(SPARED) do
+    if (module.name .. "."):sub(1, #start) == start then
+      return not module.entry_point
     end
   end
   return false

@@ -1,5 +1,6 @@
 #include "analysis/await.h"
 
+#include "analysis/generated.h"
 #include "metadata/resolve.h"
 
 static const char tasks[] = "System.Threading.Tasks";
@@ -82,6 +83,9 @@ bool await_find(const IlFlowgraph *graph, uint32_t call, Await *await) {
   uint32_t store = at + 1;
   *await = (Await){at + 3, at + 3};
   if (calls(graph, await->last, "GetResult")) return is_only_for_calls(graph, store);
+  Item method = graph->method;
+  if (!generated_is_state_machine(method.module, item_owner(method).token))
+    return false; // the awaiter may be used again
   if (await->last + 2 != end || !calls(graph, await->last, "get_IsCompleted")) return false;
   const IlInstruction *branch = &graph->instructions[await->last + 1];
   if (branch->opcode != OP_BRTRUE) return false;

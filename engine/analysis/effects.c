@@ -11,6 +11,7 @@ typedef struct {
   Item caller; // the method that was asked about
   Arena *arena;
   uint32_t depth, budget;
+  Risk risk;          // the greatest that was met
   bool is_formatting; // it is a ToString, so what that formats in turn is taken on trust
 } Question;
 
@@ -97,16 +98,22 @@ static Effect effect_of_body(Question *question, Item method) {
   return is_read ? walk.effect : EFFECT_UNKNOWN;
 }
 
+// An explicit implementation has its interface's name first.
+static bool is_called_to_format(Item method) {
+  const char *name = module_member_name(method.module, method.token), *dot = strrchr(name, '.');
+  name = dot ? dot + 1 : name;
+  return module_cell(method.module, METHOD_FLAGS, method.token) & METHOD_VIRTUAL &&
+         (strcmp(name, "ToString") == 0 || strcmp(name, "TryFormat") == 0 || strcmp(name, "get_Message") == 0 ||
+          (strcmp(name, "Format") == 0 && signature_shape(method.module, method.token).parameter_count == 3));
+}
+
 static bool formats_noisily(const Question *outer, Item type) {
-  static const char *const names[] = {"ToString", "TryFormat"};
-  for (size_t i = 0; i < COUNT_OF(names); i++) {
-    MemberSearch search = module_find_member(type.module, type.token, TABLE_METHOD, names[i]);
-    for (Token method; (method = member_search_next(&search)) != 0;) {
-      if (declaration_of(outer->effects, (Item){type.module, method})) continue;
-      Question question = {outer->effects, {type.module, method}, outer->arena, 0, BODIES_PER_QUESTION, true};
-      Effect effect = effect_of_body(&question, question.caller);
-      if (effect == EFFECT_ON_FIRST || effect == EFFECT_CERTAIN) return true;
-    }
+  FOR_EACH_ROW (token, module_members(type.module, TYPEDEF_METHODS, type.token)) {
+    Item method = {type.module, token};
+    if (!is_called_to_format(method) || declaration_of(outer->effects, method)) continue;
+    Question question = {outer->effects, method, outer->arena, .budget = BODIES_PER_QUESTION, .is_formatting = true};
+    Effect effect = effect_of_body(&question, method);
+    if (effect == EFFECT_ON_FIRST || effect == EFFECT_CERTAIN) return true;
   }
   return false;
 }
@@ -155,12 +162,21 @@ static bool may_format_noisily(const Question *question, const IlFlowgraph *grap
           has_noisy_relative(question, type.module, type));
 }
 
-// A `beforefieldinit` type promises no time at which its constructor runs.
+// A `beforefieldinit` type promises no time at which its constructor runs. Each instance of a generic type has its own.
 static bool may_start_constructor(const Question *question, Item member) {
   Item type = item_owner(member);
-  return !(module_cell(type.module, TYPEDEF_FLAGS, type.token) & TYPE_BEFORE_FIELD_INIT) &&
-         module_first_member(type.module, type.token, TABLE_METHOD, ".cctor") &&
-         !item_equal(type, item_owner(question->caller));
+  Module *module = type.module;
+  if (module != question->caller.module &&
+      module_first_member(module, token_make(TABLE_TYPEDEF, 1), TABLE_METHOD, ".cctor"))
+    return true;
+  return !(module_cell(module, TYPEDEF_FLAGS, type.token) & TYPE_BEFORE_FIELD_INIT) &&
+         module_first_member(module, type.token, TABLE_METHOD, ".cctor") &&
+         (!item_equal(type, item_owner(question->caller)) ||
+          rows_count(module_rows_of(module, GENERICPARAM_OWNER, type.token)));
+}
+
+static void run_risk(Question *question, Risk risk) {
+  if (risk > question->risk) question->risk = risk;
 }
 
 static bool may_be_overridden(Item method) {
@@ -173,6 +189,9 @@ static Effect effect_of_call(Question *question, const IlFlowgraph *graph, const
   Item callee = resolve_member(graph->method.module, (Token)call->operand);
   uint32_t declared = declaration_of(question->effects, callee);
   if (declared & DECLARED_FORMATTING && may_format_noisily(question, graph, call)) return EFFECT_CERTAIN;
+  run_risk(question, declared & DECLARED_CHECK                                                  ? RISK_CHECK
+                     : declared & DECLARED_MISHAP || (!declared && call->opcode == OP_CALLVIRT) ? RISK_MISHAP
+                                                                                                : RISK_NONE);
   if (declared) return declared & DECLARED_ON_FIRST ? EFFECT_ON_FIRST : EFFECT_NONE;
   if (!callee.module || may_start_constructor(question, callee)) return EFFECT_UNKNOWN;
   bool is_static = module_cell(callee.module, METHOD_FLAGS, callee.token) & MEMBER_STATIC;
@@ -197,16 +216,22 @@ static Effect effect_of_new(Question *question, const IlFlowgraph *graph, const 
   return effect == EFFECT_ON_FIRST ? EFFECT_NONE : effect;
 }
 
+static bool is_check(Opcode opcode) {
+  return (opcode >= OP_CONV_OVF_I1_UN && opcode <= OP_CONV_OVF_U_UN) ||
+         (opcode >= OP_CONV_OVF_I1 && opcode <= OP_CONV_OVF_U8) ||
+         (opcode >= OP_CONV_OVF_I && opcode <= OP_SUB_OVF_UN) || opcode == OP_UNBOX || opcode == OP_UNBOX_ANY ||
+         opcode == OP_CASTCLASS;
+}
+
+static bool may_meet_mishap(Opcode opcode) {
+  return (opcode >= OP_DIV && opcode <= OP_REM_UN) || (opcode >= OP_LDIND_I1 && opcode <= OP_LDIND_REF) ||
+         (opcode >= OP_LDLEN && opcode <= OP_STELEM) || opcode == OP_LDOBJ || opcode == OP_LDFLD ||
+         opcode == OP_LDFLDA || opcode == OP_NEWARR || opcode == OP_LDVIRTFTN;
+}
+
 static bool only_gives_result(Opcode opcode) {
-  bool is_checked = (opcode >= OP_CONV_OVF_I1_UN && opcode <= OP_CONV_OVF_U_UN) ||
-                    (opcode >= OP_CONV_OVF_I1 && opcode <= OP_CONV_OVF_U8) ||
-                    (opcode >= OP_CONV_OVF_I && opcode <= OP_SUB_OVF_UN) || (opcode >= OP_DIV && opcode <= OP_REM_UN);
-  bool loads = (opcode >= OP_LDIND_I1 && opcode <= OP_LDIND_REF) || (opcode >= OP_LDLEN && opcode <= OP_LDELEM_REF) ||
-               opcode == OP_LDELEM || opcode == OP_LDOBJ || opcode == OP_LDFLD || opcode == OP_LDFLDA;
-  bool converts =
-      opcode == OP_BOX || opcode == OP_UNBOX || opcode == OP_UNBOX_ANY || opcode == OP_CASTCLASS || opcode == OP_ISINST;
-  return constants_is_harmless(opcode) || is_checked || loads || converts || opcode == OP_NEWARR ||
-         opcode == OP_LDTOKEN || opcode == OP_LDFTN || opcode == OP_LDVIRTFTN || opcode == OP_SIZEOF;
+  return constants_is_harmless(opcode) || is_check(opcode) || may_meet_mishap(opcode) || opcode == OP_BOX ||
+         opcode == OP_ISINST || opcode == OP_LDTOKEN || opcode == OP_LDFTN || opcode == OP_SIZEOF;
 }
 
 static bool stores_through_first(Opcode opcode) {
@@ -217,6 +242,10 @@ static bool stores_through_first(Opcode opcode) {
 
 static Effect effect_of(Question *question, const IlFlowgraph *graph, const IlInstruction *instruction) {
   Opcode opcode = instruction->opcode;
+  // A loop may be waiting for another thread.
+  if (instruction > graph->instructions && instruction[-1].opcode == OP_VOLATILE && opcode_infos[opcode].pushes)
+    return EFFECT_UNKNOWN;
+  run_risk(question, is_check(opcode) ? RISK_CHECK : may_meet_mishap(opcode) ? RISK_MISHAP : RISK_NONE);
   switch (opcode) {
   case OP_CALL:
   case OP_CALLVIRT: return effect_of_call(question, graph, instruction);
@@ -230,11 +259,13 @@ static Effect effect_of(Question *question, const IlFlowgraph *graph, const IlIn
   case OP_RET:
   case OP_ENDFINALLY: return EFFECT_NONE;
   default:
-    if (only_gives_result(opcode) || opcode_infos[opcode].flow == FLOW_PREFIX) return EFFECT_NONE;
-    return stores_through_first(opcode) ? EFFECT_ON_FIRST : EFFECT_UNKNOWN;
+    if (stores_through_first(opcode)) return EFFECT_ON_FIRST;
+    return only_gives_result(opcode) || opcode_infos[opcode].flow == FLOW_PREFIX ? EFFECT_NONE : EFFECT_UNKNOWN;
   }
 }
 
-Effect effects_of(const Effects *effects, const IlFlowgraph *graph, const IlInstruction *instruction, Arena *arena) {
-  return effect_of(&(Question){effects, graph->method, arena, .budget = BODIES_PER_QUESTION}, graph, instruction);
+Conduct effects_of(const Effects *effects, const IlFlowgraph *graph, const IlInstruction *instruction, Arena *arena) {
+  Question question = {effects, graph->method, arena, .budget = BODIES_PER_QUESTION};
+  Effect effect = effect_of(&question, graph, instruction);
+  return (Conduct){effect, question.risk};
 }

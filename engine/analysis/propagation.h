@@ -5,22 +5,29 @@
 #include "analysis/constant.h"
 #include "analysis/dataflow.h"
 
+// The offsets of the source statement that holds a call.
+typedef struct {
+  uint32_t start, end;
+  bool has_hidden_part; // so it may be several
+  bool loses_effects;
+} Statement;
+
 // What is known of one instruction.
 typedef struct {
-  Constant value;       // what it pushes; for `stsfld`, what it must store
-  bool is_pure;         // leaving it out would lose no effect
-  bool must_change;     // it would not give `value` if it ran, so it has to be replaced
-  bool is_ruled;        // a rule speaks of it; `value.cause` is that rule, even where the value is unknown
-  bool is_opaque;       // `value` may replace it, but is not to flow on
-  bool discards;        // all that only built its operands goes with it
-  bool is_removal;      // of a call, whose result nothing may use
-  bool gives_task;      // `value` is the result of the task that it gives
-  bool is_awaited;      // it follows from such a call
-  bool is_spared;       // its operands, as that call swallows the instructions that made them
-  uint8_t swallows;     // how many of the next instructions go with it
-  uint8_t element;      // of `value`, where the instruction's own signature does not say
-  uint32_t statement;   // of a removal whose operands lose their effects too: the offset where those start, + 1
-  const char *obstacle; // why a rule left this call
+  Constant value;             // what it pushes; for `stsfld`, what it must store
+  bool is_pure;               // leaving it out would lose no effect
+  bool must_change;           // it would not give `value` if it ran, so it has to be replaced
+  bool is_ruled;              // a rule speaks of it; `value.cause` is that rule, even where the value is unknown
+  bool is_opaque;             // `value` may replace it, but is not to flow on
+  bool discards;              // all that only built its operands goes with it
+  bool is_removal;            // of a call, whose result nothing may use
+  bool gives_task;            // `value` is the result of the task that it gives
+  bool is_awaited;            // it follows from such a call
+  bool is_spared;             // its operands, as that call swallows the instructions that made them
+  uint8_t swallows;           // how many of the next instructions go with it
+  uint8_t element;            // of `value`, where the instruction's own signature does not say
+  const Statement *statement; // of a removal, where the symbols show it
+  const char *obstacle;       // why a rule left this call
 } Fact;
 
 // Which constants each of some values may be: two bits for each, the first lowest. None means that it is no constant.

@@ -2,7 +2,7 @@
 // A fold pass owns its tables and reports; the plan must outlive it. Only the thread that made it may call it.
 #pragma once
 
-#include "analysis/constant.h"
+#include "analysis/propagation.h"
 
 typedef struct FoldPass FoldPass;
 
@@ -59,7 +59,7 @@ typedef struct {
 
   Constant answer;
   bool goes;
-  uint32_t statement;   // as in Fact
+  Statement statement;  // it has no end if it is unknown
   const char *obstacle; // why the call stays; null if the rule is not meant for it
 } Question;
 

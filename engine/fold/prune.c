@@ -14,6 +14,7 @@ typedef struct {
   Arena *arena;
   Webs webs;
   uint8_t *known_effects; // by step: its Effect + 1, once it was asked for
+  uint8_t *allowed_risks; // by step: an exception may be lost only with the statement of a removed call
   bool *was_dead;         // by step: a write that nothing read even before, and so built no operand
 } Pruner;
 
@@ -28,10 +29,11 @@ static Effect effect_of(Pruner *pruner, uint32_t index) {
       opcode_has_target(opcode))
     return EFFECT_NONE;
   uint8_t *known = &pruner->known_effects[index];
-  if (!*known)
-    *known =
-        (uint8_t)(effects_of(pruner->effects, pruner->draft->graph, instruction_of(pruner, index), pruner->arena) + 1);
-  return (Effect)(*known - 1);
+  if (*known) return (Effect)(*known - 1);
+  Conduct conduct = effects_of(pruner->effects, pruner->draft->graph, instruction_of(pruner, index), pruner->arena);
+  Effect effect = conduct.risk > pruner->allowed_risks[index] ? EFFECT_UNKNOWN : conduct.effect;
+  *known = (uint8_t)(effect + 1);
+  return effect;
 }
 
 static void discard_operands(Draft *draft, uint32_t index) {
@@ -236,20 +238,38 @@ static void find_kept_effect(Pruner *pruner, StepRange operands, RemovedCall *ca
   }
 }
 
+// Gives whether its statement is to lose its effects. With no symbols, a check may be an earlier statement's.
+static bool survey_call(Pruner *pruner, const RemovedCall *call, StepRange *operands, StepRange *statement) {
+  const Draft *draft = pruner->draft;
+  const Statement *shown = draft->facts->facts[call->origin]->statement;
+  *operands = statements_find_operands(&pruner->webs, call->step);
+  bool is_known = statements_find(&pruner->webs, call, *operands, statement);
+  if (is_known) operands->first = statements_first_step(draft, call->step, shown->start);
+  for (uint32_t index = operands->first; index < call->step; index++) {
+    Risk risk = is_known && index >= statement->first ? RISK_CHECK : RISK_MISHAP;
+    if (risk > pruner->allowed_risks[index]) pruner->allowed_risks[index] = (uint8_t)risk;
+  }
+  return is_known && shown->loses_effects && !statements_declares_local(&pruner->webs, *statement);
+}
+
 void draft_prune(Draft *draft, const Effects *effects) {
   Arena *arena = draft->arena;
-  Pruner pruner = {draft, effects, arena, .known_effects = ARENA_NEW(arena, uint8_t, draft->step_count),
+  Pruner pruner = {draft,
+                   effects,
+                   arena,
+                   .known_effects = ARENA_NEW(arena, uint8_t, draft->step_count),
+                   .allowed_risks = ARENA_NEW(arena, uint8_t, draft->step_count),
                    .was_dead = ARENA_NEW(arena, bool, draft->step_count)};
   StepRange *operands = ARENA_UNSET(arena, StepRange, draft->removed_count);
   ArenaMark mark = arena_mark(arena);
   pruner.webs = webs_trace(draft, arena);
   note_dead_writes(&pruner);
+  bool *loses_effects = ARENA_NEW(arena, bool, draft->removed_count);
+  StepRange *statements = ARENA_UNSET(arena, StepRange, draft->removed_count);
   for (uint32_t i = 0; i < draft->removed_count; i++)
-    operands[i] = statements_find_operands(&pruner.webs, draft->removed[i].step);
-  for (const RemovedCall *call = draft->removed; call < draft->removed + draft->removed_count; call++) {
-    StepRange statement;
-    if (statements_find(draft, call, &statement)) drop_effects(draft, statement);
-  }
+    loses_effects[i] = survey_call(&pruner, &draft->removed[i], &operands[i], &statements[i]);
+  for (uint32_t i = 0; i < draft->removed_count; i++)
+    if (loses_effects[i]) drop_effects(draft, statements[i]);
   for (uint32_t rounds = FEWEST_ROUNDS + WORK_LIMIT / (draft->step_count + 1), changed = true; changed; rounds--) {
     arena_release(arena, mark);
     pruner.webs = webs_trace(draft, arena);

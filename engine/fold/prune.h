@@ -16,5 +16,9 @@ typedef struct {
 // The steps from the first that helped to make a removed call's operands. Another statement may lie among them, as the
 // compiler leaves a variable that is used once on the stack.
 StepRange statements_find_operands(const Webs *webs, uint32_t call);
-// The statement that the script says a call ends. False if it gave none, or if that is more than one plain expression.
-bool statements_find(const Draft *draft, const RemovedCall *call, StepRange *statement);
+// Of those that lead up to a call from an offset.
+uint32_t statements_first_step(const Draft *draft, uint32_t call, uint32_t offset);
+// The statement that a call ends. False if the symbols gave none, or if it is not one plain expression.
+bool statements_find(const Webs *webs, const RemovedCall *call, StepRange operands, StepRange *statement);
+// Whether it is where a local gets its first value, as from `out var`.
+bool statements_declares_local(const Webs *webs, StepRange statement);

@@ -81,7 +81,7 @@ static Fact fact_of(Inference *inference, const CallSite *site, const Question *
   fact.value.cause = cause;
   fact.is_pure = fact.must_change = fact.discards = true;
   fact.is_removal = asked->goes;
-  fact.statement = asked->statement;
+  fact.statement = asked->statement.end ? &asked->statement : NULL;
   fact.gives_task = gives_task(site);
   return fact;
 }

@@ -52,13 +52,61 @@ static bool is_self_contained(const IlFlowgraph *graph, uint32_t first, uint32_t
   return true;
 }
 
-bool statements_find(const Draft *draft, const RemovedCall *call, StepRange *statement) {
+static bool ends_statement(const IlFlowgraph *graph, uint32_t call, const Fact *fact) {
+  for (uint32_t i = call + fact->swallows + 1;
+       i < graph->instruction_count && graph->instructions[i].offset < fact->statement->end; i++) {
+    Opcode opcode = graph->instructions[i].opcode;
+    if (fact->gives_task || (opcode_infos[opcode].flow > FLOW_BRANCH && opcode_infos[opcode].flow != FLOW_PREFIX))
+      return true;
+    if (opcode != OP_NOP) return false;
+  }
+  return true;
+}
+
+// In `a ? B() : C()` and `a?.B()`, only the call's own arm is its statement.
+static uint32_t own_arm_start(const IlFlowgraph *graph, uint32_t start, uint32_t last) {
+  for (uint32_t block = il_flowgraph_block_at(graph, start); block < last; block++)
+    for (uint32_t i = 0; i < graph->blocks[block].successor_count; i++)
+      if (graph->blocks[block].successors[i] > last) start = graph->blocks[block + 1].offset;
+  return start;
+}
+
+uint32_t statements_first_step(const Draft *draft, uint32_t call, uint32_t offset) {
+  while (call && draft->graph->instructions[draft->steps[call - 1].origin].offset >= offset) call--;
+  return call;
+}
+
+bool statements_find(const Webs *webs, const RemovedCall *call, StepRange operands, StepRange *statement) {
+  const Draft *draft = webs->draft;
   const IlFlowgraph *graph = draft->graph;
-  uint32_t origin = call->origin, end = graph->instructions[origin].offset;
-  uint32_t start = draft->facts->facts[origin]->statement - 1;
-  if (start >= end) return false;
-  *statement = (StepRange){call->step, call->step};
-  while (statement->first && graph->instructions[draft->steps[statement->first - 1].origin].offset >= start)
-    statement->first--;
-  return is_self_contained(graph, il_flowgraph_block_at(graph, start), il_flowgraph_block_at(graph, end));
+  const Fact *fact = draft->facts->facts[call->origin];
+  if (!fact->statement || !ends_statement(graph, call->origin, fact)) return false;
+  uint32_t last = il_flowgraph_block_at(graph, graph->instructions[call->origin].offset);
+  uint32_t start = own_arm_start(graph, fact->statement->start, last);
+  *statement = (StepRange){statements_first_step(draft, call->step, start), call->step};
+  if (fact->statement->has_hidden_part && statement->first < operands.first) return false;
+  return is_self_contained(graph, il_flowgraph_block_at(graph, start), last);
+}
+
+static bool names_local(const Step *step, int64_t local) {
+  return !step->is_deleted && step->op.opcode >= OP_LDLOC && step->op.opcode <= OP_STLOC && step->op.operand == local;
+}
+
+// The compiler starts a temporary of its own anew before it reads it again.
+static bool is_read_next(const Draft *draft, uint32_t from, int64_t local) {
+  const Step *step = draft->steps + from, *end = draft->steps + draft->step_count;
+  while (step < end && !names_local(step, local)) step++;
+  return step + 1 < end && step->op.opcode != OP_STLOC && step[1].op.opcode != OP_INITOBJ && !is_builder(draft, local);
+}
+
+bool statements_declares_local(const Webs *webs, StepRange statement) {
+  const Draft *draft = webs->draft;
+  for (uint32_t index = statement.first; index < statement.call; index++) {
+    const IlOp *op = &draft->steps[index].op;
+    if (op->opcode != OP_STLOC && op->opcode != OP_LDLOCA) continue;
+    uint32_t first = 0;
+    while (first < index && !names_local(&draft->steps[first], op->operand)) first++;
+    if (first == index && is_read_next(draft, statement.call, op->operand)) return true;
+  }
+  return false;
 }

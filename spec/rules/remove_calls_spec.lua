@@ -56,7 +56,7 @@ describe("rules.remove_calls", function()
   it("keeps the effects that it was to drop, where no symbols show the statement", function()
     local rule = rules.remove_calls("Shop.ILog::Write", { effects = "drop" })
     local trimmed = testing.trim(program(WRITE:format "Describe"), rule)
-    assert.same({ "call Shop.Cart::Describe()" }, reasons_in(trimmed.summary.effects_kept))
+    assert.matches("Describe%(%); it is not dropped, since no PDB", trimmed.summary.effects_kept[1].reason)
   end)
 
   it("asks `when` about each call, and says why it could not answer", function()

@@ -2,7 +2,7 @@
 local testing = require "pgolua.testing"
 
 local LEVEL = "Microsoft.Extensions.Logging.LogLevel"
-local app = testing.module {
+local TYPES = {
   ["enum " .. LEVEL] = {},
   ["interface Microsoft.Extensions.Logging.ILogger"] = { "abstract bool IsEnabled(" .. LEVEL .. ")" },
   ["Microsoft.Extensions.Logging.LoggerExtensions"] = {
@@ -31,6 +31,8 @@ local app = testing.module {
   },
 }
 
+local app = testing.module(TYPES)
+
 local function texts_after(rules)
   local trimmed, texts = testing.trim(app, rules), {}
   for text in trimmed:il("Shop.Program::Main"):gmatch 'ldstr "(%a+)"' do
@@ -53,6 +55,11 @@ describe("rules/strip_logging.lua", function()
     local texts, trimmed = texts_after "rules/strip_logging.lua:debug"
     assert.equal("debug trace information warning error", texts)
     assert.keeps(trimmed, "Shop.Cart")
+  end)
+
+  it("strips a program that is named like a logging library", function()
+    local named = testing.module(TYPES, { name = "Serilog.Demo" })
+    assert.removes(testing.trim(named, "rules/strip_logging.lua"), "Shop.Cart")
   end)
 
   it("refuses a word that is no level", function()

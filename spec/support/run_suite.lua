@@ -1,5 +1,6 @@
 -- Runs every spec file in a process of its own, on all cores: first as built, then under ASan and UBSan.
--- usage: lua5.4 spec/support/run_suite.lua [--plain] [FILE|FOLDER...]
+-- With --on, the specs run the program of another platform instead.
+-- usage: lua5.4 spec/support/run_suite.lua [--plain|--on PLATFORM] [FILE|FOLDER...]
 local csharp = require "support.csharp"
 local files = require "support.files"
 local nuget = require "support.nuget"
@@ -19,6 +20,12 @@ local PASSES = {
 }
 if arg[1] == "--plain" then
   PASSES[2] = nil
+  table.remove(arg, 1)
+elseif arg[1] == "--on" then
+  local platform = table.remove(arg, 2)
+  local excluded = platform:find "^win" and "--exclude-tags=posix,native" or "--exclude-tags=native"
+  PASSES = { { name = platform, host = "lua5.4", binary = "spec/platforms/" .. platform, flags = { excluded } } }
+  REPORTS = files.absolute("build/test-" .. platform)
   table.remove(arg, 1)
 end
 -- xargs adds the spec file and its report's path after the Busted command.

@@ -249,7 +249,7 @@ function Module:attribute_uses(namespace, name) end
 ---Where in the source some places of its methods lie. A place that the symbols do not have gives an empty table.
 ---@param places {method: pgolua.Method, offset?: integer}[]
 ---@param pdb_path? string for a module that embeds no symbols
----@return {file?: string, line?: integer, column?: integer, start?: integer}[] places `start` is the statement's offset
+---@return {file?: string, line?: integer, column?: integer}[] places each is a `pgolua.Statement` too
 function Module:locate(places, pdb_path) end
 
 ---Closes the module's program.
@@ -501,6 +501,8 @@ function FoldPass:substitute(member, how, value, cause) end
 ---@class pgolua.Declaration
 ---@field on_first? boolean it writes to what its first operand refers to
 ---@field formatting? boolean it calls ToString on its operands
+---@field traps? boolean it throws for some arguments
+---@field checks? boolean and a program may call it for that
 ---@field gives_first? boolean its result is its first operand
 
 ---Stands for a method's body and its overrides, when only a removed call needs its result. The first one given stands.
@@ -533,8 +535,15 @@ function FoldPass:fold() end
 ---@return boolean fits
 function FoldPass:answer(number, value) end
 
+---The offsets of the source statement that holds a call, as `Module:locate` gives them.
+---@class pgolua.Statement
+---@field start integer
+---@field finish integer
+---@field has_hidden_part boolean
+---@field loses_effects? boolean
+
 ---@param number integer
----@param statement? integer the effects from this offset to the call go too
+---@param statement? pgolua.Statement
 function FoldPass:remove_call(number, statement) end
 
 ---@param number integer

@@ -9,6 +9,7 @@ local call_rules = {}
 ---@field effects? "keep"|"drop" what becomes of the effects in its arguments; they stay by default
 
 ---@class pgolua.Cause
+---@field drops_effects? boolean
 ---@field answerers? table<boolean, table<pgolua.Method, pgolua.Answerer>> for removals, and for values
 
 ---@param question pgolua.Question
@@ -100,13 +101,15 @@ end
 
 ---A Release build keeps `x` of `var x = Next(); Log(x);` on the stack, so only the symbols tell it from `Log(Next())`.
 ---@param question pgolua.Question
----@return integer? offset
-local function statement_start(question)
+---@param options pgolua.RemovalOptions
+---@return pgolua.Statement?
+local function statement_of(question, options)
   local module = question.caller.module
   local pdb = paths.with_extension(module.path, ".pdb")
   local place = { method = question.caller, offset = question.offset }
-  local start = module:locate({ place }, paths.is_file(pdb) and pdb or nil)[1].start
-  return start and start <= question.offset and start or nil
+  local statement = module:locate({ place }, paths.is_file(pdb) and pdb or nil)[1] --[[@as pgolua.Statement]]
+  statement.loses_effects = options.effects == "drop"
+  return statement.start and statement or nil
 end
 
 ---@param folding pgolua.Folding
@@ -115,6 +118,7 @@ end
 ---@param cause pgolua.Cause
 ---@return string? problem
 function call_rules.remove(folding, method, options, cause)
+  cause.drops_effects = cause.drops_effects or options.effects == "drop"
   return register(folding, method, "remove", cause, function(question)
     local goes, reason = true, nil
     if options.when then
@@ -123,7 +127,7 @@ function call_rules.remove(folding, method, options, cause)
     if not goes or goes == values.skip then
       return not reason and values.skip or nil, reason
     end
-    return true, options.effects == "drop" and statement_start(question) or nil
+    return true, statement_of(question, options)
   end)
 end
 

@@ -1,7 +1,7 @@
 -- Drives the engine's fold pass: numbers the causes of substitutions, and serves a pass's requests until it is done.
 local values = require "pgolua.internal.values"
 
----Gives a call's result, or for a removal true and where its effects start. Else `values.skip`, or nil and why.
+---Gives a call's result, or for a removal true and its statement. Else `values.skip`, or nil and why.
 ---@alias pgolua.Answerer fun(question: pgolua.Question): any, any
 
 ---Why something was folded or kept. The summary groups changes by cause.
@@ -179,6 +179,11 @@ end
 ---@return pgolua.FoldNote[]
 function Folding:notes()
   local notes = self.is_idle and {} or self.pass:notes()
+  for _, note in ipairs(notes) do
+    if note.kind == "effect_kept" and self.causes[note.cause].drops_effects then
+      note.reason = note.reason .. "; it is not dropped, since no PDB shows the call as one plain statement"
+    end
+  end
   return table.move(self.calls_in_copies, 1, #self.calls_in_copies, #notes + 1, notes)
 end
 

@@ -6,12 +6,20 @@ local COMPILER = "System.Runtime.CompilerServices."
 local HANDLER, BUILDER = COMPILER .. "DefaultInterpolatedStringHandler", "System.Text.StringBuilder"
 
 -- Their constructors, and their public methods that take plain values and give a result, have no effect.
+-- A program may call `Parse` only to have it throw.
 -- stylua: ignore
 local VALUE_TYPES = {
   "Boolean", "Byte", "Char", "DateOnly", "DateTime", "DateTimeOffset", "Decimal", "Double", "Enum", "Guid", "Half",
   "Int16", "Int32", "Int64", "IntPtr", "Math", "MathF", "Nullable`1", "SByte", "Single", "String", "TimeOnly",
   "TimeSpan", "UInt16", "UInt32", "UInt64", "UIntPtr", "Version",
 }
+
+local NEVER_THROW = {}
+for name in
+  ("ToString Concat Format Join op_Implicit get_Now get_UtcNow get_Length ToUpper ToLower Min Max"):gmatch "%S+"
+do
+  NEVER_THROW[name] = true
+end
 
 local NONE, FORMATS = {}, { formatting = true }
 local WRITES, APPENDS = { on_first = true }, { on_first = true, formatting = true }
@@ -23,7 +31,7 @@ local MEMBERS = {
   { "System.Array", "Empty", NONE }, { "System.Array", "get_Length", NONE },
   { "System.Type", "GetTypeFromHandle", NONE }, { "System.Type", "get_FullName", NONE },
   { "System.Reflection.MemberInfo", "get_Name", NONE },
-  { "System.Exception", "get_Message", NONE }, { "System.Exception", "get_StackTrace", NONE },
+  { "System.Exception", "get_Message", FORMATS }, { "System.Exception", "get_StackTrace", NONE },
   { "System.Uri", "ToString", NONE }, { "System.Uri", "TryFormat", NONE },
   { "System.Environment", "get_CurrentManagedThreadId", NONE }, { "System.Environment", "get_TickCount*", NONE },
   { "System.Environment", "get_ProcessId", NONE }, { "System.Environment", "get_NewLine", NONE },
@@ -31,7 +39,7 @@ local MEMBERS = {
   { "System.Globalization.CultureInfo", "get_InvariantCulture", NONE },
   { "System.Globalization.CultureInfo", "get_CurrentCulture", NONE },
   { "System.Threading.CancellationToken", "get_None", NONE },
-  { "System.Collections.Generic.List`1", "get_Item", NONE },
+  { "System.Collections.Generic.List`1", "get_Item", { traps = true } },
   { "System.Collections.Generic.List`1", "Add", WRITES },
   { "System.ReadOnlySpan`1", ".ctor", WRITES }, { "System.ReadOnlySpan`1", "op_Implicit", NONE },
   { "System.MemoryExtensions", "AsSpan", NONE },
@@ -71,7 +79,12 @@ local function declaration_for(method)
     end
     formats = formats or is_formatted == true
   end
-  return method.name == ".ctor" and WRITES or method.type.name ~= "void" and (formats and FORMATS or NONE) or nil
+  local name, type = method.name, method.declaring_type.name
+  if name == ".ctor" then
+    return { on_first = true, checks = type ~= "Decimal" and type ~= "Nullable`1" }
+  elseif method.type.name ~= "void" and not name:find "^Parse" and name ~= "Intern" then
+    return { formatting = formats, traps = not NEVER_THROW[name] }
+  end
 end
 
 ---@param home pgolua.Module
@@ -85,7 +98,7 @@ local function declare_in(home, pass)
   end
   for _, name in ipairs(VALUE_TYPES) do
     for _, method in ipairs(home:search("method", "System." .. name)) do
-      local declaration = method.is_public and method.name ~= "Intern" and declaration_for(method)
+      local declaration = method.is_public and declaration_for(method)
       local _ = declaration and pass:declare(method, declaration)
     end
   end
