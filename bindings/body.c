@@ -69,7 +69,7 @@ BodyHandle *body_push(lua_State *L, int method) {
   return body;
 }
 
-static BodyHandle *body_check(lua_State *L, int index) {
+BodyHandle *body_check(lua_State *L, int index) {
   BodyHandle *body = luaL_checkudata(L, index, BODY_CLASS);
   if (body->method.program->owner.closed) luaL_error(L, "attempt to use a closed program");
   return body;

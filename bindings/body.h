@@ -21,6 +21,7 @@ typedef struct {
 
 // For the method at a stack index. Pushes nil and gives null when it has no body.
 BodyHandle *body_push(lua_State *L, int method);
+BodyHandle *body_check(lua_State *L, int index);
 // Lua methods of a body, which a method offers too.
 int body_blocks(lua_State *L);
 int body_instructions(lua_State *L);

@@ -22,6 +22,7 @@ void bind_method(lua_State *L);
 void bind_property(lua_State *L);
 void bind_signature(lua_State *L);
 void bind_body(lua_State *L);
+void bind_body_listing(lua_State *L);
 void bind_block(lua_State *L);
 void bind_instruction(lua_State *L);
 void bind_scanner(lua_State *L);

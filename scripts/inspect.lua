@@ -20,7 +20,7 @@ if not options.blocks and (options.profile or options.dead or options.rules[1]) 
   command:refuse "--profile, --dead and --rules need --blocks"
 end
 
-local listing = report.inspect(options.file, {
+local settings = {
   alone = options.alone,
   methods = options.method,
   il = options.il,
@@ -32,7 +32,13 @@ local listing = report.inspect(options.file, {
   rules = options.rules,
   jobs = options.jobs,
   warn = command:warner(),
-})
+}
+if options.format == "text" or options.format == "json" then
+  collectgarbage "generational" -- each method's tables are garbage as soon as it is printed
+  report.print_listing(options.file, options.format, settings)
+  stats.phase "list"
+  return command:print_stats()
+end
+local listing = report.inspect(options.file, settings)
 stats.phase "read"
-command.pipes_exact_names = true
 command:finish(listing, report.listing_lines)

@@ -161,6 +161,8 @@ static void print_instance(Buffer *out, Item context, Token type, Cursor *argume
   if (declared != count) print_arguments(out, context, arguments, count);
 }
 
+void names_named_type(Buffer *out, Item context, Token type) { print_instance(out, context, type, &(Cursor){0}, 0); }
+
 static void print_function_pointer(Buffer *out, Item context, Cursor *cursor) {
   uint32_t count = signature_method_header(cursor).parameter_count;
   Bytes result = signature_type(cursor);

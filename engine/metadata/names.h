@@ -11,6 +11,8 @@ void names_definition(Buffer *out, Item item);
 void names_member(Buffer *out, Item member);
 // A type in a signature. `context` is the type or member whose generic parameters it may use.
 void names_type(Buffer *out, Item context, Bytes type);
+// A TypeDef or TypeRef as a signature has it, with no arguments.
+void names_named_type(Buffer *out, Item context, Token type);
 // What an instruction's token refers to, as the module of `context` spells it. Nothing is resolved.
 void names_token(Buffer *out, Item context, Token token);
 // A TypeDef or TypeRef as metadata has it, unquoted: Ns.Outer`1/Inner

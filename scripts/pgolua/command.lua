@@ -14,7 +14,6 @@ local EXIT_USAGE = 2
 ---@field format pgolua.Format set by `parse`
 ---@field context pgolua.FormatContext for the format, to which the command may add
 ---@field warnings string[] those that `warner` printed
----@field pipes_exact_names? boolean its text is read back by programs, so names are escaped only on a terminal
 local Command = {}
 Command.__index = Command
 
@@ -132,7 +131,7 @@ end
 ---@param to_lines fun(result: T): string[]
 function Command:finish(result, to_lines)
   local text = self:render(result, to_lines)
-  if self.options.format == "text" and (core.is_terminal "stdout" or not self.pipes_exact_names) then
+  if self.options.format == "text" then
     -- Names come from the files that were read, and must not give the terminal orders.
     text = colour.headings(core.printable(text, true))
   end

@@ -88,4 +88,4 @@ local function stream(count)
 end
 local few, many = stream(250000), stream(1000000)
 measure.print_ratio(many.mebibytes / few.mebibytes, "the memory", { at_most = 1.1 })
-measure.print_ratio(many.seconds, "of a second for a million", { at_most = 2 })
+measure.print_ratio(many.seconds / 2, "of 2 seconds, for a million", { at_most = 1 })

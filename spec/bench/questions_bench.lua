@@ -21,3 +21,24 @@ local theirs = { "dotnet", cecil, "callers", dotnet.framework, "System.Threading
 local ours = { cli.binary, "-e", COUNT_CALLERS, dotnet.framework }
 assert(process.output(theirs) == process.output(ours), "the two find different callers")
 measure.print_contest("Mono.Cecil", measure.median(theirs), measure.median(ours), { times_faster = 20 })
+
+local MOST_MEBIBYTES = 150e6 / 2 ^ 20
+
+---@param seconds? number the target
+local function list(title, arguments, seconds)
+  print("\n" .. title)
+  local cost =
+    measure.median { "sh", "-c", process.command_line { "exec", cli.binary, "inspect", arguments } .. " >/dev/null" }
+  measure.print_cost("pgolua", cost)
+  measure.print_ratio(cost.mebibytes / MOST_MEBIBYTES, "of 150 MB", { at_most = 1 })
+  if seconds then
+    measure.print_ratio(cost.seconds / seconds, ("of %d seconds"):format(seconds), { at_most = 1 })
+  end
+end
+
+list(
+  "The IL and blocks of System.Private.CoreLib, as JSON",
+  { dotnet.corelib, "--il", "--blocks", "--format", "json" },
+  3
+)
+list("The IL of the shared framework, as text", { dotnet.framework, "--il" })

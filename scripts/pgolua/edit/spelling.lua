@@ -1,4 +1,5 @@
 -- Types and members as IL text, in the shortest form that reads back as the same thing.
+-- For listings, engine/metadata/spelling.c writes the usual cases alike, so a change here may need one there.
 local View = require "pgolua.edit.view"
 local members = require "pgolua.edit.members"
 local signatures = require "pgolua.edit.signatures"
@@ -228,6 +229,19 @@ function spelling.speller(scope)
     end
     return texts[token]
   end
+end
+
+---The types of a module whose full name stands for another, and which are therefore written with their assembly.
+---@param view pgolua.View
+---@return integer[] tokens
+function spelling.shadowed(view)
+  local found = {}
+  for _, table_name in ipairs { "TypeDef", "TypeRef" } do
+    for _, token in ipairs(view.tables:tokens(table_name)) do
+      found[#found + 1] = types.own(view, view:type_name(token).path) ~= token and token or nil
+    end
+  end
+  return found
 end
 
 ---The name of a definition or a MemberRef, for people.

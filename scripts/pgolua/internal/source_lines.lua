@@ -74,13 +74,4 @@ function SourceLines:find(method, il_offset)
   end
 end
 
----The line on which a block starts.
----@param block pgolua.Block
----@return string? file
----@return integer? line
-function SourceLines:of_block(block)
-  local file, line = self:find(block.method, block.offset)
-  return file, line
-end
-
 return SourceLines

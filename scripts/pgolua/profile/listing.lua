@@ -73,7 +73,7 @@ local function flow_of(method, lines)
       edges[index] = json.object({ target = successor.offset, count = weights[successor] }, { "target" })
     end
     flow[#flow + 1] = json.object({ offset = block.offset, size = block.size, count = block.count }, BLOCK_KEYS)
-    flow[#flow].file, flow[#flow].line = lines:of_block(block)
+    flow[#flow].file, flow[#flow].line = lines:find(method, block.offset)
     flow[#flow].edges, is_known = edges, is_known or block.count ~= nil
   end
   return is_known and flow or nil

@@ -107,7 +107,9 @@ function record.run(program, options)
     keep(traces, kept_in, scenario)
   end
   local warn = options.warn or print_warning
-  local runs = read_runs(traces, { warn = warn, jobs = options.jobs }, mode == "twice")
+  -- The assemblies of a single-file application are at none of the paths that its trace gives.
+  local bundles = { require("pgolua.internal.dotnet.references").is_bundle(program[1]) and program[1] or nil }
+  local runs = read_runs(traces, { warn = warn, jobs = options.jobs, references = bundles }, mode == "twice")
   if #runs == 0 then
     error(
       ("%s %s no trace; did it start a .NET program?"):format(name, failure and failure .. ", and left" or "left"),

@@ -5,18 +5,21 @@ local profiles = require "pgolua.profile"
 
 local blocks = {}
 
----@param entries table[] of the listing, one for each method
----@param methods pgolua.Method[]
+---Adds to one method's entry in the listing.
+---@alias pgolua.EntryFiller fun(entry: table, method: pgolua.Method)
+
 ---@param app pgolua.App
 ---@param path string of the profile
 ---@param warn fun(message: string)
-function blocks.add_counts(entries, methods, app, path, warn)
-  local program, is_counted = app.program, false
-  local profile <close> = profiles.open(path, { program = program, references = app.paths, warn = warn })
-  profile:attach(program)
-  for index, method in ipairs(methods) do
+---@return pgolua.EntryFiller
+---@return fun() finish for after the last method
+function blocks.counter(app, path, warn)
+  local profile <close> = profiles.open(path, { program = app.program, references = app.paths, warn = warn })
+  profile:attach(app.program)
+  local is_counted = false
+  local function add_counts(method_entry, method)
     for block in method:blocks() do
-      local entry, weights = entries[index].blocks[block.index], block.weights
+      local entry, weights = method_entry.blocks[block.index], block.weights
       entry.count, entry.edges, is_counted = block.count, {}, is_counted or block.count ~= nil
       for _, successor in ipairs(block.successors) do
         local edge = object({ target = successor.offset, count = weights[successor] }, { "target" })
@@ -24,9 +27,12 @@ function blocks.add_counts(entries, methods, app, path, warn)
       end
     end
   end
-  if not is_counted then
-    warn(path .. ": it has no block counts for these methods")
+  local function finish()
+    if not is_counted then
+      warn(path .. ": it has no block counts for these methods")
+    end
   end
+  return add_counts, finish
 end
 
 ---The same in two programs.
@@ -58,17 +64,16 @@ local function fold(app, rule_files, warn)
   return gone, causes
 end
 
----@param entries table[] of the listing, one for each method
----@param methods pgolua.Method[]
 ---@param app pgolua.App
 ---@param rule_files string[]
 ---@param warn fun(message: string)
-function blocks.add_deaths(entries, methods, app, rule_files, warn)
+---@return pgolua.EntryFiller
+function blocks.death_marker(app, rule_files, warn)
   local gone, causes = fold(app, rule_files, warn)
-  for index, method in ipairs(methods) do
-    entries[index].changed_by = next(causes) and causes[key_of(method)]
-    local offsets = entries[index].blocks and gone[key_of(method)] or {}
-    for _, block in ipairs(entries[index].blocks or {}) do
+  return function(entry, method)
+    entry.changed_by = next(causes) and causes[key_of(method)]
+    local offsets = entry.blocks and gone[key_of(method)] or {}
+    for _, block in ipairs(entry.blocks or {}) do
       block.dead = offsets == true or offsets[block.offset] == true
     end
   end

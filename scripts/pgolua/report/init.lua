@@ -156,6 +156,17 @@ function report.inspect(inputs, options)
   return require("pgolua.report.inspection").run(inputs, options, options.warn or print_warning)
 end
 
+---Prints the same to stdout, each method as soon as it is read, so that memory does not grow with the listing.
+---@param inputs string[]
+---@param format "text"|"json"
+---@param options? pgolua.InspectOptions
+function report.print_listing(inputs, format, options)
+  options = options or {}
+  local inspection, streaming = require "pgolua.report.inspection", require "pgolua.report.streaming"
+  local printer = format == "json" and streaming.json(inspection.key_of_methods(options)) or streaming.text()
+  printer.finish(inspection.run(inputs, options, options.warn or print_warning, printer.method))
+end
+
 ---What `inspect` gave, as lines of text.
 ---@param listing table
 ---@return string[]

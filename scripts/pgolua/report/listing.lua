@@ -11,8 +11,9 @@ local METHOD_KEYS =
   { "name", "assembly", "token", "il_bytes", "native_bytes", "max_stack", "init_locals", "locals", "regions", "blocks" }
 local REGION_KEYS = { "kind", "try_start", "try_end", "filter_start", "handler_start", "handler_end" }
 local BLOCK_KEYS = { "offset", "size", "successors", "predecessors", "dead", "count", "edges", "file", "line" }
--- Instructions are so many that they share one metatable.
+-- These are so many that each kind shares one metatable.
 local INSTRUCTION = getmetatable(object({}, { "offset", "opcode", "operand" }))
+local BLOCK, METHOD = getmetatable(object({}, BLOCK_KEYS)), getmetatable(object({}, METHOD_KEYS))
 
 ---@param report table
 ---@param modules pgolua.Module[]
@@ -28,60 +29,54 @@ function listing.add_summary(report, modules, censuses)
   end
 end
 
----@param blocks pgolua.Block[]
----@return integer[]
-local function offsets_of(blocks)
-  local offsets = {}
-  for index, block in ipairs(blocks) do
-    offsets[index] = block.offset
-  end
-  return offsets
-end
-
 ---@param entry table
----@param body pgolua.Body
+---@param method pgolua.Method
 ---@param lines? pgolua.SourceLines
-local function add_blocks(entry, body, lines)
-  entry.blocks = {}
-  for block in body:blocks() do
-    local successors, predecessors = offsets_of(block.successors), offsets_of(block.predecessors)
-    entry.blocks[block.index] = object(
-      { offset = block.offset, size = block.size, successors = successors, predecessors = predecessors },
-      BLOCK_KEYS
-    )
-    if lines then
-      entry.blocks[block.index].file, entry.blocks[block.index].line = lines:of_block(block)
+local function add_blocks(entry, method, lines)
+  entry.blocks = core.list_blocks(method.body, BLOCK)
+  if lines and lines:of(method.module) then
+    for _, block in ipairs(entry.blocks) do
+      block.file, block.line = lines:find(method, block.offset)
     end
   end
+end
+
+---@param body pgolua.Body
+---@param scope pgolua.Scope
+---@param token integer of its method
+---@return string[]
+local function spell_locals(body, scope, token)
+  local is_spelled, texts =
+    pcall(require("pgolua.edit.spelling").locals, scope, (select(2, scope.view.tables:body(token))))
+  texts = is_spelled and texts or {}
+  for index, type in ipairs(is_spelled and {} or body.locals) do
+    texts[index] = type.name
+  end
+  return texts
 end
 
 ---Types and members are spelled so that `pgolua.edit` reads them back. What is malformed has only its plain name.
 ---@param entry table
 ---@param method pgolua.Method
 ---@param view pgolua.View
-local function add_il(entry, method, view)
-  local spelling, body = require "pgolua.edit.spelling", assert(method.body)
-  local scope = require("pgolua.edit.types").scope(view, method.token)
-  local spell = spelling.speller(scope)
-  local catch_types, locals = view.tables:body(method.token)
-  local has_locals, spelled = pcall(spelling.locals, scope, locals)
-  entry.max_stack, entry.locals, entry.regions, entry.instructions = body.max_stack, {}, {}, {}
-  entry.init_locals = body.init_locals
-  for index, type in ipairs(body.locals) do
-    entry.locals[index] = has_locals and spelled[index] or type.name
+---@param shadowed? integer[] with these, the engine spells what is usual; it sees no edits
+local function add_il(entry, method, view, shadowed)
+  local body, speller = assert(method.body), nil
+  local function scope()
+    return require("pgolua.edit.types").scope(view, method.token)
   end
-  for index, region in ipairs(body.regions) do
-    entry.regions[index] = object(region, REGION_KEYS)
-    entry.regions[index].catch_type = region.catch_type
+  local function spell(token)
+    speller = speller or require("pgolua.edit.spelling").speller(scope())
+    return speller(token)
+  end
+  entry.max_stack, entry.init_locals, entry.regions = body.max_stack, body.init_locals, body.regions
+  entry.locals = core.list_locals(body, shadowed) or spell_locals(body, scope(), method.token)
+  local catch_types = entry.regions[1] and view.tables:body(method.token)
+  for index, region in ipairs(entry.regions) do
+    object(region, REGION_KEYS).catch_type = region.catch_type
       and (spell(assert(catch_types)[index]) or region.catch_type.name)
   end
-  local instructions = entry.instructions
-  for instruction in body:instructions() do
-    local opcode, token = instruction.opcode, instruction.token
-    local operand = token and opcode ~= "ldstr" and spell(token) or instruction.operand_text
-    instructions[#instructions + 1] =
-      setmetatable({ offset = instruction.offset, opcode = opcode, operand = operand }, INSTRUCTION)
-  end
+  entry.instructions = core.list_instructions(body, INSTRUCTION, spell, shadowed)
 end
 
 ---@param method pgolua.Method
@@ -89,8 +84,15 @@ local function read_body(method)
   return method.body
 end
 
+---@class pgolua.ListingDetail
+---@field il? boolean
+---@field blocks? boolean
+---@field weights? pgolua.NativeWeights
+---@field lines? pgolua.SourceLines
+---@field shadowed? integer[] for methods of one module that has no edits, its `spelling.shadowed`; it makes `il` quick
+
 ---@param methods pgolua.Method[] of one program
----@param detail {il?: boolean, blocks?: boolean, weights?: pgolua.NativeWeights, lines?: pgolua.SourceLines}
+---@param detail pgolua.ListingDetail
 ---@param view? pgolua.View through which edited names are seen
 ---@return table[]
 function listing.describe(methods, detail, view)
@@ -106,15 +108,15 @@ function listing.describe(methods, detail, view)
     local body = is_valid and result or nil
     entry.il_bytes = body and body.size
     if body and detail.blocks then
-      add_blocks(entry, body, detail.lines)
+      add_blocks(entry, method, detail.lines)
     end
     if body and View and workspace then
-      add_il(entry, method, View.of(workspace, method.module))
+      add_il(entry, method, View.of(workspace, method.module), detail.shadowed)
     end
     if detail.weights then
       entry.native_bytes, entry.native, entry.inlined = detail.weights:of(method)
     end
-    entries[index] = object(entry, METHOD_KEYS)
+    entries[index] = setmetatable(entry, METHOD)
   end
   return entries
 end
@@ -159,7 +161,7 @@ end
 ---@param method table
 local function skips_zeroing(method)
   local has_memory = method.locals and method.locals[1]
-  for _, instruction in ipairs(method.instructions or {}) do
+  for _, instruction in ipairs(not method.init_locals and method.instructions or {}) do
     has_memory = has_memory or instruction.opcode == "localloc"
   end
   return has_memory and not method.init_locals

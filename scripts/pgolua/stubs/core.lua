@@ -396,6 +396,26 @@ function Type:search(kind, name) end
 ---@field operand_text? string
 ---@field token? integer
 
+---Each instruction as a table with `offset`, `opcode` and any `operand` as text.
+---@param body pgolua.Body
+---@param metatable table for each
+---@param spell fun(token: integer): string|false gives the text of a type or a member; false for its plain name
+---@param shadowed? integer[] as `spelling.shadowed` gives them. With these, `spell` is asked only about what is unusual
+---@return table[]
+function core.list_instructions(body, metatable, spell, shadowed) end
+
+---The types of a body's locals as IL text; nil if one is unusual.
+---@param body pgolua.Body
+---@param shadowed? integer[]
+---@return string[]?
+function core.list_locals(body, shadowed) end
+
+---Each block as a table with `offset`, `size`, and the offsets of its `successors` and `predecessors`.
+---@param body pgolua.Body
+---@param metatable table for each
+---@return table[]
+function core.list_blocks(body, metatable) end
+
 -- Rewriting
 
 ---Edits that lie over a program's modules, which it never changes. It can be `<close>`.
