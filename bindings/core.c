@@ -13,8 +13,8 @@ int luaopen_pgolua_core(lua_State *L) {
       bind_marker_reports, bind_marker_causes, bind_marker_watches, bind_source,
       bind_embedded,       bind_output,        bind_edit,           bind_profile,
       bind_trace,          bind_native,        bind_counters,       bind_size,
-      bind_json,           bind_system,        bind_spawn,          bind_body_listing, bind_graph,
-      bind_visibility,     bind_iterators,
+      bind_json,           bind_system,        bind_spawn,          bind_body_listing,
+      bind_graph,          bind_visibility,    bind_iterators,
   };
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](L);

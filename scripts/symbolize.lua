@@ -83,6 +83,7 @@ if wants_sums or addresses.is_perf_script then
 elseif options.format ~= "text" and options.format ~= "json" then
   command:refuse "frames are printed as they come, and so take --format text or json only"
 else
+  collectgarbage "generational" -- which keeps memory level, however many addresses come
   process:symbolizer():print_frames(addresses, options.format, placing)
   stats.phase "symbolize"
   command:print_stats()
