@@ -1,6 +1,5 @@
 #include "bindings/fold_pass.h"
 
-#include "analysis/await.h"
 #include "analysis/declared_type.h"
 #include "analysis/effects.h"
 #include "bindings/core.h"
@@ -8,6 +7,7 @@
 #include "bindings/value.h"
 #include "metadata/names.h"
 #include "metadata/resolve.h"
+#include "metadata/tasks.h"
 
 FoldPassHandle *fold_pass_check(lua_State *L, int index) {
   FoldPassHandle *handle = owner_check(L, index, FOLD_PASS_CLASS);
@@ -37,7 +37,7 @@ static int new_fold_pass(lua_State *L) {
 
 static Constant check_result(lua_State *L, int index, FoldPassHandle *handle, Item member) {
   Bytes type = signature_result(signature_of(member.module, member.token));
-  Bytes result = token_table(member.token) == TABLE_METHOD ? await_result_type(member.module, type) : (Bytes){0};
+  Bytes result = token_table(member.token) == TABLE_METHOD ? task_result_type(member.module, type) : (Bytes){0};
   return value_check(L, index, handle->program, resolve_element(member.module, result.data ? result : type));
 }
 

@@ -84,13 +84,14 @@ static void set_declared_type(lua_State *L, ScanHandle *handle, const Possibilit
 
 static void push_possibility(lua_State *L, ScanHandle *handle, const Possibility *it) {
   static const char *const kinds[] = {
-      [POSSIBLY_UNKNOWN] = "unknown", [POSSIBLY_NULL] = "null",
-      [POSSIBLY_INTEGER] = "integer", [POSSIBLY_REAL] = "real",
-      [POSSIBLY_STRING] = "string",   [POSSIBLY_TYPE] = "type",
-      [POSSIBLY_METHOD] = "method",   [POSSIBLY_GENERIC_PARAMETER] = "generic_parameter",
-      [POSSIBLY_ARRAY] = "array",     [POSSIBLY_PARAMETER] = "parameter",
-      [POSSIBLY_FIELD] = "field",     [POSSIBLY_RESULT] = "result",
-      [POSSIBLY_VARIABLE] = "local",  [POSSIBLY_BOXED] = "unknown",
+      [POSSIBLY_UNKNOWN] = "unknown",  [POSSIBLY_NULL] = "null",
+      [POSSIBLY_INTEGER] = "integer",  [POSSIBLY_REAL] = "real",
+      [POSSIBLY_STRING] = "string",    [POSSIBLY_TYPE] = "type",
+      [POSSIBLY_METHOD] = "method",    [POSSIBLY_GENERIC_PARAMETER] = "generic_parameter",
+      [POSSIBLY_ARRAY] = "array",      [POSSIBLY_PARAMETER] = "parameter",
+      [POSSIBLY_FIELD] = "field",      [POSSIBLY_RESULT] = "result",
+      [POSSIBLY_VARIABLE] = "local",   [POSSIBLY_BOXED] = "unknown",
+      [POSSIBLY_ASSEMBLY] = "unknown",
   };
   lua_newtable(L);
   set_text(L, "kind", it->kind == POSSIBLY_PARAMETER && !it->number ? "this" : kinds[it->kind]);
@@ -102,6 +103,7 @@ static void push_possibility(lua_State *L, ScanHandle *handle, const Possibility
   set_declared_type(L, handle, it);
   switch (it->kind) {
   case POSSIBLY_UNKNOWN:
+  case POSSIBLY_ASSEMBLY:
   case POSSIBLY_BOXED: break;
   case POSSIBLY_TYPE:
     item_push(L, handle->program, it->item);

@@ -4,7 +4,7 @@ local stats = require "pgolua.stats"
 
 -- ILLink leaves the codes from 6001 up to other tools.
 local NOT_HONOURED, SYMBOLS_DROPPED, NOT_DELETED, NOT_CARRIED, POOR_PROFILE = 6001, 6002, 6004, 6006, 6007
-local IDLE_RULE = 6008
+local IDLE_RULE, TOO_NEW = 6008, 6009
 
 local command = illink.parse { ... }
 stats.phase "options"
@@ -19,6 +19,10 @@ end
 
 local summary = illink.guard(function()
   local settings = illink.settings(command)
+  if settings.source.too_new then
+    local advice = "; update pgolua, or publish with UsePgolua=false"
+    illink.note(command, TOO_NEW, "The program is copied and not trimmed: " .. settings.source.too_new .. advice)
+  end
   -- A run warns only of its profile, and the writing only of symbols.
   local code = POOR_PROFILE
   function settings.warn(message)

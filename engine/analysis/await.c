@@ -3,37 +3,18 @@
 #include "analysis/generated.h"
 #include "metadata/resolve.h"
 
-static const char tasks[] = "System.Threading.Tasks";
-
-bool await_is_task(const Module *module, Bytes type) {
-  Token head = signature_head(type);
-  return module_type_is(module, head, tasks, "Task") || module_type_is(module, head, tasks, "ValueTask") ||
-         await_result_type(module, type).data;
-}
-
-Bytes await_result_type(const Module *module, Bytes type) {
-  Token head = signature_head(type);
-  if (!module_type_is(module, head, tasks, "Task`1") && !module_type_is(module, head, tasks, "ValueTask`1"))
-    return (Bytes){0};
-  Cursor cursor = cursor_over(type);
-  signature_peek(&cursor);
-  cursor_u8(&cursor);
-  signature_type(&cursor);
-  cursor_compressed(&cursor);
-  return signature_type(&cursor);
-}
-
-// An instance method of the framework's tasks and awaiters.
+// A method of the framework's tasks, awaiters and AsyncHelpers.
 static bool calls(const IlFlowgraph *graph, uint32_t index, const char *name) {
   const IlInstruction *call = &graph->instructions[index];
   Module *module = graph->method.module;
-  if ((call->opcode != OP_CALL && call->opcode != OP_CALLVIRT) ||
-      strcmp(module_member_name(module, (Token)call->operand), name) != 0)
-    return false;
-  Item type = resolve_type(module, member_parent(module, (Token)call->operand));
+  if (call->opcode != OP_CALL && call->opcode != OP_CALLVIRT) return false;
+  Token callee = (Token)call->operand;
+  if (token_table(callee) == TABLE_METHODSPEC) callee = module_token(module, METHODSPEC_METHOD, callee);
+  if (strcmp(module_member_name(module, callee), name) != 0) return false;
+  Item type = resolve_type(module, member_parent(module, callee));
   Token outer = type.module ? module_owner(type.module, type.token) : 0;
   const char *space = type.module ? module_type_name(type.module, outer ? outer : type.token).space : "";
-  return strcmp(space, tasks) == 0 || strcmp(space, "System.Runtime.CompilerServices") == 0;
+  return strcmp(space, "System.Threading.Tasks") == 0 || strcmp(space, "System.Runtime.CompilerServices") == 0;
 }
 
 // A struct goes through a local, for its address. Gives the index after that.
@@ -78,7 +59,7 @@ bool await_find(const IlFlowgraph *graph, uint32_t call, Await *await) {
     if (!take_struct(graph, &at, end)) return false;
   }
   *await = (Await){at, at};
-  if (calls(graph, at, "get_Result")) return true;
+  if (calls(graph, at, "get_Result") || calls(graph, at, "Await")) return true;
   if (!calls(graph, at, "GetAwaiter") || at + 1 == end || past_local(graph, at + 1, end) != at + 3) return false;
   uint32_t store = at + 1;
   *await = (Await){at + 3, at + 3};

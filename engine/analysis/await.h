@@ -1,4 +1,5 @@
-// The instructions by which C# takes the result of a task that a call has just given.
+// The instructions by which C# takes the result of a task that a call has just given: in a state machine, or by
+// the one call of AsyncHelpers.Await that a runtime-async method makes.
 #pragma once
 
 #include "il/flowgraph.h"
@@ -11,7 +12,3 @@ typedef struct {
 
 // False when the task goes anywhere else.
 bool await_find(const IlFlowgraph *graph, uint32_t call, Await *await);
-// Task or ValueTask, with or without a result.
-bool await_is_task(const Module *module, Bytes type);
-// The T of a Task<T> or a ValueTask<T>; null for any other type.
-Bytes await_result_type(const Module *module, Bytes type);

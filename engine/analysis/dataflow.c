@@ -2,6 +2,7 @@
 
 #include "base/bitset.h"
 #include "metadata/signature.h"
+#include "metadata/tasks.h"
 
 // Every block holds a copy of the carried variables. Past these budgets the rest are followed without regard to order,
 // which keeps a huge method's cost in proportion to its size.
@@ -238,7 +239,10 @@ static bool prepare(Dataflow *flow) {
   const IlFlowgraph *graph = flow->graph;
   Cursor signature = cursor_over(signature_of(graph->method.module, graph->method.token));
   MethodHeader header = signature_method_header(&signature);
-  flow->returns_value = signature_peek(&signature) != ELEMENT_VOID;
+  Element result = signature_peek(&signature);
+  flow->returns_value = task_is_made_by_runtime(graph->method.module, graph->method.token)
+                            ? result == ELEMENT_GENERICINST
+                            : result != ELEMENT_VOID;
   flow->argument_count = header.parameter_count + signature_implies_this(header.convention);
   flow->variable_count = flow->argument_count + il_local_count(&graph->body);
   uint32_t own_count = flow->domain->count_own ? flow->domain->count_own(flow) : 0;

@@ -49,7 +49,7 @@ Value scanner_load_variable(ScannerRun *run, uint32_t variable) {
 
 static void note_missed(ScannerRun *run, Value value) {
   FOR_EACH_POSSIBILITY (it, run->values, value)
-    run->may_have_missed |= (it->kind >= POSSIBLY_STRING && it->kind <= POSSIBLY_METHOD) || it->has_members;
+    run->may_have_missed |= (it->kind >= POSSIBLY_STRING && it->kind <= POSSIBLY_ASSEMBLY) || it->has_members;
 }
 
 // The first of the blocks that run as one, with nothing but the start of a `try` between them.

@@ -20,6 +20,7 @@ typedef enum {
   POSSIBLY_TYPE,              // `item` is a TypeDef; System.Array stands for any array type
   POSSIBLY_GENERIC_PARAMETER, // the type that the GenericParam `item` stands for
   POSSIBLY_METHOD,            // `item` is a MethodDef
+  POSSIBLY_ASSEMBLY,          // that of `item.module`
   POSSIBLY_ARRAY,             // `number` tells it from other arrays, and `contents` holds its first elements' Values
   // For these three, `item` is the token as the body spells it.
   POSSIBLY_PARAMETER, // `number` counts from 1, and is 0 for `this`

@@ -1,10 +1,10 @@
 // What the constants of one method may assume of calls and static fields.
 #include "fold/pass.h"
 
-#include "analysis/await.h"
 #include "analysis/screen.h"
 #include "metadata/attribute.h"
 #include "metadata/resolve.h"
+#include "metadata/tasks.h"
 
 // A callee is run with a call's own constant arguments only within these limits.
 enum { SMALL_BODY = 128, CALL_DEPTH_LIMIT = 4, RUNS_PER_CALL = 64 };
@@ -166,7 +166,7 @@ static Fact ruled_call(Inference *inference, const CallSite *site, const KnownMe
   Fact fact = {.value = known->value, .is_pure = known->is_pure, .is_ruled = true, .gives_task = known->gives_task};
   fact.value.cause = known->cause;
   if (known->gives_task) {
-    Bytes result = await_result_type(callee.module, signature_result(signature_of(callee.module, callee.token)));
+    Bytes result = task_result_type(callee.module, signature_result(signature_of(callee.module, callee.token)));
     fact.element = result.data ? (uint8_t)resolve_element(callee.module, result) : 0;
   }
   fact.must_change = (fact.value.kind || fact.gives_task) && !state_of(inference->pass, callee.module)->is_rewritten;

@@ -1,9 +1,9 @@
 // The calls that the script decides one by one, and its answers.
 #include "fold/pass.h"
 
-#include "analysis/await.h"
 #include "analysis/declared_type.h"
 #include "metadata/resolve.h"
+#include "metadata/tasks.h"
 
 static int compare_constants(const Constant *a, const Constant *b) {
   if (a->kind != b->kind || constant_equal(a, b)) return COMPARE(a->kind, b->kind);
@@ -66,7 +66,7 @@ static const Question *put(Inference *inference, Question question) {
 }
 
 static bool gives_task(const CallSite *site) {
-  return await_is_task(site->callee.module, signature_result(signature_of(site->callee.module, site->callee.token)));
+  return task_is(site->callee.module, signature_result(signature_of(site->callee.module, site->callee.token)));
 }
 
 static Fact fact_of(Inference *inference, const CallSite *site, const Question *asked, Cause cause) {
@@ -97,7 +97,7 @@ Fact questions_ask_value(Inference *inference, const CallSite *site, Cause cause
   Question question = question_at(site, cause);
   Buffer type = {0};
   declared_type_of_call(module, question.reference, 0, &type);
-  question.type = gives_task(site) ? await_result_type(module, buffer_view(&type)) : buffer_view(&type);
+  question.type = gives_task(site) ? task_result_type(module, buffer_view(&type)) : buffer_view(&type);
   Element element = resolve_element(module, question.type);
   question.obstacle = constant_default(element).kind ? question.obstacle : "no constant has the type of its result";
   Fact fact = fact_of(inference, site, constant_default(element).kind ? put(inference, question) : &question, cause);

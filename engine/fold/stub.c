@@ -1,8 +1,8 @@
 #include "fold/stub.h"
 
-#include "analysis/await.h"
 #include "fold/draft.h"
 #include "metadata/resolve.h"
+#include "metadata/tasks.h"
 #include "plan/import.h"
 
 static const uint8_t takes_nothing[] = {SIGNATURE_HAS_THIS, 0, ELEMENT_VOID};
@@ -59,7 +59,7 @@ static void return_default(ModulePlan *plan, Token method, Bytes type, Arena *ar
 TaskMaker stub_task_maker(ModulePlan *plan, Token method) {
   Module *module = plan->module;
   Bytes type = signature_result(signature_of(module, method));
-  bool has_result = await_result_type(module, type).data;
+  bool has_result = task_result_type(module, type).data;
   if (strncmp(module_type_name(module, signature_head(type)).name, "Value", strlen("Value")) == 0)
     return (TaskMaker){signature_head(type), has_result ? ".ctor" : NULL};
   if (!has_result) return (TaskMaker){signature_head(type), "get_CompletedTask"};
@@ -77,7 +77,7 @@ static Token import_from_result(ModulePlan *plan, TaskMaker maker, Bytes type, A
   Token generic = plan_import_member(plan, maker.type, maker.name, buffer_view(&signature));
   buffer_free(&signature);
   uint32_t arguments =
-      plan_add_blob(plan, list_of(SIGNATURE_INSTANTIATION, await_result_type(plan->module, type), arena));
+      plan_add_blob(plan, list_of(SIGNATURE_INSTANTIATION, task_result_type(plan->module, type), arena));
   return plan_add_row(plan, TABLE_METHODSPEC, (AddedRow){.cells = {generic, arguments}});
 }
 
@@ -99,7 +99,7 @@ static IlOp call_maker(ModulePlan *plan, TaskMaker maker, Bytes type, Arena *are
 }
 
 bool stub_task(ModulePlan *plan, Token method, const Constant *value, Arena *arena) {
-  Bytes type = signature_result(signature_of(plan->module, method)), result = await_result_type(plan->module, type);
+  Bytes type = signature_result(signature_of(plan->module, method)), result = task_result_type(plan->module, type);
   TaskMaker maker = stub_task_maker(plan, method);
   if (!maker.name) return stub_return(plan, method, value, arena);
   IlOp ops[3] = {{.opcode = OP_LDLOC}};
@@ -113,8 +113,17 @@ bool stub_task(ModulePlan *plan, Token method, const Constant *value, Arena *are
   return true;
 }
 
+// The type of what `ret` takes.
+static Bytes returned_type(const Module *module, Token method) {
+  static const uint8_t nothing[] = {ELEMENT_VOID};
+  Bytes type = signature_result(signature_of(module, method));
+  if (!task_is_made_by_runtime(module, method)) return type;
+  Bytes result = task_result_type(module, type);
+  return result.data ? result : (Bytes){nothing, sizeof nothing};
+}
+
 bool stub_return(ModulePlan *plan, Token method, const Constant *value, Arena *arena) {
-  Bytes type = signature_result(signature_of(plan->module, method));
+  Bytes type = returned_type(plan->module, method);
   Element element = resolve_element(plan->module, type);
   Token base = base_to_construct((Item){plan->module, method});
   IlOp ops[3];

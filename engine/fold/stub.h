@@ -7,7 +7,7 @@
 
 // Returns the value or, when that is unknown, the default of its type. A constructor first calls its base's.
 bool stub_return(ModulePlan *plan, Token method, const Constant *value, Arena *arena);
-// The same for the result of a task, which is complete.
+// The same for the result of a task, which is complete. A runtime-async method needs only stub_return.
 bool stub_task(ModulePlan *plan, Token method, const Constant *value, Arena *arena);
 
 // What that body calls. A plain ValueTask needs no call, and has no `name`.

@@ -1,11 +1,11 @@
 // Takes substitutions, and gives the substituted methods and fields their new bodies.
 #include "fold/pass.h"
 
-#include "analysis/await.h"
 #include "fold/draft.h"
 #include "fold/stub.h"
 #include "metadata/attribute.h"
 #include "metadata/resolve.h"
+#include "metadata/tasks.h"
 #include "plan/import.h"
 
 static bool refuse(Item member, const char *cause, Error *error) {
@@ -32,10 +32,10 @@ static bool has_out_parameter(Item method) {
 // The type of what a caller has once it has awaited the method; void for a plain task.
 static Element awaited_element(Item method) {
   Bytes type = signature_result(signature_of(method.module, method.token));
-  Bytes result = await_result_type(method.module, type);
-  return result.data                          ? resolve_element(method.module, result)
-         : await_is_task(method.module, type) ? ELEMENT_VOID
-                                              : element_of(method);
+  Bytes result = task_result_type(method.module, type);
+  return result.data                    ? resolve_element(method.module, result)
+         : task_is(method.module, type) ? ELEMENT_VOID
+                                        : element_of(method);
 }
 
 static const char *call_obstacle(Item method) {
@@ -53,8 +53,6 @@ static const char *method_obstacle(Item method, MethodSubstitution kind, const C
   if (!il_has_body(method.module, method.token)) return "it has no IL body to replace";
   if (kind == SUBSTITUTE_THROW) return NULL;
   if (has_out_parameter(method)) return "it has an out parameter, which nothing would set";
-  if (module_cell(method.module, METHOD_IMPL_FLAGS, method.token) & IMPL_ASYNC)
-    return "the runtime makes its task, so its body returns none";
   if (kind == SUBSTITUTE_VALUE && !value->kind) return "the value does not suit its return type";
   if (element == ELEMENT_BYREF) return "it returns a reference, which has no default";
   return kind == SUBSTITUTE_DEFAULT ? stub_constructor_obstacle(method) : NULL;
@@ -88,12 +86,12 @@ bool fold_substitute_method(FoldPass *pass, Item method, MethodSubstitution kind
   MethodState *entry = &state->methods[token_row(method.token)];
   if (kind == SUBSTITUTE_REMOVE) return remove_calls(pass, state, method, cause, error);
   if (entry->known) return true;
-  // Null stands for the task itself where its result cannot be null.
+  // Null stands for the task itself where its result cannot be null, unless the runtime makes that task.
   Element element = awaited_element(method);
   bool gives_task =
       (kind == SUBSTITUTE_DEFAULT || (kind == SUBSTITUTE_VALUE && constant_stored_as(value, element).kind)) &&
-      await_is_task(method.module, signature_result(signature_of(method.module, method.token)));
-  if (!gives_task) element = element_of(method);
+      task_is(method.module, signature_result(signature_of(method.module, method.token)));
+  if (!gives_task && !task_is_made_by_runtime(method.module, method.token)) element = element_of(method);
   value = kept_value(pass, given_value(kind, value, element), element, cause);
   const char *obstacle = method_obstacle(method, kind, &value);
   if (obstacle) return refuse(method, obstacle, error);
@@ -229,7 +227,7 @@ static bool apply_method(FoldPass *pass, ModuleFold *state, Item method, const K
     made = stub_throw(state->plan, method.token, arena);
   else if (prologue_count)
     stub_stores(state->plan, method.token, prologue, prologue_count, arena);
-  else if (known->gives_task)
+  else if (known->gives_task && !task_is_made_by_runtime(method.module, method.token))
     made = stub_task(state->plan, method.token, &known->value, arena);
   else
     made = stub_return(state->plan, method.token, &known->value, arena);

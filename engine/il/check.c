@@ -2,13 +2,15 @@
 
 #include "il/regions.h"
 #include "metadata/signature.h"
+#include "metadata/tasks.h"
 
 #define UNKNOWN_DEPTH UINT32_MAX
 
 typedef struct {
   const ModulePlan *plan;
   const IlSource *source;
-  StackEffect own; // the method's arguments and result
+  StackEffect own;   // the method's arguments and result
+  bool refuses_task; // it is runtime-async, and a task is not what its own task holds
   uint32_t local_count;
   uint32_t *depths; // before each instruction
 } Checker;
@@ -30,6 +32,40 @@ static StackEffect call_effect(Bytes signature, Opcode opcode) {
   bool has_this = signature_implies_this(header.convention);
   return (StackEffect){header.parameter_count + (uint32_t)(has_this && opcode != OP_NEWOBJ) + (opcode == OP_CALLI),
                        opcode == OP_NEWOBJ || signature_peek(&cursor) != ELEMENT_VOID};
+}
+
+static bool is_planned_task(const ModulePlan *plan, Bytes type) {
+  Token head = signature_head(type);
+  bool is_own = token_table(head) == TABLE_TYPEDEF;
+  if (!plan_has(plan, head) || (!is_own && token_table(head) != TABLE_TYPEREF)) return false;
+  return task_is_named(
+      (TypeName){plan_string(plan, plan_cell(plan, is_own ? TYPEDEF_NAMESPACE : TYPEREF_NAMESPACE, head)),
+                 plan_string(plan, plan_cell(plan, is_own ? TYPEDEF_NAME : TYPEREF_NAME, head))});
+}
+
+// The `ret` of a runtime-async method takes only the result of its task.
+static void expect_result(Checker *checker, Token method) {
+  const ModulePlan *plan = checker->plan;
+  Bytes type = signature_result(planned_signature(plan, method));
+  if (!(plan_cell(plan, METHOD_IMPL_FLAGS, method) & IMPL_ASYNC) || !is_planned_task(plan, type)) return;
+  Bytes result = signature_first_argument(type);
+  Cursor cursor = cursor_over(result);
+  checker->own.pushes = result.data != NULL;
+  checker->refuses_task = signature_peek(&cursor) != ELEMENT_OBJECT && !is_planned_task(plan, result);
+}
+
+// The runtime does not check this, and would take the task's bytes for the result.
+static bool returns_task(const Checker *checker, uint32_t index) {
+  const ModulePlan *plan = checker->plan;
+  const IlOp *op = &checker->source->ops[index];
+  if (index + 1 == checker->source->count || op[1].opcode != OP_RET) return false;
+  Token token = (Token)op->operand;
+  if (op->opcode == OP_CALL || op->opcode == OP_CALLVIRT || op->opcode == OP_LDFLD || op->opcode == OP_LDSFLD)
+    return is_planned_task(plan, signature_result(planned_signature(plan, token)));
+  if (op->opcode != OP_NEWOBJ || token_table(token) != TABLE_MEMBERREF) return false;
+  Token parent = plan_cell(plan, MEMBERREF_PARENT, token);
+  return token_table(parent) == TABLE_TYPESPEC &&
+         is_planned_task(plan, plan_blob(plan, plan_cell(plan, TYPESPEC_SIGNATURE, parent)));
 }
 
 bool il_planned_token_fits(const ModulePlan *plan, Opcode opcode, Token token) {
@@ -91,6 +127,8 @@ static const char *check_op(Checker *checker, uint32_t index, IlVerdict *verdict
   const IlOp *op = &checker->source->ops[index];
   const char *cause = check_operand(checker, op);
   if (cause) return cause;
+  if (checker->refuses_task && returns_task(checker, index))
+    return "the method is runtime-async, so it returns the task's result and not a task";
   StackEffect effect = effect_of(checker, op);
   if (verdict->depth < effect.pops) return "the stack holds too few values";
   uint32_t depth = op->opcode == OP_LEAVE ? 0 : verdict->depth - effect.pops + effect.pushes;
@@ -125,8 +163,13 @@ static const char *enter_regions(Checker *checker, IlVerdict *verdict) {
 // One forward pass, as III.1.7.5 allows: where no earlier instruction leads, the stack is empty.
 IlVerdict il_check(const ModulePlan *plan, Token method, const IlSource *source, Arena *arena) {
   if (!source->count) return (IlVerdict){.cause = "the body has no instructions"};
-  Checker checker = {plan, source, call_effect(planned_signature(plan, method), OP_CALL),
-                     il_local_count(&(IlBody){.locals = source->locals}), ARENA_UNSET(arena, uint32_t, source->count)};
+  Checker checker = {plan,
+                     source,
+                     call_effect(planned_signature(plan, method), OP_CALL),
+                     false,
+                     il_local_count(&(IlBody){.locals = source->locals}),
+                     ARENA_UNSET(arena, uint32_t, source->count)};
+  expect_result(&checker, method);
   for (uint32_t i = 0; i < source->count; i++) checker.depths[i] = UNKNOWN_DEPTH;
   IlVerdict verdict = {0};
   verdict.cause = enter_regions(&checker, &verdict);

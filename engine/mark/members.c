@@ -2,6 +2,7 @@
 #include "mark/marker.h"
 
 #include "fold/stub.h"
+#include "metadata/tasks.h"
 static const char declared_by[] = "is a member of", names_type[] = "has in its signature";
 
 void members_mark_generic_parameters(Marker *marker, Item owner) {
@@ -156,7 +157,8 @@ void members_follow_method(Marker *marker, Item method, uint32_t bits) {
   // A stubbed constructor calls its base's through a row that only the plan has.
   if (known && known->kind == KNOWN_DEFAULT && strcmp(module_member_name(method.module, method.token), ".ctor") == 0)
     mark(marker, types_default_constructor(resolve_base(item_owner(method))), KEPT, "calls");
-  if (known && known->gives_task && plan_body(plan_of(marker->plan, method.module), method.token))
+  if (known && known->gives_task && plan_body(plan_of(marker->plan, method.module), method.token) &&
+      !task_is_made_by_runtime(method.module, method.token))
     mark_task_stub(marker, method);
   else
     VECTOR_PUSH(marker->bodies, item_key(method));

@@ -152,6 +152,15 @@ Bytes signature_of(const Module *module, Token token) {
   }
 }
 
+Bytes signature_first_argument(Bytes type) {
+  Cursor cursor = cursor_over(type);
+  if (signature_peek(&cursor) != ELEMENT_GENERICINST) return (Bytes){0};
+  cursor_u8(&cursor);
+  signature_type(&cursor);
+  cursor_compressed(&cursor);
+  return signature_type(&cursor);
+}
+
 Bytes signature_result(Bytes signature) {
   Cursor cursor = cursor_over(signature);
   if ((cursor_peek(&cursor) & SIGNATURE_KIND) == SIGNATURE_FIELD)

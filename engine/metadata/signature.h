@@ -80,6 +80,8 @@ Element signature_peek(Cursor *cursor);
 Bytes signature_type(Cursor *cursor);
 // The TypeDef or TypeRef of a class, value type or generic instance; 0 for any other type.
 Token signature_head(Bytes type);
+// The first argument of a generic instance; null for any other type.
+Bytes signature_first_argument(Bytes type);
 // The bytes of a primitive; 0 for anything else.
 uint32_t element_size(Element element);
 // The name in `System` of a type that has its own element, or null.

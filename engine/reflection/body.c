@@ -52,11 +52,28 @@ static uint32_t use_by_field(Item field, Opcode opcode) {
   return only_reads ? 0 : USE_OF_VALUES;
 }
 
+// An object's generic arguments were checked when it was made.
+static bool only_mentions(const ReflectionContext *context, const IlInstruction *instruction, Item member) {
+  Opcode opcode = instruction->opcode;
+  if (!member.module)
+    return (opcode != OP_LDTOKEN && opcode != OP_NEWARR && opcode != OP_BOX && opcode != OP_MKREFANY) ||
+           !(traits_of_item(context->reflection, resolve_type(context->origin.module, (Token)instruction->operand)) &
+             TRAIT_ANNOTATED_GENERICS);
+  if (token_table(member.token) == TABLE_FIELD)
+    return !(module_cell(member.module, FIELD_FLAGS, member.token) & MEMBER_STATIC);
+  return !(module_cell(member.module, METHOD_FLAGS, member.token) & (MEMBER_STATIC | METHOD_RUNTIME_SPECIAL_NAME)) &&
+         !rows_count(module_rows_of(member.module, GENERICPARAM_OWNER, member.token)) &&
+         !type_is_value_type(item_owner(member));
+}
+
 static uint32_t examine_instruction(const ReflectionContext *context, const IlInstruction *instruction,
                                     uint32_t interest) {
   Token token = (Token)instruction->operand;
-  if (interest & INTEREST_INSTANTIATES) context_instantiate_token(context, context->origin, token);
   Item member = resolve_member(context->origin.module, token);
+  if (interest & INTEREST_INSTANTIATES) {
+    ReflectionContext use = only_mentions(context, instruction, member) ? context_for_mention(context) : *context;
+    context_instantiate_token(&use, context->origin, token);
+  }
   if (!member.module) return 0;
   switch (instruction->opcode) {
   case OP_JMP:
@@ -219,10 +236,11 @@ void reflection_examine_body(Reflection *reflection, const IlFlowgraph *graph, A
   Item method = graph->method;
   const ModuleCache *cache = module_cache(reflection, method.module);
   ReflectionContext context = {reflection, findings, scratch, method, .offset = NO_IL_OFFSET};
-  context_instantiate_signature(&context, method, graph->body.locals);
+  ReflectionContext mention = context_for_mention(&context);
+  context_instantiate_signature(&mention, method, graph->body.locals);
   for (uint32_t i = 0; i < graph->body.region_count; i++)
     if (graph->body.regions[i].kind == REGION_CATCH)
-      context_instantiate_token(&context, method, graph->body.regions[i].catch_type);
+      context_instantiate_token(&mention, method, graph->body.regions[i].catch_type);
   bool is_annotated = interest_in(reflection, cache, method.token) & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT);
   uint32_t uses = is_annotated ? USE_OF_VALUES : 0;
   for (uint32_t i = 0; i < graph->token_count; i++) {

@@ -65,6 +65,15 @@ static Value base_type(const Call *call, const Possibility *type) {
   return base.module ? values_one(call->values, (Possibility){.kind = POSSIBLY_TYPE, .item = base}) : call->result;
 }
 
+// System.Array stands for any array, whose assembly is its element's.
+static Value assembly_of_type(const Call *call, const Possibility *type) {
+  if (type->kind != POSSIBLY_TYPE || type->is_nullable || context_is_cautious(call->context) ||
+      module_type_is(type->item.module, type->item.token, "System", "Array"))
+    return call->result;
+  Item module = {type->item.module, token_make(TABLE_MODULE, 1)};
+  return values_one(call->values, (Possibility){.kind = POSSIBLY_ASSEMBLY, .item = module});
+}
+
 // The name stands for the type, with the same promise.
 static Value qualified_name(const Call *call, const Possibility *type) {
   (void)call;
@@ -185,6 +194,8 @@ static Value call_intrinsic(const Call *call, Intrinsic intrinsic) {
   case INTRINSIC_BASE_TYPE: return map_subject(call, base_type);
   case INTRINSIC_QUALIFIED_NAME: return map_subject(call, qualified_name);
   case INTRINSIC_NULLABLE_UNDERLYING: return map_subject(call, nullable_underlying);
+  case INTRINSIC_ASSEMBLY_OF_TYPE: return map_subject(call, assembly_of_type);
+  case INTRINSIC_GET_TYPE_IN_ASSEMBLY: return call_get_type_in_assembly(call);
   case INTRINSIC_GET_TYPE: return call_get_type(call);
   case INTRINSIC_GET_CONSTRUCTOR: return call_get_constructor(call);
   case INTRINSIC_GET_BY_NAME: return call_get_by_name(call);

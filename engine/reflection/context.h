@@ -36,6 +36,8 @@ typedef struct {
 struct Reflection {
   Plan *plan;
   bool is_cautious;
+  // As ILLink does since .NET 11: of generic arguments only where they can lead to running code.
+  bool warns_of_uses_only;
   ReflectedModule *modules;
   Arena arena;
 };
@@ -192,6 +194,13 @@ static inline uint32_t interest_in(Reflection *reflection, const ModuleCache *ca
 void context_instantiate_token(const ReflectionContext *context, Item user, Token token);
 void context_instantiate_signature(const ReflectionContext *context, Item user, Bytes signature);
 
+// For a place where generic arguments are only mentioned.
+static inline ReflectionContext context_for_mention(const ReflectionContext *context) {
+  ReflectionContext mention = *context;
+  mention.is_silent |= context->reflection->warns_of_uses_only && !context_is_cautious(context);
+  return mention;
+}
+
 // ---- calls.c, lookups.c and creation.c
 
 typedef struct {
@@ -223,6 +232,7 @@ Value call_expression_accessor(const Call *call);
 Value call_expression_call(const Call *call);
 
 Value call_get_type(const Call *call);
+Value call_get_type_in_assembly(const Call *call);
 Value call_make_generic_type(const Call *call);
 Value call_make_generic_method(const Call *call);
 void call_check_instantiation(const Call *call, Item generic, Value arguments);

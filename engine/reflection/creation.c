@@ -32,6 +32,27 @@ Value call_get_type(const Call *call) {
   return types;
 }
 
+static Value type_in_assembly(const Call *call, const Possibility *assembly, const Possibility *name, bool *is_known) {
+  *is_known &= assembly->kind == POSSIBLY_ASSEMBLY && (name->kind == POSSIBLY_STRING || name->kind == POSSIBLY_NULL);
+  const char *text =
+      assembly->kind == POSSIBLY_ASSEMBLY && name->kind == POSSIBLY_STRING ? context_text(call->context, name) : NULL;
+  Item type = text ? context_keep_named_type(call->context, bytes_of_text(text), assembly->item.module) : (Item){0};
+  return type.module ? values_one(call->values, (Possibility){.kind = POSSIBLY_TYPE, .item = type}) : VALUE_NONE;
+}
+
+// A call that can't be followed is one more use of a method that requires unreferenced code.
+Value call_get_type_in_assembly(const Call *call) {
+  int64_t ignores_case = 0;
+  bool is_known = strcmp(call->shape.letters, "SBB") != 0 || (call_integer(call, 2, &ignores_case) && !ignores_case);
+  Value types = VALUE_NONE;
+  FOR_EACH_POSSIBILITY (assembly, call->values, is_known ? call->self : VALUE_NONE)
+    FOR_EACH_POSSIBILITY (name, call->values, call->arguments[0])
+      values_add(call->values, &types, type_in_assembly(call, assembly, name, &is_known));
+  if (is_known) return types;
+  context_warn_of_requirement(call->context, call->method, requirement_for_users(call->context, call->method));
+  return types == VALUE_NONE ? call->result : types;
+}
+
 static uint32_t members_of_parameter(const Call *call, Item parameter) {
   bool is_created = module_cell(parameter.module, GENERICPARAM_FLAGS, parameter.token) & GENERIC_DEFAULT_CONSTRUCTOR;
   return slot_of_item(call->context->reflection, parameter, SLOT_ITSELF) |

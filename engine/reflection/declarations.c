@@ -41,10 +41,11 @@ static void examine_uncalled_requirement(const ReflectionContext *context) {
 
 static void examine_constraints(const ReflectionContext *context, const ModuleCache *cache) {
   Item owner = context->origin;
+  ReflectionContext mention = context_for_mention(context);
   FOR_EACH_ROW (parameter, module_rows_of(owner.module, GENERICPARAM_OWNER, owner.token))
     FOR_EACH_ROW (row, module_rows_of(owner.module, CONSTRAINT_OWNER, parameter)) {
       Token type = module_token(owner.module, CONSTRAINT_TYPE, row);
-      if (interest_in(context->reflection, cache, type)) context_instantiate_token(context, owner, type);
+      if (interest_in(context->reflection, cache, type)) context_instantiate_token(&mention, owner, type);
     }
 }
 
@@ -53,15 +54,16 @@ void reflection_examine_member(Reflection *reflection, Item member, Arena *scrat
   const ModuleCache *cache = module_cache(reflection, module);
   ReflectionContext context = {reflection, findings, scratch, member, .offset = NO_IL_OFFSET};
   uint32_t table = token_table(member.token), traits = annotations_traits(&cache->annotations, member.token);
+  ReflectionContext mention = context_for_mention(&context);
   if (traits & TRAIT_DECLARES || table == TABLE_ASSEMBLY) follow_notes(&context);
   if (table == TABLE_METHOD || table == TABLE_FIELD) {
     Bytes signature = signature_of(module, member.token);
-    context_instantiate_signature(&context, member, signature);
+    context_instantiate_signature(&mention, member, signature);
     if (signature.size && signature.data[0] & SIGNATURE_GENERIC) examine_constraints(&context, cache);
     if (traits & TRAIT_REQUIRES) examine_uncalled_requirement(&context);
     if (traits & TRAIT_PINVOKE) context_warn_of_marshalling(&context);
   } else if (table == TABLE_TYPEDEF) {
-    context_instantiate_token(&context, member, module_token(module, TYPEDEF_EXTENDS, member.token));
+    context_instantiate_token(&mention, member, module_token(module, TYPEDEF_EXTENDS, member.token));
     examine_constraints(&context, cache);
   } else if (table == TABLE_INTERFACEIMPL) {
     context.origin.token = module_token(module, INTERFACEIMPL_CLASS, member.token);

@@ -27,7 +27,7 @@ static const struct {
              {"GetProperties", "F", INTRINSIC_GET_ALL}, {"GetEvents", "F", INTRINSIC_GET_ALL},
              {"GetNestedTypes", "F", INTRINSIC_GET_ALL}, {"GetMembers", "F", INTRINSIC_GET_ALL},
              {"GetMember", "S*", INTRINSIC_GET_ALL}, {"GetInterface", "S*", INTRINSIC_GET_INTERFACE},
-             {"GetInterfaces", "", INTRINSIC_GET_INTERFACES})},
+             {"GetInterfaces", "", INTRINSIC_GET_INTERFACES}, {"get_Assembly", "", INTRINSIC_ASSEMBLY_OF_TYPE})},
     {{"System", "Object"}, METHODS({"GetType", "", INTRINSIC_OBJECT_GET_TYPE})},
     {{"System", "Array"}, METHODS({"Empty", "", INTRINSIC_EMPTY_ARRAY}, {"CreateInstance", "TI", INTRINSIC_HARMLESS})},
     {{"System", "Enum"}, METHODS({"GetValues", "T", INTRINSIC_HARMLESS})},
@@ -40,7 +40,9 @@ static const struct {
              {"CreateInstanceFrom", "SS*", INTRINSIC_CREATE_BY_NAME},
              {"CreateInstanceAndUnwrap", "SS*", INTRINSIC_CREATE_BY_NAME},
              {"CreateInstanceFromAndUnwrap", "SS*", INTRINSIC_CREATE_BY_NAME})},
-    {{"System.Reflection", "Assembly"}, METHODS({"CreateInstance", "S*", INTRINSIC_CREATE_IN_ASSEMBLY})},
+    {{"System.Reflection", "Assembly"},
+     METHODS({"CreateInstance", "S*", INTRINSIC_CREATE_IN_ASSEMBLY},
+             {"GetType", "S*", INTRINSIC_GET_TYPE_IN_ASSEMBLY})},
     {{"System.Reflection", "IntrospectionExtensions"}, METHODS({"GetTypeInfo", "T", INTRINSIC_IDENTITY})},
     {{"System.Reflection", "TypeInfo"}, METHODS({"AsType", "", INTRINSIC_IDENTITY})},
     {{"System.Reflection", "TypeDelegator"}, METHODS({".ctor", "T", INTRINSIC_TYPE_DELEGATOR})},
@@ -97,6 +99,16 @@ static bool has_shape(const char *letters, const char *shape) {
   return *shape == '*' || (!*shape && !*letters);
 }
 
+bool intrinsics_are_of_net_11(const Module *core) {
+  Token assembly = token_make(TABLE_ASSEMBLY, 1);
+  return core && module_has(core, assembly) && module_cell(core, ASSEMBLY_MAJOR, assembly) >= 11;
+}
+
+static bool is_followed(const Module *module, Intrinsic intrinsic) {
+  return (intrinsic != INTRINSIC_ASSEMBLY_OF_TYPE && intrinsic != INTRINSIC_GET_TYPE_IN_ASSEMBLY) ||
+         intrinsics_are_of_net_11(module);
+}
+
 void intrinsics_find(Module *module, void (*found)(void *context, Token method, Intrinsic intrinsic), void *context) {
   for (size_t i = 0; i < COUNT_OF(intrinsics); i++) {
     Token type = module_find_type(module, 0, intrinsics[i].type);
@@ -104,7 +116,8 @@ void intrinsics_find(Module *module, void (*found)(void *context, Token method, 
     for (const Overloads *overloads = intrinsics[i].methods; overloads->name; overloads++) {
       MemberSearch search = module_find_member(module, type, TABLE_METHOD, overloads->name);
       for (Token method; (method = member_search_next(&search)) != 0;)
-        if (has_shape(intrinsic_shape((Item){module, method}).letters, overloads->shape))
+        if (is_followed(module, overloads->intrinsic) &&
+            has_shape(intrinsic_shape((Item){module, method}).letters, overloads->shape))
           found(context, method, overloads->intrinsic);
     }
   }

@@ -12,6 +12,7 @@ typedef enum {
   INTRINSIC_FROM_HANDLE,
   INTRINSIC_TO_HANDLE,
   INTRINSIC_EMPTY_ARRAY,
+  INTRINSIC_ASSEMBLY_OF_TYPE,
   INTRINSIC_OBJECT_GET_TYPE,
   INTRINSIC_BASE_TYPE,
   INTRINSIC_QUALIFIED_NAME,
@@ -20,6 +21,7 @@ typedef enum {
   // These may need members, or warn.
   INTRINSIC_FIRST_DEMANDING,
   INTRINSIC_GET_TYPE = INTRINSIC_FIRST_DEMANDING,
+  INTRINSIC_GET_TYPE_IN_ASSEMBLY,
   INTRINSIC_GET_CONSTRUCTOR,
   INTRINSIC_GET_BY_NAME, // the method's name tells the kind of member
   INTRINSIC_GET_ALL,     // the same
@@ -47,5 +49,7 @@ typedef struct {
 } Shape;
 
 Shape intrinsic_shape(Item method);
+// Whether a core library is that of .NET 11 or later. Warnings are those of the ILLink that comes with it.
+bool intrinsics_are_of_net_11(const Module *core);
 // Calls `found` on each intrinsic that a module defines.
 void intrinsics_find(Module *module, void (*found)(void *context, Token method, Intrinsic intrinsic), void *context);

@@ -7,6 +7,7 @@ Reflection *reflection_new(Plan *plan, bool is_cautious) {
   Reflection *reflection = NEW(Reflection, 1);
   reflection->plan = plan;
   reflection->is_cautious = is_cautious;
+  reflection->warns_of_uses_only = intrinsics_are_of_net_11(program_core_library(plan->program));
   reflection->modules = NEW(ReflectedModule, plan->file_count);
   for (uint32_t i = 0; i < plan->file_count; i++) pthread_mutex_init(&reflection->modules[i].lock, NULL);
   return reflection;

@@ -193,7 +193,16 @@ static void warn_of_hierarchy(const ReflectionContext *context, Item member, con
                         context_name(context, context->origin), context_name(context, member));
 }
 
+// Reflection can make an object of any type in the signature.
+static void warn_of_signature(const ReflectionContext *context, Item member) {
+  ReflectionContext at = {context->reflection,    context->findings,
+                          context->scratch,       member,
+                          .offset = NO_IL_OFFSET, .is_silent = context->is_silent};
+  context_instantiate_signature(&at, member, signature_of(member.module, member.token));
+}
+
 void context_warn_of_access(const ReflectionContext *context, Item member, bool is_named_by_code) {
+  if (context->reflection->warns_of_uses_only && !context->reflection->is_cautious) warn_of_signature(context, member);
   uint32_t traits = traits_of_item(context->reflection, member);
   bool is_method = token_table(member.token) == TABLE_METHOD;
   if (!(traits & (TRAIT_ANNOTATED | TRAIT_ANNOTATED_RESULT | TRAIT_REQUIRES))) return;

@@ -2,7 +2,7 @@
 -- them. What it finds by a name or by listing an assembly follows a convention, and all that fits the convention stays.
 local rules = require "pgolua.rules"
 
-local VERSIONS = { from = "8", below = "11" }
+local VERSIONS = { from = "8", below = "12" }
 local ASPNET = "Microsoft.AspNetCore"
 local PARTS = ASPNET .. ".Mvc.ApplicationParts."
 

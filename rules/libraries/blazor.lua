@@ -31,6 +31,6 @@ end
 
 local list = {}
 for index, name in ipairs { COMPONENTS, COMPONENTS .. ".Endpoints", COMPONENTS .. ".Server", INTEROP } do
-  list[index] = rules.library(name, { from = "8", below = "11" }, blazor)
+  list[index] = rules.library(name, { from = "8", below = "12" }, blazor)
 end
 return list

@@ -14,7 +14,7 @@ local BASES = {
 }
 local FINDERS = { "CryptoHelpers", "DSASignatureDescription", "RSAPKCS1SignatureDescription", "SignedXml" }
 
-return rules.library(CRYPTOGRAPHY .. "Xml", { from = "8", below = "11" }, function(module)
+return rules.library(CRYPTOGRAPHY .. "Xml", { from = "8", below = "12" }, function(module)
   local list = {}
   for _, base in ipairs(BASES) do
     list[#list + 1] = rules.keep("[*]*", { derives_from = CRYPTOGRAPHY .. base, members = "public_constructors" })

@@ -1,7 +1,7 @@
 -- Microsoft.Extensions. Its container, binder, options and logging use only the members of types that they are given.
 local rules = require "pgolua.rules"
 
-local VERSIONS = { from = "8", below = "11" }
+local VERSIONS = { from = "8", below = "12" }
 
 -- Their methods that require unreferenced code bind configuration to a type, or validate an object.
 local BINDERS = {

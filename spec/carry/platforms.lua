@@ -8,7 +8,8 @@ local process = require "support.process"
 
 local platforms = {}
 
-local VERSIONS = { [8] = "8.0.31", [9] = "9.0.20", [10] = "10.0.12" }
+local VERSIONS = { [8] = "8.0.31", [9] = "9.0.20", [10] = "10.0.12", [11] = "11.0.0" }
+platforms.VERSIONS = VERSIONS
 local TARGETS = {
   ["linux-x64"] = { os = "linux", architecture = "x64", launcher = {} },
   ["linux-arm64"] = {
@@ -34,7 +35,8 @@ local function compile(source, rid, major, framework)
   end)
 end
 
-local function add_host(folder, rid, major)
+---Adds the executable that starts app.dll, and a runtimeconfig with those properties.
+function platforms.add_host(folder, rid, major, properties)
   local extension = TARGETS[rid].extension or ""
   local pack = nuget.download("Microsoft.NETCore.App.Host." .. rid, VERSIONS[major])
   local host = files.read(("%s/runtimes/%s/native/apphost%s"):format(pack, rid, extension))
@@ -44,6 +46,9 @@ local function add_host(folder, rid, major)
     includedFrameworks = { { name = "Microsoft.NETCore.App", version = VERSIONS[major] } },
     configProperties = { ["System.Globalization.Invariant"] = true },
   }
+  for name, value in pairs(properties or {}) do
+    options.configProperties[name] = value
+  end
   files.write(folder .. "/app.runtimeconfig.json", json.encode { runtimeOptions = options })
 end
 
@@ -55,7 +60,7 @@ function platforms.application(source, rid, major)
     process.output { "cp", "-lrf", from .. "/.", folder }
   end
   os.remove(folder .. "/app.runtimeconfig.json")
-  add_host(folder, rid, major)
+  platforms.add_host(folder, rid, major)
   return folder .. "/app.dll"
 end
 

@@ -22,7 +22,7 @@ flags.METHOD = {
 }
 flags.IMPL = {
   CODE_TYPE = 3, RUNTIME = 3, NO_INLINING = 0x8, SYNCHRONIZED = 0x20, NO_OPTIMIZATION = 0x40,
-  AGGRESSIVE_INLINING = 0x100, INTERNAL_CALL = 0x1000,
+  AGGRESSIVE_INLINING = 0x100, INTERNAL_CALL = 0x1000, ASYNC = 0x2000,
 }
 -- stylua: ignore end
 -- In one number, a method's implementation flags lie above its others.
@@ -83,6 +83,7 @@ local WORDS = {
     noinlining = { IMPL.NO_INLINING << IMPL_SHIFT },
     synchronized = { IMPL.SYNCHRONIZED << IMPL_SHIFT },
     nooptimization = { IMPL.NO_OPTIMIZATION << IMPL_SHIFT },
+    async = { IMPL.ASYNC << IMPL_SHIFT },
     aggressiveinlining = { IMPL.AGGRESSIVE_INLINING << IMPL_SHIFT },
   }),
 }

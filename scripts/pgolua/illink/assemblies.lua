@@ -97,7 +97,7 @@ end
 ---@param root {name: string, mode: string}
 ---@param file pgolua.ListedFile?
 function Assemblies:add_root(root, file)
-  file = file or self.by_key[root.name:lower()]
+  file = file or self.by_key[root.name:lower()] or paths.is_file(root.name) and self:list(root.name) or nil
   local module = self:open(file or failure.raise(1032, ("the root assembly %s was not found"):format(root.name)), 1032)
   local mode = root.mode == "default" and (module.entry_point and "entrypoint" or "all") or root.mode
   if not module.ships then
@@ -112,14 +112,27 @@ function Assemblies:add_root(root, file)
 end
 
 ---@param options pgolua.IllinkOptions
+local function copy_everything(options)
+  local function copied(action)
+    return action == "skip" and action or "copy"
+  end
+  options.action, options.trim_action = copied(options.action), copied(options.trim_action)
+  for key, action in pairs(options.actions) do
+    options.actions[key] = copied(action)
+  end
+end
+
+---@param options pgolua.IllinkOptions
 ---@return pgolua.Assemblies
 function Assemblies.new(options)
   local self = { files = {}, by_key = {}, problems = {}, trimmable = {}, roots = {}, libraries = {}, options = options }
   self.program, self.configs, self.tool = core.program(options.jobs), {}, "ILLink"
   self = setmetatable(self, Assemblies)
+  -- A bare name means an assembly, even where a file has that name, as the application's host does.
   local root_files = {}
   for index, root in ipairs(options.roots) do
-    root_files[index] = paths.is_file(root.name) and self:list(root.name) or nil
+    local is_path = root.name:find "[/\\]" or root.name:lower():find "%.dll$" or root.name:lower():find "%.exe$"
+    root_files[index] = is_path and paths.is_file(root.name) and self:list(root.name) or nil
   end
   for _, path in ipairs(options.references) do
     self:list(path)
@@ -129,8 +142,14 @@ function Assemblies.new(options)
       self:list(path, true)
     end
   end
+  local modules = {}
   for index, root in ipairs(options.roots) do
     self:add_root(root, root_files[index])
+    modules[index] = self.roots[index].module
+  end
+  self.too_new = require("pgolua.internal.dotnet.versions").too_new(self.program, modules)
+  if self.too_new then
+    copy_everything(options)
   end
   return self
 end
@@ -163,6 +182,7 @@ function Assemblies:give_roots(marking)
     local mode = self:action_of(root.module) == "copy" and "all" or root.mode
     marking:root(root.module, mode, { kind = "root", name = "-a " .. root.name })
   end
+  linking.keep_type_map_assembly(marking, options.type_map_assembly)
   local may_copy = options.action == "copy" or options.trim_action == "copy"
   if may_copy and not options.folders[1] then
     self.program:open_shipping()

@@ -30,6 +30,7 @@ local options = {}
 ---@field discover_serialization? boolean
 ---@field assembly_list? string
 ---@field native_list? string
+---@field type_map_assembly? string
 ---@field jobs? integer
 
 ---@class pgolua.Words
@@ -108,6 +109,10 @@ end
 READERS["-a"] = function(into, words)
   local name = words:value()
   table.insert(into.roots, { name = name, mode = words:choose(words:optional() or "all", ROOT_MODES, 1037) })
+end
+
+READERS["--typemap-entry-assembly"] = function(into, words)
+  into.type_map_assembly = words:value()
 end
 
 READERS["--action"] = function(into, words)

@@ -9,6 +9,8 @@ Inputs and outputs:
    -d DIR                      A folder in which to look for more.
    -a FILE|NAME [MODE]         A root: all (the default), entrypoint, visible or library.
    -x FILE                     A descriptor, which names more roots.
+   --typemap-entry-assembly NAME
+                               The assembly in which the runtime starts to read type maps.
    -out DIR                    The folder to write (default: output).
    -b [BOOL]                   Keep symbols.
    --action ACTION [NAME]      link, copy, copyused or skip: for one assembly, or for those not marked trimmable.

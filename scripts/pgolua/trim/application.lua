@@ -22,6 +22,15 @@ function Application.open(settings, warn)
   local inputs = Inputs.open(settings.inputs, settings, warn)
   local self = { inputs = inputs, program = inputs.program, configs = inputs.configs, problems = {}, tool = "pgolua" }
   self.settings, self.warn, self.has_library = settings, warn, Roots.new(inputs, false).has_library
+  local modules = {}
+  for module in inputs.program:modules() do
+    modules[#modules + 1] = not inputs.plugin_modules[module] and module or nil
+  end
+  self.too_new = require("pgolua.internal.dotnet.versions").too_new(inputs.program, modules)
+  if self.too_new then
+    local outcome = settings.mode == "auto" and "so nothing is trimmed" or "so test the output with care"
+    warn(("%s: %s, %s; a later pgolua may know it"):format(settings.inputs[1], self.too_new, outcome))
+  end
   return setmetatable(self, Application)
 end
 

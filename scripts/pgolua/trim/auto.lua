@@ -173,7 +173,7 @@ end
 function auto.run(job, records)
   local source = job.source
   local inputs = source.inputs or error('the mode "auto" needs `inputs`', 0)
-  local reason = blindness(inputs)
+  local reason = source.too_new or blindness(inputs)
   if reason then
     local pass = job:run("auto", { keeps_everything = true })
     pass.kept_because = reason

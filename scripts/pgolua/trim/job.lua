@@ -15,6 +15,7 @@ local warnings = require "pgolua.trim.warnings"
 ---@field tool string the name on a warning that has no place
 ---@field inputs? pgolua.Inputs
 ---@field has_library? boolean some output is still to be compiled against
+---@field too_new? string says that the program is for a later .NET than pgolua knows
 ---@field prepare? fun(self) called once, when the rules have edited the program
 ---@field link_policy fun(self, mode: pgolua.PassMode, set: pgolua.Switches, known?: table): pgolua.LinkPolicy
 ---@field warning_policy fun(self): pgolua.WarningPolicy

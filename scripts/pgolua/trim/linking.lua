@@ -87,6 +87,16 @@ function linking.run(pass, policy, settings)
   end
 end
 
+---The runtime loads this assembly by name, and reads the type maps from its attributes.
+---@param marking pgolua.Marking
+---@param name? string may have a version
+function linking.keep_type_map_assembly(marking, name)
+  local module = name and marking.folding.program:find_module(name:match "^%s*([^,]-)%s*%f[,\0]" or "")
+  if module then
+    marking:keep(module, nil, nil, { kind = "root", name = "the runtime reads type maps from it" })
+  end
+end
+
 ---Whether a module has [AssemblyMetadata("IsTrimmable", "True")].
 ---@param module pgolua.Module
 ---@return boolean is_trimmable

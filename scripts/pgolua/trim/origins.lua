@@ -9,6 +9,9 @@ local paths = require "pgolua.internal.files.paths"
 local Origins = {}
 Origins.__index = Origins
 
+-- Their suppressions are not believed, though some come with the runtime since .NET 11.
+local EXTENSIONS = "^Microsoft%.Extensions%."
+
 ---"framework" is a shared framework beside the runtime, such as ASP.NET Core.
 ---@alias pgolua.Origin "runtime"|"framework"|"program"
 
@@ -29,7 +32,9 @@ local function packed_files(inputs)
       for name, library in pairs(fields_of(target)) do
         local pack = tostring(name):match "^runtimepack%.(.*)"
         for asset in pairs(pack and fields_of(fields_of(library).runtime) or {}) do
-          packed[paths.name(tostring(asset))] = pack:find "^Microsoft%.NETCore%.App" and "runtime" or "framework"
+          local file_name = paths.name(tostring(asset))
+          local is_runtime = pack:find "^Microsoft%.NETCore%.App" and not file_name:find(EXTENSIONS)
+          packed[file_name] = is_runtime and "runtime" or "framework"
         end
       end
     end
@@ -53,7 +58,7 @@ local function looks_like_runtime(module)
   local product = module:attributes "System.Reflection.AssemblyProductAttribute"()
   return product ~= nil
     and (product.arguments or {})[1] == "Microsoft® .NET"
-    and not module.name:find "^Microsoft%.Extensions%."
+    and not module.name:find(EXTENSIONS)
     and linking.is_trimmable(module)
 end
 

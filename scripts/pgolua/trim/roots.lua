@@ -71,6 +71,9 @@ function Roots:give(marking)
       marking:settle(module)
     end
   end
+  for _, config in ipairs(self.inputs.configs) do
+    linking.keep_type_map_assembly(marking, config.type_map_assembly)
+  end
 end
 
 return Roots

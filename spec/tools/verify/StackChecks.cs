@@ -50,13 +50,31 @@ static class StackChecks
     static (int Pops, int Pushes) Effect(Body body, Instruction instruction)
     {
         if (instruction.Code == ILOpCode.Ret)
-            return (CallShape.Of(body.Metadata, body.Method).Returns ? 1 : 0, 0);
+            return (CallShape.Of(body.Metadata, body.Method).Returns && !IsAsyncWithoutResult(body) ? 1 : 0, 0);
         if (instruction.OpCode.StackBehaviourPop != StackBehaviour.Varpop)
             return (Counts[instruction.OpCode.StackBehaviourPop], Counts[instruction.OpCode.StackBehaviourPush]);
         var call = CallShape.Of(body.Metadata, MetadataTokens.EntityHandle((int)instruction.Operand));
         return instruction.Code == ILOpCode.Newobj
             ? (call.Arguments - 1, 1)
             : (call.Arguments + (instruction.Code == ILOpCode.Calli ? 1 : 0), call.Returns ? 1 : 0);
+    }
+
+    // The runtime makes the task of such a method, so `ret` takes nothing.
+    static bool IsAsyncWithoutResult(Body body)
+    {
+        const int Async = 0x2000;
+        var metadata = body.Metadata;
+        var method = metadata.GetMethodDefinition(body.Method);
+        var blob = metadata.GetBlobReader(method.Signature);
+        if (blob.ReadSignatureHeader().IsGeneric)
+            blob.ReadCompressedInteger();
+        blob.ReadCompressedInteger();
+        if (((int)method.ImplAttributes & Async) == 0 || blob.ReadSignatureTypeCode() != SignatureTypeCode.TypeHandle)
+            return false;
+        var type = blob.ReadTypeHandle();
+        return metadata.GetString(type.Kind == HandleKind.TypeReference
+            ? metadata.GetTypeReference((TypeReferenceHandle)type).Name
+            : metadata.GetTypeDefinition((TypeDefinitionHandle)type).Name) is "Task" or "ValueTask";
     }
 
     // The names spell the counts out: Pop0, Popi, Popref_popi_pop1.

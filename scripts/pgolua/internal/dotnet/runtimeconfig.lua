@@ -19,9 +19,11 @@ local runtimeconfig = {}
 ---@field text string
 ---@field frameworks pgolua.FrameworkRequest[] none when the application is self-contained
 ---@field switches table<string, boolean>
+---@field type_map_assembly? string where the runtime starts to read type maps, if not in the application
 local RuntimeConfig = {}
 RuntimeConfig.__index = RuntimeConfig
 
+local TYPE_MAP_ASSEMBLY = "System.Runtime.InteropServices.TypeMappingEntryAssembly"
 local BOOLEANS = { ["true"] = true, ["false"] = false }
 -- By the value of the older setting, rollForwardOnNoCandidateFx.
 local OLD_POLICIES = { [0] = "LatestPatch", "Minor", "Major" }
@@ -121,11 +123,12 @@ function runtimeconfig.read(path, bytes)
   local text = bytes and text_file.decode(bytes, path) or text_file.read(path)
   local document = decode(text, path)
   local options = check_object(path, check_object(path, document, "the file").runtimeOptions, '"runtimeOptions"')
-  local switches = {}
-  for name, value in pairs(check_object(path, options.configProperties, '"configProperties"')) do
+  local switches, properties = {}, check_object(path, options.configProperties, '"configProperties"')
+  for name, value in pairs(properties) do
     switches[name] = BOOLEANS[tostring(value):lower():match "^%s*(%a+)%s*$"]
   end
   local config = { path = path, text = text, frameworks = frameworks_of(path, options), switches = switches }
+  config.type_map_assembly = type(properties[TYPE_MAP_ASSEMBLY]) == "string" and properties[TYPE_MAP_ASSEMBLY] or nil
   return setmetatable(config, RuntimeConfig)
 end
 
