@@ -169,6 +169,9 @@ static int get_program(lua_State *L) {
 
 static int get_path(lua_State *L) { return push_text(L, trace_check(L)->path); }
 static int get_process(lua_State *L) { return push_integer(L, trace_header(trace_check(L)->reader)->process); }
+static int get_other_processes(lua_State *L) {
+  return push_integer(L, trace_header(trace_check(L)->reader)->other_processes);
+}
 static int get_started(lua_State *L) {
   return push_integer(L, (lua_Integer)trace_header(trace_check(L)->reader)->start_time);
 }
@@ -185,7 +188,8 @@ static int describe(lua_State *L) {
 void bind_trace(lua_State *L) {
   static const luaL_Reg getters[] = {
       {"path", get_path}, {"process", get_process},  {"started", get_started}, {"runtime", get_runtime},
-      {"cut", get_cut},   {"lost_events", get_lost}, {"program", get_program}, {NULL, NULL},
+      {"cut", get_cut},   {"lost_events", get_lost}, {"program", get_program}, {"other_processes", get_other_processes},
+      {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
       {"modules", modules},

@@ -28,6 +28,7 @@ static const char *tier_name(uint32_t flags) {
       [TRACE_TIER_1] = "tier1",         [TRACE_TIER_1_INSTRUMENTED] = "tier1-instrumented",
       [TRACE_TIER_OSR] = "tier1-osr",
   };
+  if (flags & TRACE_BODY_IS_SYMBOL) return NULL;
   return flags & TRACE_BODY_JITTED ? names[trace_tier(flags)] : "readytorun";
 }
 

@@ -1,5 +1,7 @@
 #include "trace/catalog.h"
 
+#include "trace/symbols.h"
+
 static Bytes keep(TraceCatalog *catalog, Bytes bytes) {
   return bytes.data ? arena_copy(&catalog->arena, bytes) : bytes;
 }
@@ -100,8 +102,10 @@ static bool add_method(TraceCatalog *catalog, const TraceEvent *event) {
   return true;
 }
 
-static bool add_event(TraceCatalog *catalog, const TraceEvent *event) {
+static bool add_event(TraceCatalog *catalog, TraceSymbols *symbols, const TraceEvent *event) {
   switch (event->type->kind) {
+  case TRACE_MAPPING:
+  case TRACE_SYMBOL: return trace_symbols_add(symbols, event);
   case TRACE_RUNTIME: return trace_decode_runtime(event, &catalog->runtime);
   case TRACE_MODULE: return add_module(catalog, event);
   case TRACE_TYPES: return add_types(catalog, event);
@@ -131,11 +135,16 @@ static void sort_bodies(TraceCatalog *catalog) {
 static bool read_all(TraceCatalog *catalog, TraceReader *reader, Error *error) {
   const TraceKinds kinds = TRACE_KIND(TRACE_RUNTIME) | TRACE_KIND(TRACE_MODULE) | TRACE_KIND(TRACE_TYPES) |
                            TRACE_KIND(TRACE_JIT_START) | TRACE_KIND(TRACE_BODY) | TRACE_KIND(TRACE_NAMELESS_BODY) |
-                           TRACE_KIND(TRACE_ENTRY_POINT) | TRACE_KIND(TRACE_METHOD_DETAILS);
+                           TRACE_KIND(TRACE_ENTRY_POINT) | TRACE_KIND(TRACE_METHOD_DETAILS) |
+                           TRACE_KIND(TRACE_MAPPING) | TRACE_KIND(TRACE_SYMBOL);
+  TraceSymbols symbols = {0};
   trace_rewind(reader);
-  for (TraceEvent event; trace_next(reader, kinds, &event, error);)
-    if (!add_event(catalog, &event)) return trace_malformed(reader, &event, error);
+  for (TraceEvent event; !error_failed(error) && trace_next(reader, kinds, &event, error);)
+    if (!add_event(catalog, &symbols, &event)) trace_malformed(reader, &event, error);
   sort_bodies(catalog);
+  trace_symbols_apply(&symbols, catalog);
+  if (symbols.symbols.count) sort_bodies(catalog);
+  trace_symbols_free(&symbols);
   const TraceEventType *type;
   for (uint32_t i = 0; (type = trace_event_type(reader, i)) != NULL; i++) {
     TraceEventType copy = *type;

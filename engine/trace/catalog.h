@@ -34,6 +34,7 @@ typedef struct {
   Bytes arguments;
   uint64_t first_time; // when it was first compiled or entered; TRACE_NEVER if that was not seen
   bool has_code, is_dynamic, reused;
+  bool is_symbol; // it is known only by its name
 } TraceMethod;
 
 typedef struct {

@@ -54,7 +54,8 @@ static Item item_in(Module *module, Token token, Table table) {
 Item trace_method_definition(const TraceCatalog *catalog, const TraceMethod *method) {
   const TraceModule *home = trace_module_of(catalog, method);
   if (!home || !home->opened || method->is_dynamic) return (Item){0};
-  return item_in(home->opened, home->differs ? find_only_method(home->opened, method) : method->token, TABLE_METHOD);
+  bool goes_by_name = home->differs || method->is_symbol;
+  return item_in(home->opened, goes_by_name ? find_only_method(home->opened, method) : method->token, TABLE_METHOD);
 }
 
 Item trace_exact_definition(const TraceCatalog *catalog, const TraceMethod *method) {
@@ -70,7 +71,7 @@ Item trace_type_definition(const TraceCatalog *catalog, const TypeEvent *type) {
 
 bool trace_method_is_dynamic(const TraceCatalog *catalog, const TraceMethod *method) {
   const TraceModule *home = trace_module_of(catalog, method);
-  return method->is_dynamic || (home && (home->is_dynamic || !method->token));
+  return method->is_dynamic || (home && (home->is_dynamic || (!method->token && !method->is_symbol)));
 }
 
 static void append_utf16(Buffer *out, Bytes utf16) {
@@ -87,7 +88,7 @@ static Bytes parameters_of(Bytes signature) {
 bool trace_method_label(Buffer *out, const TraceMethod *method) {
   if (!method->name.size) return false;
   append_utf16(out, method->type_name);
-  buffer_append_text(out, "::");
+  if (method->type_name.data) buffer_append_text(out, "::");
   append_utf16(out, method->name);
   append_utf16(out, parameters_of(method->signature));
   return true;

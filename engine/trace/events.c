@@ -49,8 +49,8 @@ bool trace_decode_module(const TraceEvent *event, ModuleEvent *module) {
   module->flags = cursor_u32(&cursor);
   cursor_u32(&cursor); // reserved
   module->path = trace_text(&cursor);
-  if (event->type->version >= 2) {
-    trace_text(&cursor); // the native image's path
+  trace_text(&cursor); // the native image's path
+  if (cursor_left(&cursor) > sizeof(uint16_t)) {
     skip_runtime_instance(&cursor);
     module->pdb_id = cursor_bytes(&cursor, PDB_ID_SIZE);
   }
@@ -77,7 +77,7 @@ static void read_body(Cursor *cursor, const TraceEventType *type, MethodEvent *m
   method->token = cursor_u32(cursor);
   method->flags = cursor_u32(cursor);
   if (type->kind == TRACE_BODY) read_names(cursor, method);
-  if (type->version < 2) return;
+  if (cursor_left(cursor) <= sizeof(uint16_t)) return;
   skip_runtime_instance(cursor);
   method->code_version = cursor_u64(cursor);
 }
@@ -159,7 +159,20 @@ bool trace_decode_il_map(const TraceEvent *event, IlMapEvent *map) {
 }
 
 bool trace_decode_sample(const TraceEvent *event, SampleEvent *sample) {
+  enum { IN_MANAGED_CODE = 2 };
   Cursor cursor = cursor_over(event->payload);
-  *sample = (SampleEvent)cursor_u32(&cursor);
+  uint64_t count = event->type->is_cpu_sample ? trace_number(&cursor) : 1;
+  *sample = (SampleEvent){(uint32_t)count, event->type->is_cpu_sample || cursor_u32(&cursor) == IN_MANAGED_CODE};
+  return !cursor.failed && count <= UINT32_MAX;
+}
+
+bool trace_decode_symbol(const TraceEvent *event, SymbolEvent *symbol) {
+  Cursor cursor = cursor_over(event->payload);
+  trace_number(&cursor);                                        // its id
+  if (event->type->kind == TRACE_SYMBOL) trace_number(&cursor); // that of its mapping
+  symbol->start = trace_number(&cursor);
+  symbol->end = trace_number(&cursor);
+  if (event->type->kind == TRACE_MAPPING) trace_number(&cursor); // the offset in the file
+  symbol->name = trace_part(&cursor);
   return !cursor.failed;
 }

@@ -1,5 +1,6 @@
 // The payloads of the runtime's events (dotnet/runtime, ClrEtwAll.man). A decoder is false for a payload that is too
-// short; later versions only append fields. What it gives views the payload, and text there is UTF-16.
+// short; later versions only append fields, and a recorder may not know the version. What it gives views the payload,
+// and text there is UTF-16.
 #pragma once
 
 #include "base/arena.h"
@@ -9,6 +10,21 @@
 Bytes trace_text(Cursor *cursor);
 // As UTF-8; "?" for text that is not well formed.
 const char *trace_text_copy(Arena *arena, Bytes utf16);
+
+// Seven bits to a byte, the lowest first.
+static inline uint64_t trace_number(Cursor *cursor) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; shift < 64; shift += 7) {
+    uint8_t byte = cursor_u8(cursor);
+    value |= (uint64_t)(byte & 0x7F) << shift;
+    if (byte < 0x80) return value;
+  }
+  return cursor_fail(cursor);
+}
+
+// Bytes that follow their count: a number, or 16 bits.
+static inline Bytes trace_string(Cursor *cursor) { return cursor_bytes(cursor, trace_number(cursor)); }
+static inline Bytes trace_part(Cursor *cursor) { return cursor_bytes(cursor, cursor_u16(cursor)); }
 
 static inline uint64_t trace_pointer(Cursor *cursor, uint32_t pointer_size) {
   return pointer_size == sizeof(uint64_t) ? cursor_u64(cursor) : cursor_u32(cursor);
@@ -39,6 +55,7 @@ typedef enum {
 } TraceTier;
 
 enum { TRACE_BODY_DYNAMIC = 0x1, TRACE_BODY_JITTED = 0x8, TRACE_BODY_HELPER = 0x10 };
+enum { TRACE_BODY_IS_SYMBOL = 1 << 27 }; // our own: only a symbol tells of it
 
 static inline TraceTier trace_tier(uint32_t flags) { return (TraceTier)(flags >> 7 & 7); }
 
@@ -79,7 +96,16 @@ typedef struct {
   Bytes il_offsets, native_offsets; // 32 bits each; an IL offset is -1 for none, -2 in a prolog, -3 in an epilog
 } IlMapEvent;
 
-typedef enum { TRACE_SAMPLE_FAILED, TRACE_SAMPLE_EXTERNAL, TRACE_SAMPLE_MANAGED } SampleEvent;
+typedef struct {
+  uint32_t count;
+  bool is_busy; // the thread was not waiting, nor in native code of which the stack shows nothing
+} SampleEvent;
+
+// A mapped file, or a piece of code (microsoft/perfview, UniversalProviders.md). This text is UTF-8.
+typedef struct {
+  uint64_t start, end;
+  Bytes name;
+} SymbolEvent;
 
 bool trace_decode_runtime(const TraceEvent *event, RuntimeEvent *runtime);
 bool trace_decode_module(const TraceEvent *event, ModuleEvent *module);
@@ -90,3 +116,5 @@ bool trace_decode_type(Cursor *types, TypeEvent *type);
 bool trace_decode_chunk(const TraceEvent *event, ChunkEvent *chunk);
 bool trace_decode_il_map(const TraceEvent *event, IlMapEvent *map);
 bool trace_decode_sample(const TraceEvent *event, SampleEvent *sample);
+// Of TRACE_SYMBOL or TRACE_MAPPING.
+bool trace_decode_symbol(const TraceEvent *event, SymbolEvent *symbol);

@@ -4,7 +4,7 @@ TraceReader *trace_open(const char *path, Error *error) {
   TraceReader *reader = NEW(TraceReader, 1);
   if (window_open(&reader->window, path, error) && trace_read_header(reader, error)) {
     reader->first_block = reader->window.offset;
-    return reader;
+    if (!reader->header.has_blocks || trace_choose_process(reader, error)) return reader;
   }
   trace_close(reader);
   return NULL;
@@ -23,6 +23,7 @@ void trace_rewind(TraceReader *reader) {
   buffer_free(&reader->stack_bytes);
   VECTOR_FREE(reader->stack_ends);
   map_free(&reader->stack_by_id);
+  map_free(&reader->thread_by_index);
   map_free(&reader->sequence_by_thread);
   *reader = (TraceReader){.window = reader->window, .header = reader->header, .first_block = reader->first_block};
   reader->window.offset = reader->first_block;
@@ -37,7 +38,7 @@ void trace_close(TraceReader *reader) {
 
 void trace_note_sequence(TraceReader *reader, uint64_t thread, uint32_t sequence, bool written) {
   if (!reader->sequence || thread != reader->sequence_thread) {
-    reader->sequence = map_at(&reader->sequence_by_thread, thread ? thread : UINT64_MAX);
+    reader->sequence = map_at(&reader->sequence_by_thread, trace_key(thread));
     reader->sequence_thread = thread;
   }
   // Numbers wrap, and start again from 1 when a new thread takes an old one's id.
@@ -56,13 +57,21 @@ static bool bad_row(TraceReader *reader, size_t offset, const char *cause, Error
   return finish(reader);
 }
 
+// Puts the thread's own id in the place of its index, which may change.
+static bool is_of_chosen_process(const TraceReader *reader, uint64_t *index) {
+  TraceThread thread = trace_thread(reader, *index);
+  uint32_t chosen = reader->header.process;
+  *index = thread.id;
+  return thread.process == chosen || thread.process == TRACE_ANY_PROCESS || chosen == TRACE_ANY_PROCESS;
+}
+
 bool trace_next(TraceReader *reader, TraceKinds kinds, TraceEvent *event, Error *error) {
   static const TraceEventType sequence_point = {.provider = "", .kind = TRACE_SEQUENCE_POINT};
   const TraceRow *row = &reader->block.row;
   while (!reader->ended) {
     if (!cursor_left(&reader->block.rows)) {
       if (reader->forget_stacks) forget_stacks(reader);
-      if (!trace_read_objects(reader, error)) return finish(reader);
+      if (!(reader->header.has_blocks ? trace_read_blocks : trace_read_objects)(reader, error)) return finish(reader);
       if (!reader->forget_stacks || !(kinds & TRACE_KIND(TRACE_SEQUENCE_POINT))) continue;
       *event = (TraceEvent){.type = &sequence_point, .offset = reader->window.offset};
       return true;
@@ -70,13 +79,15 @@ bool trace_next(TraceReader *reader, TraceKinds kinds, TraceEvent *event, Error 
     size_t offset = trace_block_offset(&reader->block);
     if (!trace_block_row(&reader->block)) return bad_row(reader, offset, "an event runs past its block", error);
     uint32_t number = row->type < reader->type_by_id.count ? reader->type_by_id.items[row->type] : 0;
-    if (!number) return bad_row(reader, offset, "an event's type was never defined", error);
+    if (number <= reader->forgotten_types) return bad_row(reader, offset, "an event's type was never defined", error);
     TraceEventType *type = &reader->types.items[number - 1];
-    type->count++;
     trace_note_sequence(reader, row->capture_thread, row->sequence, true);
+    uint64_t thread = row->thread;
+    if (reader->header.has_blocks && !is_of_chosen_process(reader, &thread)) continue;
+    type->count++;
     if (!(kinds & TRACE_KIND(type->kind))) continue;
     uint32_t stack = row->stack ? (uint32_t)map_get(&reader->stack_by_id, row->stack) : 0;
-    *event = (TraceEvent){type, row->time, row->thread, stack, row->payload, offset};
+    *event = (TraceEvent){type, row->time, thread, stack, row->payload, offset};
     return true;
   }
   return false;

@@ -1,4 +1,4 @@
-// The events of a .nettrace file, one at a time (microsoft/perfview, NetTraceFormat_v5.md). Events come in the order
+// The events of a .nettrace file, one at a time (microsoft/perfview, NetTraceFormat.md). Events come in the order
 // of the file, which is the order of time only within one thread. The reader holds one block, the kinds of event,
 // and the stacks since the last sequence point, until trace_close.
 #pragma once
@@ -25,6 +25,8 @@ typedef enum {
   TRACE_IL_MAP,
   TRACE_RICH_MAP,
   TRACE_SAMPLE,
+  TRACE_MAPPING,
+  TRACE_SYMBOL,
   TRACE_KIND_COUNT
 } TraceKind;
 
@@ -35,8 +37,9 @@ typedef struct {
   const char *provider;
   uint32_t id, version;
   TraceKind kind;
-  bool is_rundown; // it tells of what exists when the trace starts or ends, not of something that happens
-  uint64_t count;  // how many were met so far
+  bool is_rundown;    // it tells of what exists when the trace starts or ends, not of something that happens
+  bool is_cpu_sample; // taken by the system, of a running thread and with its native frames
+  uint64_t count;     // how many were met so far
 } TraceEventType;
 
 // Valid until the reader's next step.
@@ -48,8 +51,12 @@ typedef struct {
   size_t offset;
 } TraceEvent;
 
+#define TRACE_ANY_PROCESS UINT32_MAX
+
 typedef struct {
   uint32_t pointer_size, process;
+  uint32_t other_processes; // of .NET, whose events are passed over
+  bool has_blocks;          // it is of version 6
   uint64_t start_time, ticks_per_second;
 } TraceHeader;
 

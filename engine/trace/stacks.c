@@ -5,8 +5,7 @@ bool trace_count_sample(SamplesByStack *counts, const TraceEvent *event) {
   if (!trace_decode_sample(event, &sample)) return false;
   while (counts->count <= event->stack) VECTOR_PUSH(*counts, (StackSamples){0});
   StackSamples *stack = &counts->items[event->stack];
-  stack->managed += sample == TRACE_SAMPLE_MANAGED;
-  stack->external += sample != TRACE_SAMPLE_MANAGED;
+  *(sample.is_busy ? &stack->managed : &stack->external) += sample.count;
   stack->time = event->time;
   return true;
 }

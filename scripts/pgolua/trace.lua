@@ -143,6 +143,13 @@ function traces.open(program, path, options)
       trace.lost_events
     )
   end
+  if trace.other_processes > 0 then
+    warn(
+      "the trace holds %d .NET processes, and only the busiest is read, %d; dotnet-trace's --process-id records one",
+      trace.other_processes + 1,
+      trace.process
+    )
+  end
   open_modules(trace, options.references or {}, warn)
   return trace
 end

@@ -11,6 +11,7 @@ local PROVIDERS = {
   rundown = RUNTIME .. "Rundown",
   sampler = "Microsoft-DotNETCore-SampleProfiler",
 }
+nettrace.PROVIDERS = PROVIDERS
 local JITTED_AT_TIER_1 = 8 | 4 << 7
 
 local function wide(text)

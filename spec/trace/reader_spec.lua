@@ -52,10 +52,10 @@ describe("A trace", function()
     assert.equal("trace " .. scratch, tostring(trace))
   end)
 
-  it("is read in versions 4 and 5, and refused by number in others", function()
+  it("is read in versions 4 to 6, and refused by number in others", function()
     assert.is_false(open(nettrace.new({ version = 5 }):contents()).cut)
     assert.matches("^nettrace version 3 is not supported", refusal(nettrace.new({ version = 3 }):contents()))
-    assert.matches("^nettrace version 6 is not supported", refusal("Nettrace" .. string.pack("<I4I4I4", 0, 6, 0)))
+    assert.matches("^nettrace version 7 is not supported", refusal("Nettrace" .. string.pack("<I4I4I4", 0, 7, 0)))
     assert.matches("not a trace", refusal "MZ and so on")
   end)
 

@@ -47,6 +47,7 @@ function core.spawn(command, variables, output) end
 ---@field path string
 ---@field program pgolua.Program
 ---@field process integer its id
+---@field other_processes integer how many more .NET processes the file holds, whose events are not read
 ---@field started integer when tracing began, in ticks of that machine's clock
 ---@field runtime? integer the major version of .NET
 ---@field cut boolean the file stops early, as when its process is killed
