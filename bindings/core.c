@@ -10,11 +10,12 @@ int luaopen_pgolua_core(lua_State *L) {
       bind_field,          bind_method,        bind_property,       bind_signature,
       bind_body,           bind_block,         bind_instruction,    bind_scanner,
       bind_plan,           bind_fold_pass,     bind_marker,         bind_marker_attributes,
-      bind_marker_reports, bind_marker_causes, bind_marker_watches, bind_source,
-      bind_embedded,       bind_output,        bind_edit,           bind_profile,
-      bind_trace,          bind_native,        bind_counters,       bind_size,
-      bind_json,           bind_system,        bind_spawn,          bind_body_listing,
-      bind_graph,          bind_visibility,    bind_iterators,
+      bind_marker_reports, bind_marker_causes, bind_program_search, bind_share,
+      bind_marker_watches, bind_source,        bind_embedded,       bind_output,
+      bind_edit,           bind_profile,       bind_trace,          bind_native,
+      bind_counters,       bind_size,          bind_json,           bind_system,
+      bind_spawn,          bind_body_listing,  bind_graph,          bind_visibility,
+      bind_iterators,
   };
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(binders); i++) binders[i](L);

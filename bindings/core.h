@@ -32,6 +32,8 @@ void bind_marker(lua_State *L);
 void bind_marker_attributes(lua_State *L);
 void bind_marker_reports(lua_State *L);
 void bind_marker_causes(lua_State *L);
+void bind_program_search(lua_State *L);
+void bind_share(lua_State *L);
 void bind_marker_watches(lua_State *L);
 void bind_source(lua_State *L);
 void bind_embedded(lua_State *L);

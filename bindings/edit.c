@@ -110,6 +110,7 @@ static int apply(lua_State *L) {
   forget_bodies(L, handle);
   if (handle->plan->changed) il_apply_plan(handle->plan);
   program_forget_graph(handle->program);
+  name_index_free(&handle->program->names);
   close_tables_of(L, handle->program, module);
   return 0;
 }

@@ -61,6 +61,8 @@ static void release(Owner *owner) {
   buffer_free(&handle->text);
   VECTOR_FREE(handle->tokens);
   program_forget_graph(handle);
+  name_index_free(&handle->names);
+  VECTOR_FREE(handle->named);
   VECTOR_FREE(handle->links);
   VECTOR_FREE(handle->relatives);
   error_clear(&handle->error);

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "bindings/owner.h"
 #include "graph/hierarchy.h"
+#include "metadata/name_index.h"
 #include "metadata/program.h"
 
 #define PROGRAM_CLASS "pgolua.program"
@@ -21,6 +22,9 @@ typedef struct {
   Hierarchy hierarchy;
   GraphLinks links;
   ItemKeys relatives;
+  // The same for program_search.c.
+  NameIndex names;
+  FoundKeys named;
 } ProgramHandle;
 
 ProgramHandle *program_check(lua_State *L, int index);

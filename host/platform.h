@@ -71,6 +71,20 @@ const char *process_capture(Process *process);
 // For process_capture: whether it has passed a limit, which this notes.
 bool process_exceeds_limits(Process *process, uint64_t start, bool has_ended);
 
+// ---- copies.c: copies of this process, which share out some tasks and give back two numbers for each
+
+enum { COPY_LIMIT = 8 }; // each needs as much memory as the work does
+
+typedef struct {
+  int64_t numbers[2];
+  bool is_done;
+} CopyResult;
+
+typedef void CopyTask(void *context, uint32_t index, CopyResult *result);
+
+// The results start zeroed. Any task may be left undone, as all are where a process cannot be copied.
+void copies_run(uint32_t copies, uint32_t count, CopyTask *task, void *context, CopyResult *results);
+
 // ---- line_reader.c: the prompt's keyboard
 
 // Pushes the line; or nil, and whether Ctrl-C was the cause. The function at `completer` completes a name.

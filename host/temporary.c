@@ -23,6 +23,10 @@ void temporary_remove_all(void) {
   for (Temporary *listed = newest; listed; listed = listed->older) folder_remove(&listed->folder);
 }
 
+void temporary_forget_all(void) {
+  for (; newest; newest = newest->older) newest->is_listed = false;
+}
+
 static int push_folder(lua_State *L, size_t longest_name, bool (*make)(Folder *, const char *, const char *)) {
   const char *parent = check_text(L, 1), *name = check_text(L, 2);
   luaL_argcheck(L, system_file_name(name) == name, 2, "a name was expected, not a path");

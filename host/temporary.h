@@ -7,3 +7,5 @@
 void bind_temporary(lua_State *L);
 // Removes every listed folder. Safe in a signal's handler, even while other threads write into them.
 void temporary_remove_all(void);
+// In a copy of the process: the folders are not its own to remove.
+void temporary_forget_all(void);

@@ -6,7 +6,7 @@
 #include "metadata/resolve.h"
 #include "os/system.h"
 
-static bool glob_matches(Glob glob, Bytes text) {
+bool glob_matches(Glob glob, Bytes text) {
   Bytes first = glob.pieces[0], last = glob.pieces[glob.count - 1];
   if (glob.count == 1) return bytes_equal(first, text);
   if (first.size + last.size > text.size || !bytes_equal(first, bytes_slice(text, 0, first.size)) ||

@@ -10,6 +10,8 @@ typedef struct {
   uint32_t count; // at least one
 } Glob;
 
+bool glob_matches(Glob glob, Bytes text);
+
 // TypeDefs, by the names that names_full gives.
 void search_types(Module *module, Glob glob, U32Vector *found);
 // A type's fields, methods, properties or events. A NUL must follow an exact name.

@@ -133,11 +133,18 @@ Pool *pool_new(uint32_t workers) {
   return pool;
 }
 
-void pool_free(Pool *pool) {
-  if (!pool) return;
+void pool_stop_threads(Pool *pool) {
   pool->closing = true;
   announce(pool, 2);
-  for (uint32_t i = 1; i < pool->started; i++) pthread_join(pool->members[i].thread, NULL);
+  for (; pool->started > 1; pool->started--) pthread_join(pool->members[pool->started - 1].thread, NULL);
+  pool->closing = false;
+}
+
+void pool_shrink(Pool *pool) { pool->size = 1; }
+
+void pool_free(Pool *pool) {
+  if (!pool) return;
+  pool_stop_threads(pool);
   for (uint32_t i = 0; i < pool->size; i++) arena_free(&pool->members[i].worker.scratch);
   pthread_mutex_destroy(&pool->lock);
   pthread_cond_destroy(&pool->changed);

@@ -25,6 +25,10 @@ typedef bool PoolIdleTask(void *context);
 // Zero workers: one for each core that the process may use. Threads start when first needed.
 Pool *pool_new(uint32_t workers);
 void pool_free(Pool *pool);
+// They start again when they are next needed.
+void pool_stop_threads(Pool *pool);
+// Leaves a pool whose threads are stopped with one worker, in a copy of the process that will never free it.
+void pool_shrink(Pool *pool);
 uint32_t pool_size(const Pool *pool);
 // A grain of at most `most` that still lets the workers finish together.
 uint32_t pool_grain(const Pool *pool, uint32_t count, uint32_t most);

@@ -74,10 +74,17 @@ static void *tick(void *unused) {
   return unused;
 }
 
+// A copy of the process has no such thread, which may have held the lock.
+static void forget_ticking(void) {
+  pthread_mutex_init(&progress.lock, NULL);
+  progress.is_allowed = progress.is_drawn = false;
+}
+
 // The thread takes no signals.
 static void start_ticking(void) {
   sigset_t all, before;
   pthread_t thread;
+  pthread_atfork(NULL, NULL, forget_ticking);
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
   progress.is_ticking = pthread_create(&thread, NULL, tick, NULL) == 0;

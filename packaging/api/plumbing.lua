@@ -27,6 +27,7 @@ return {
     "Program:has",
     "Program:measure",
     "Program:read_member",
+    "Program:share",
     "Trace:use",
     "policy.is",
     "trace.code_of",

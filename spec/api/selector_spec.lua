@@ -116,3 +116,46 @@ describe("A printed name selects exactly its item", function()
     assert.same({ "System.Console" }, names(program:types "System.Console"))
   end)
 end)
+
+describe("A search of a whole program", function()
+  it("finds what a search of each module does, and the modules that were added since", function()
+    local program <close> = pgo.program()
+    local function check(kind, assembly, type, member, in_references)
+      local expected = {}
+      for module in in_references and program:references() or program:modules() do
+        if not assembly or module.name == "System.Linq" then
+          local more = module:search(kind, type, member)
+          table.move(more, 1, #more, #expected + 1, expected)
+        end
+      end
+      local found = program:search(kind, assembly, type, member, in_references)
+      assert.equal(#expected, #found)
+      for index, item in ipairs(expected) do
+        assert(item == found[index], tostring(item))
+      end
+      return #found
+    end
+    ---The name, or some pieces of it.
+    local function pattern_of(name)
+      local first, second = math.random(0, #name), math.random(0, #name)
+      local start, rest = name:sub(1, first), name:sub(math.max(first, second) + 1)
+      local patterns =
+        { name, { "", "" }, { start, "" }, { "", rest }, { start, rest }, { "", name:sub(first, first + 3), "" } }
+      return patterns[math.random(#patterns)]
+    end
+    math.randomseed(15)
+    for index, name in ipairs { "System.Linq", "System.Console", "System.Collections" } do
+      local module = program:open(program:add(("%s/%s.dll"):format(dotnet.framework, name), name, index < 3))
+      for _, kind in ipairs { "type", "method", "field", "property" } do
+        local items = module:search(kind)
+        for _ = 1, 25 do
+          local item = items[math.random(#items)]
+          local type = pattern_of((kind == "type" and item or item.declaring_type).full_name)
+          local member = kind ~= "type" and pattern_of(item.name) or nil
+          assert.is_true(check(kind, nil, type, member, index == 3) > 0)
+          check(kind, { "system.l", "" }, type, member, false)
+        end
+      end
+    end
+  end)
+end)

@@ -65,6 +65,37 @@ describe("--what-if", function()
     assert.equal(files.size((programs.trim(application))) - files.size(without), pond.bytes_saved)
   end)
 
+  it("finds the better value of each switch, in one process as in several", function()
+    local switches, uses = {}, {}
+    -- The kilobytes of text that each has when it is true and when it is false. Nothing reads the last three.
+    for index, sizes in ipairs { { 9, 0 }, { 0, 7 }, { 5, 12 }, { 14, 3 }, { 0, 0 }, {}, {}, {} } do
+      local getter = '[FeatureSwitchDefinition("S%d")] static bool S%d => AppContext.TryGetSwitch("S%d", out _);'
+      switches[index] = getter:format(index, index, index)
+      local function text(size, letter)
+        return ('Console.Write("%d%s");'):format(index, letter:rep(500 * size))
+      end
+      uses[index] = sizes[1] and ("if (S%d) %s else %s"):format(index, text(sizes[1], "t"), text(sizes[2], "f"))
+    end
+    local source = "using System; using System.Diagnostics.CodeAnalysis; class App { %s static void Main() { %s } }"
+    local application =
+      require("support.csharp").compile { source = source:format(table.concat(switches), table.concat(uses)) }
+    local report, found = cli.json { "trim", application, "--what-if", "--jobs", "3" }, {}
+    for index, entry in ipairs(report.switches) do
+      found[index] = ("%s=%s %d"):format(entry.name, entry.value, (entry.bytes_saved + 500) // 1000)
+    end
+    assert.same({ "S4=false 14", "S3=true 12", "S1=false 9", "S2=true 7" }, { table.unpack(found, 1, 4) })
+    assert.equal(8, #found)
+    assert.same(report, cli.json { "trim", application, "--what-if", "--jobs", "1" })
+  end)
+
+  it("reports the error of a rule that fails only once a switch is flipped", function()
+    local rule =
+      programs.rules 'rules.define("odd", { roots = function() assert(not RAN, "not again") RAN = true end }) "*"'
+    local result = cli.run { "trim", programs.build "Garden", "--what-if", "--jobs", "2", rule }
+    assert.same({ 1, "" }, { result.code, result.stdout })
+    assert.matches("^pgolua: [^\n]*release%.lua:3: not again\n$", result.stderr)
+  end)
+
   it("shows the cost of a switch that is already at its best", function()
     local printed = ask("--what-if", "--feature", "Garden.Pond.IsSupported=false")
     assert.matches("%-[%d,]+  Garden.Pond.IsSupported=true %(now false%)\n$", printed)

@@ -163,23 +163,22 @@ function Selector:in_type(type, kind)
   end)
 end
 
----@param name string
-function Selector:allows_assembly(name)
+---@private
+---@return pgolua.Glob
+function Selector:lower_assembly()
   local pieces = {}
   for index, piece in ipairs(self.assembly or { "", "" }) do
     pieces[index] = piece:lower()
   end
-  return glob.matches(pieces, name:lower())
+  return pieces
 end
 
 ---@private
----@param module pgolua.Module
----@param kind pgolua.Kind
+---@param named any[] those that have the right names, with each type's members side by side
 ---@param found any[] a list to add to
 ---@return any[]
-function Selector:named_in(module, kind, found)
-  local named = module:search(kind, self.type, self.member)
-  if not self.member then
+function Selector:add_narrowed(named, found)
+  if not (self.parameters or self.arity or self.result or self.ordinal) then
     return table.move(named, 1, #named, #found + 1, found)
   end
   local first = 1
@@ -199,22 +198,43 @@ end
 ---@return any[]
 function Selector:in_module(module, kind, found)
   found = found or {}
-  if (kind == "type" and self.member) or (self.assembly and not self:allows_assembly(module.name)) then
+  if
+    (kind == "type" and self.member) or (self.assembly and not glob.matches(self:lower_assembly(), module.name:lower()))
+  then
     return found
   end
   local types = self.type_conditions and conditions.met_in(self.type_conditions, module)
   local members = self.member_conditions and conditions.met_in(self.member_conditions, module)
   if not (types or members or self.predicate) then
-    return self:named_in(module, kind, found)
+    return self:add_narrowed(module:search(kind, self.type, self.member), found)
   elseif (types and not next(types)) or (members and not next(members)) then
     return found
   end
-  for _, item in ipairs(self:named_in(module, kind, {})) do
+  for _, item in ipairs(self:add_narrowed(module:search(kind, self.type, self.member), {})) do
     local meets = (not types or types[kind == "type" and item or item.declaring_type])
       and (not members or members[item])
     if meets and (not self.predicate or self.predicate(item)) then
       found[#found + 1] = item
     end
+  end
+  return found
+end
+
+---A condition can rule out a whole module before any of its names is looked at, so those go a module at a time.
+---@private
+---@param program pgolua.Program
+---@param kind pgolua.Kind
+---@param in_references boolean
+---@return any[]
+function Selector:search(program, kind, in_references)
+  local found = {}
+  if self.type_conditions or self.member_conditions or self.predicate then
+    for module in in_references and program:references() or program:modules() do
+      self:in_module(module, kind, found)
+    end
+  elseif kind ~= "type" or not self.member then
+    local assembly = self.assembly and self:lower_assembly()
+    self:add_narrowed(program:search(kind, assembly, self.type, self.member, in_references), found)
   end
   return found
 end
@@ -225,16 +245,8 @@ end
 ---@param kind pgolua.Kind
 ---@return any[]
 function Selector:in_program(program, kind)
-  local found = {}
-  for module in program:modules() do
-    self:in_module(module, kind, found)
-  end
-  if #found == 0 and (self.assembly or #self.type == 1) then
-    for module in program:references() do
-      self:in_module(module, kind, found)
-    end
-  end
-  return found
+  local found = self:search(program, kind, false)
+  return not found[1] and (self.assembly or #self.type == 1) and self:search(program, kind, true) or found
 end
 
 ---Says that nothing matched, and which names come nearest.

@@ -123,6 +123,22 @@ function Program:modules() end
 ---@return fun(): pgolua.Module?
 function Program:references() end
 
+---Runs a task for each number up to a count, in copies of the process, so that nothing which it changes lasts. A task
+---that fails has no result, and none has with one job or on Windows: the caller must then run it.
+---@param count integer
+---@param task fun(number: integer): integer, integer
+---@return table<integer, [integer, integer]> results
+function Program:share(count, task) end
+
+---As `module:search` on each shipping module in turn, but through an index.
+---@param kind pgolua.Kind
+---@param assembly? pgolua.Pattern in lower case
+---@param type? pgolua.Pattern
+---@param member? pgolua.Pattern
+---@param in_references? boolean search those instead
+---@return any[]
+function Program:search(kind, assembly, type, member, in_references) end
+
 ---@param name string
 ---@return pgolua.Module?
 function Program:find_module(name) end

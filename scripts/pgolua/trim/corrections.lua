@@ -21,6 +21,17 @@ function Corrections.new(inputs)
   return setmetatable({ inputs = inputs, named = {}, whole = {} }, Corrections)
 end
 
+---A start for another pass, which need not then learn the same again.
+---@return pgolua.Corrections
+function Corrections:copy()
+  local copy = Corrections.new(self.inputs)
+  copy.uses_json_reflection = self.uses_json_reflection
+  for module in pairs(self.named) do
+    copy.named[module] = true
+  end
+  return copy
+end
+
 ---Has a policy copy the named assemblies, as roots: the program may load one, or read its bytes.
 ---@param policy pgolua.LinkPolicy
 ---@param switches pgolua.Switches

@@ -183,7 +183,7 @@ end
 
 ---@class pgolua.PassOptions
 ---@field records? pgolua.Records
----@field flipped? {name: string, value: boolean} beats every other setting of that switch
+---@field flipped? table<string, boolean> these beat every other setting of their switches
 ---@field ignores_whole_reaches? boolean no reach keeps an assembly whole, so the output is only to be measured
 ---@field keeps_everything? boolean only the user's rules and switches change anything
 
@@ -197,11 +197,11 @@ function Job:run(mode, options, known)
   for name, value in pairs(self.settings.features) do
     features[name] = value
   end
-  if flipped then
-    features[flipped.name] = flipped.value
+  for name, value in pairs(flipped or {}) do
+    features[name] = value
   end
   local only_folds = mode == "fold" or options.keeps_everything
-  core.progress(flipped and "trying " .. flipped.name or only_folds and "folding" or "marking")
+  core.progress(flipped and "trying " .. next(flipped) or only_folds and "folding" or "marking")
   local pass = {
     mode = mode,
     rules = RuleRun.new(

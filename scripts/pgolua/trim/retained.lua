@@ -9,7 +9,7 @@ local retained = {}
 
 local KEYS =
   { "mode", "assumed", "bytes", "kept_whole", "unused_packages", "barely_used_packages", "items", "if_not_whole" }
-local ITEM_KEYS = { "name", "kind", "assembly", "retained_bytes" }
+local ITEM = getmetatable(object({}, { "name", "kind", "assembly", "retained_bytes" }))
 local PACKAGE_KEYS = { "name", "version", "bytes_before", "bytes_after", "retained_bytes", "methods", "kept_because" }
 local FEW_METHODS = 2
 local COMPANIONS = { xml = companions.is_documentation, pdb = companions.is_symbols, config = paths.is_file }
@@ -134,7 +134,7 @@ local function item_entries(found)
     local kind, assembly = item.kind, item.module.name
     local entry = { name = kind == "module" and assembly or tostring(item), retained_bytes = found.sizes[index] }
     entry.kind, entry.assembly = kind == "module" and "assembly" or kind, assembly
-    entries[index] = object(entry, ITEM_KEYS)
+    entries[index] = setmetatable(entry, ITEM)
   end
   return entries
 end

@@ -34,6 +34,7 @@ local new_context = require "pgolua.trim.rule_context"
 ---@field private awaited table<string, {rule: pgolua.Rule, action: function}[]> by an assembly's name in lower case
 ---@field private announced table<pgolua.Module, true>
 ---@field private rules pgolua.Rule[]
+---@field private takers table<string, table> by phase: those of the first `seen` rules that have it
 ---@field private contexts table<pgolua.Rule, pgolua.RuleContext>
 ---@field private causes table<string, table<pgolua.Rule, pgolua.Cause>> by kind
 ---@field private records table<pgolua.Rule, pgolua.RuleRecord>
@@ -54,6 +55,7 @@ function RuleRun.new(rules, program, editors)
   self.assumed, self.libraries, self.known_libraries, self.awaited, self.announced = {}, {}, {}, {}, {}
   self.extra_removals, self.substituted, self.records, self.editors = {}, {}, {}, editors
   self.removed = {}
+  self.takers = {}
   return setmetatable(self, RuleRun)
 end
 
@@ -132,8 +134,13 @@ end
 ---@param phase string
 ---@param ... any
 function RuleRun:call_all(phase, ...)
-  for index = 1, #self.rules do -- one that is added meanwhile has caught up by itself
-    self:call(self.rules[index], phase, ...)
+  local takers = self.takers[phase] or { seen = 0 }
+  for index = takers.seen + 1, #self.rules do
+    takers[#takers + 1] = define.phases_of(self.rules[index])[phase] and self.rules[index] or nil
+  end
+  self.takers[phase], takers.seen = takers, #self.rules
+  for index = 1, #takers do -- one that is added meanwhile has caught up by itself
+    self:call(takers[index], phase, ...)
   end
 end
 

@@ -3,8 +3,9 @@ local object = require("pgolua.core").json.object
 
 local why = {}
 
-local ENTRY_KEYS = { "name", "assembly", "ships", "kept", "root", "chain" }
-local STEP_KEYS = { "reason", "name", "assembly" }
+-- There may be hundreds of thousands of each, so they share the metatable that orders their keys.
+local ENTRY = getmetatable(object({}, { "name", "assembly", "ships", "kept", "root", "chain" }))
+local STEP = getmetatable(object({}, { "reason", "name", "assembly" }))
 -- Past this many items, the text gives each step only once.
 local MOST_IN_FULL = 20
 
@@ -29,29 +30,51 @@ end
 ---@param marking pgolua.Marking
 ---@return fun(number: integer): table[], string the chain that ends with a step, and its root
 local function chain_finder(marking)
-  local marker, known = marking.marker, {}
+  local marker, shown, befores, lengths, roots, root_texts = marking.marker, {}, {}, {}, {}, {}
   return function(last)
-    local new, number = {}, last --[[@as integer?]]
-    while number and not known[number] do
-      local step = marker:step(number)
-      local shown = { reason = step.before and step.reason, name = step.name, assembly = step.module.name }
-      known[number] = { shown = object(shown, STEP_KEYS), before = step.before, cause = step.cause }
-      new[#new + 1], number = known[number], step.before
+    local first_known = last --[[@as integer?]]
+    local added = 0
+    while first_known and not shown[first_known] do
+      local step = marker:step(first_known)
+      root_texts[step.cause] = root_texts[step.cause] or why.root_text(marking, step.cause)
+      shown[first_known] =
+        setmetatable({ reason = step.before and step.reason, name = step.name, assembly = step.module.name }, STEP)
+      befores[first_known], roots[first_known] = step.before, root_texts[step.cause]
+      first_known, added = step.before, added + 1
     end
-    for index = #new, 1, -1 do
-      local before = known[new[index].before]
-      new[index].before, new[index].place = before, before and before.place + 1 or 1
-      new[index].root = before and before.root or why.root_text(marking, new[index].cause)
-    end
-    local chain, step = {}, known[last]
-    for place = 1, step.place do
+    local length, number = added + (lengths[first_known] or 0), last
+    local chain = {}
+    for place = 1, length do -- so that it is filled as an array
       chain[place] = false
     end
-    while step do
-      chain[step.place], step = step.shown, step.before
+    for place = length, 1, -1 do
+      chain[place], lengths[number], number = shown[number], place, befores[number]
     end
-    return chain, known[last].root
+    return chain, roots[last]
   end
+end
+
+---@param item pgolua.Item
+---@param pass pgolua.Pass
+---@param chain_to? fun(number: integer): table[], string
+---@return table
+local function explain(item, pass, chain_to)
+  local module, marking = item.module, (pass.narrow or pass).marking
+  local ships, chain, root = module.ships, nil, nil
+  local is_marked = ships and marking ~= nil and marking.marker:is_kept(item)
+  local last, kept = is_marked and assert(marking).marker:last_step(item), is_marked or ships and not pass.marking
+  if last then
+    chain, root = assert(chain_to)(last)
+  end
+  local name = chain and item ~= module and chain[#chain].name or tostring(item)
+  if kept and not last then
+    root = is_marked and "the runtime needs it"
+      or pass.kept_because
+      or ("--assume %s is not given"):format(pass.questions[1].name)
+    chain = { setmetatable({ name = name, assembly = module.name }, STEP) }
+  end
+  local entry = { name = name, assembly = module.name, ships = ships, kept = kept, root = root, chain = chain or {} }
+  return setmetatable(entry, ENTRY)
 end
 
 ---@param pass pgolua.Pass one that recorded its reasons
@@ -62,22 +85,7 @@ function why.report(pass, texts)
   local chain_to = marking and chain_finder(marking)
   for _, text in ipairs(texts) do
     for _, item in ipairs(find(text, pass.folding.program)) do
-      local ships = item.module.ships
-      local entry = { name = tostring(item), assembly = item.module.name, ships = ships }
-      local is_marked = ships and marking ~= nil and marking.marker:is_kept(item)
-      local last = is_marked and assert(marking).marker:last_step(item)
-      entry.kept = is_marked or ships and not pass.marking
-      if last then
-        entry.chain, entry.root = assert(chain_to)(last)
-      elseif entry.kept then
-        entry.root = is_marked and "the runtime needs it"
-          or pass.kept_because
-          or ("--assume %s is not given"):format(pass.questions[1].name)
-        entry.chain = { object({ name = entry.name, assembly = entry.assembly }, STEP_KEYS) }
-      else
-        entry.chain = {}
-      end
-      entries[#entries + 1] = object(entry, ENTRY_KEYS)
+      entries[#entries + 1] = explain(item, pass, chain_to)
     end
   end
   return object({ mode = pass.mode, items = entries }, { "mode", "items" })

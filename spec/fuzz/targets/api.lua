@@ -17,7 +17,7 @@ local MOST_CALLS = 100
 -- stylua: ignore
 local LEFT_OUT = {
   spawn = true, stock = true, start_counting = true, progress = true, temporary_folder = true,
-  provisional_folder = true, exchange = true, set_mode = true, save = true, capture = true,
+  provisional_folder = true, exchange = true, set_mode = true, save = true, capture = true, share = true,
 }
 
 local function add_functions(list, class, functions)
