@@ -35,7 +35,7 @@ install: $(RELEASED) $(RELEASED).so $(GENERATED:%=$(BUILD)/share/%)
 	install -D -m 755 $(RELEASED) "$(DESTDIR)$(BINDIR)/pgolua"
 	install -D -m 644 $(RELEASED).so "$(DESTDIR)$(LUA_CMODDIR)/pgolua.so"
 	for file in $(GENERATED); do install -D -m 644 $(BUILD)/share/$$file "$(DESTDIR)$(DATADIR)/$$file" || exit; done
-	$(call install_into,pgolua,msbuild/pgolua.targets)
+	$(call install_into,pgolua,$(wildcard msbuild/*))
 	$(call install_into,pgolua/library,scripts/pgolua)
 	$(call install_into,pgolua/examples,rules $(wildcard examples/*.lua) packaging/examples/.busted)
 	$(call install_into,pgolua/examples/scripts,$(wildcard scripts/*.lua) scripts/formats)

@@ -16,6 +16,7 @@ WINDOWS_PACKAGES := lua5.4 lua-lpeg lua-filesystem expat json-c minizip zlib lib
 COMMON_NOTICES := libicu-dev lua-argparse node-d3-hierarchy
 
 dist: dist-programs
+include packaging/dist/packages.mk
 
 dist-programs:
 	@.ci/install dist

@@ -21,6 +21,8 @@ describe("make install #unsanitized", function()
     for _, path in ipairs {
       "lib/lua/5.4/pgolua.so",
       "share/pgolua/pgolua.targets",
+      "share/pgolua/pgolua.trim.targets",
+      "share/pgolua/pgolua.tasks.cs",
       "share/pgolua/library/pgolua/stubs/core.lua",
       "share/pgolua/examples/scripts/inspect.lua",
       "share/doc/pgolua/CHANGELOG.md",
@@ -58,12 +60,16 @@ describe("The Debian package #unsanitized", function()
 
   it("depends on what the C module loads, and has the notices of what is built in", function()
     local depends = process.output { "dpkg-deb", "--field", package, "Depends" }
-    for _, name in ipairs { "libc6", "libssl", "libjson-c", "lua-lpeg", "lua-expat", "lua-filesystem" } do
+    for _, name in ipairs { "libc6", "libmd", "libexpat", "libjson-c", "lua-lpeg", "lua-filesystem" } do
       assert.matches(name, depends, 1, true)
     end
-    for _, name in ipairs { "libedit-dev", "libssl-dev", "liblua5.4-dev", "lua-argparse", "node-d3-hierarchy" } do
+    for _, name in ipairs { "libedit-dev", "libmd-dev", "liblua5.4-dev", "lua-argparse", "node-d3-hierarchy" } do
       assert.matches("Copyright", files.read(root .. "/usr/share/doc/pgolua/notices/" .. name))
     end
+  end)
+
+  it("has the program's version", function()
+    assert.equal(require("pgolua").version .. "\n", process.output { "dpkg-deb", "--field", package, "Version" })
   end)
 
   it("trims from any folder", function()
