@@ -2,12 +2,15 @@
 -- A file that is not Lua becomes the module "pgolua.assets.NAME", which gives its text.
 -- usage: lua5.4 host/embed.lua FILE...
 
+-- The other files in rules/ are only rule sets. packaging.mk has this list too.
+local COMMANDS_IN_RULES = { ["rules/trim.lua"] = true, ["rules/smallest.lua"] = true }
+
 ---@type {path: string, file: string, module?: string}[]
 local scripts = {
   { path = "argparse.lua", file = assert(package.searchpath("argparse", package.path)), module = "argparse" },
 }
 for _, path in ipairs(arg) do
-  -- A file in a folder under scripts/ or rules/ is part of the library; any other is a command.
+  -- A file in a folder under scripts/ or rules/ is part of the library.
   local module = path:gsub("^rules/(.+/)", "scripts/pgolua/%1"):match "^scripts/(.+/.+)%.lua$"
   module = module and module:gsub("/init$", ""):gsub("/", ".")
   module = not path:find "%.lua$" and "pgolua.assets." .. path:match "[^/]*$" or module
@@ -36,9 +39,10 @@ end
 print "const EmbeddedScript embedded_scripts[] = {"
 for index, script in ipairs(scripts) do
   local module = script.module and ("%q"):format(script.module) or "NULL"
-  print(("  {%q, %s, code%d, sizeof code%d},"):format(script.path, module, index, index))
+  local is_command = COMMANDS_IN_RULES[script.path] or script.path:find "^scripts/[^/]+$" ~= nil
+  print(("  {%q, %s, %s, code%d, sizeof code%d},"):format(script.path, module, is_command, index, index))
 end
-print "  {NULL, NULL, NULL, 0}};"
+print "  {NULL, NULL, false, NULL, 0}};"
 
 -- For `require "pgolua.testing"`, stock Lua looks in pgolua.so for luaopen_pgolua_testing.
 for _, script in ipairs(scripts) do

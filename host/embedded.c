@@ -39,7 +39,7 @@ int embedded_require(lua_State *L) {
   return 1;
 }
 
-const EmbeddedScript *embedded_command(const char *typed) {
+const EmbeddedScript *embedded_named(const char *typed) {
   char spelled[NAME_LIMIT], *name = spelled;
   if (snprintf(spelled, sizeof spelled, "%s", typed) >= NAME_LIMIT) return NULL;
   for (char *slash; (slash = strchr(spelled, '\\')) != NULL;) *slash = '/';
@@ -57,7 +57,7 @@ const EmbeddedScript *embedded_command(const char *typed) {
 // A file that is no command, such as a stock policy, answers to its path alone.
 static int load_stock(lua_State *L) {
   const char *name = check_text(L, 1);
-  const EmbeddedScript *script = embedded_command(name);
+  const EmbeddedScript *script = embedded_named(name);
   for (const EmbeddedScript *other = embedded_scripts; !script && other->path; other++)
     if (strcmp(other->path, name) == 0) script = other;
   if (!script) return push_text(L, NULL);

@@ -36,7 +36,7 @@ static void print_usage(FILE *stream) {
         "Stock commands, each of which has --help:\n",
         stream);
   for (const EmbeddedScript *script = embedded_scripts; script->path; script++) {
-    if (script->module) continue;
+    if (!script->is_command) continue;
     const char *name = strrchr(script->path, '/') + 1;
     fprintf(stream, "  %-12.*s%s\n", (int)strcspn(name, "."), name, script->path);
   }
@@ -168,10 +168,11 @@ int main(int count, char **words) {
   } else if (first[0] == '-') {
     if (first[1]) return refuse("unknown option ", first);
   } else if (names_illink(first)) {
-    invocation.stock = embedded_command("illink");
+    invocation.stock = embedded_named("illink");
   } else if (stat(first, &status) != 0 || S_ISDIR(status.st_mode)) {
-    invocation.stock = embedded_command(first);
+    invocation.stock = embedded_named(first);
     if (!invocation.stock) return refuse("no such script or stock command: ", first);
+    if (!invocation.stock->is_command) return refuse("this is a rule set, for `pgolua trim --rules`: ", first);
   }
   return run(&invocation);
 }

@@ -104,6 +104,13 @@ describe("The Debian package #unsanitized", function()
     end
   end)
 
+  it("lists no rule set as a command, and says how to use one", function()
+    assert.not_matches("strip_logging", process.output({ "pgolua", "--help" }, { env = env }))
+    local result = process.run({ "pgolua", "strip_logging", "app.dll" }, { env = env })
+    assert.equal(2, result.code)
+    assert.matches("^pgolua: this is a rule set, for `pgolua trim %-%-rules`: strip_logging\n", result.stderr)
+  end)
+
   local COMPLETED = {
     ["pgolua symb"] = "pgolua symbolize",
     ["pgolua trim --no-i"] = "pgolua trim --no-infer",
