@@ -33,11 +33,15 @@ describe("An import of pgolua.targets #unsanitized", function()
   end)
 
   it("takes the first program on PATH, and serves PgoluaTrim with perf maps that fit", function()
+    -- In the project, the import comes before the SDK knows the target framework, and before this setting.
+    local shared, own = project .. "/Directory.Build.targets", project .. "/hello.csproj"
+    files.write(own, (files.read(own):gsub("<PropertyGroup>", files.read(shared):match "<Import.-/>" .. "%0", 1)))
+    files.write(shared, "<Project><PropertyGroup><PgoluaTrim>true</PgoluaTrim></PropertyGroup></Project>")
     local folder = files.dirname(files.mkdir(files.temp_folder() .. "/pgolua"))
     local broken = files.dirname(files.temp_file("pgolua", ""))
     local path = { "", folder, files.dirname(cli.binary), broken }
     local symbols = { projects.READY_TO_RUN, "-p:PublishReadyToRunEmitSymbols=true" }
-    assert.matches("auto mode", publish(path, projects.SELF_CONTAINED, "-p:PgoluaTrim=true", symbols))
+    assert.matches("auto mode", publish(path, projects.SELF_CONTAINED, symbols))
     local application = project .. "/bin/out/hello"
     assert.equal("Hello, World!\n", process.output { application })
     process.check(cli.run { "perfmap", application .. ".dll", "--verify", application .. ".ni.r2rmap" })

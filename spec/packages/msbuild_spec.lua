@@ -61,10 +61,8 @@ describe("The package Pgolua.MSBuild #unsanitized", function()
     files.write(project .. "/release.lua", rule("Edition", "release"))
     local source = '<configuration><packageSources><add key="dist" value="dist" /></packageSources></configuration>'
     files.write(feed.home .. "/nuget.config", source)
-    local additions = ('<ItemGroup>%s<PackageReference Include="Acme" Version="1.0.0" /></ItemGroup>%s</Project>'):format(
-      manual.example(PAGE, "<PackageReference"),
-      manual.example(PAGE, "<ItemGroup>")
-    )
+    local template = '<ItemGroup>%s<PackageReference Include="Acme" Version="1.0.0" /></ItemGroup>%s</Project>'
+    local additions = template:format(manual.example(PAGE, "<PackageReference"), manual.example(PAGE, "<ItemGroup>"))
     files.write(project .. "/app.csproj", (files.read(project .. "/app.csproj"):gsub("</Project>", additions)))
     program = ("%s/nuget/pgolua.msbuild/%s/programs/%s/pgolua"):format(
       feed.home,
