@@ -156,10 +156,21 @@ const uint64_t *marker_referrers(Marker *marker, Item item, uint32_t *count) {
   return *count ? chains->uses.items + place->first_use : NULL;
 }
 
+// No edge leads into an assembly that does not ship, so its users are found by the references that they keep.
+static void add_use_outside(Marker *marker, uint64_t key, Map *seen) {
+  Table table = token_table((Token)key);
+  if ((table != TABLE_TYPEREF && table != TABLE_MEMBERREF) || (*map_at(seen, key))++) return;
+  Item reference = row_mark_item(marker, key);
+  Item item = (table == TABLE_TYPEREF ? resolve_type : resolve_member)(reference.module, reference.token);
+  if (item.module && !item.module->ships) VECTOR_PUSH(marker->chains.foreign, (ForeignUse){reference.module, item});
+}
+
 const ForeignUse *marker_foreign_uses(Marker *marker, uint32_t *count) {
   Chains *chains = &marker->chains;
   chains->foreign.count = 0;
+  Map seen = {0};
   FOR_EACH (edge, marker->edges) {
+    add_use_outside(marker, edge->to, &seen);
     Table table = token_table((Token)edge->from);
     bool is_reference = table == TABLE_TYPEREF || table == TABLE_MEMBERREF || table == TABLE_ATTRIBUTE;
     if (!is_root(edge) && is_reference && is_shown(edge->to) && !(edge->to & AS_INSTANTIATED) &&
@@ -167,6 +178,7 @@ const ForeignUse *marker_foreign_uses(Marker *marker, uint32_t *count) {
       VECTOR_PUSH(chains->foreign,
                   (ForeignUse){row_mark_item(marker, edge->from).module, row_mark_item(marker, edge->to)});
   }
+  map_free(&seen);
   *count = chains->foreign.count;
   return chains->foreign.items;
 }

@@ -176,6 +176,19 @@ describe("--retained", function()
     assert.matches(" Feeds 2%.1%.0, for Feed::Ask%(%)\n", printed) -- an unused package's calls do not count
   end)
 
+  it("sees the uses of a package that has a version for each platform", function()
+    local listed = fixtures.writable(application)
+    local folder = files.dirname(listed)
+    for _, name in ipairs { "feed", "spare" } do
+      files.copy(("%s/%s.dll"):format(folder, name), ("%s/runtimes/win/lib/net10.0/%s.dll"):format(folder, name))
+    end
+    local report = cli.json { "trim", listed, "--retained" }
+    assert.same({ 1, "spare" }, { #report.unused_packages, report.unused_packages[1].name })
+    assert.same({ "[feed]Feed::Ask()" }, by_name(report.barely_used_packages).feed.methods)
+    local copies = cli.json({ "trim", listed, "--why", "feed" }).items
+    assert.same({ 2, true, true }, { #copies, copies[1].kept, copies[2].kept })
+  end)
+
   it("is refused where nothing is marked", function()
     assert.equal(2, cli.run({ "trim", application, "--retained", "--mode", "fold" }).code)
     assert.equal(2, cli.run({ "trim", application, "--top", "3" }).code)

@@ -62,10 +62,14 @@ end
 ---@param by_module table<pgolua.Module, pgolua.Package>
 ---@param marker pgolua.Marker
 function packages.find_uses(by_module, marker)
-  local application = {}
+  local application, by_path = {}, {}
+  -- References to an assembly that has a version for each platform lead to a second module of one of those files.
+  for module, package in pairs(by_module) do
+    by_path[module.path] = package
+  end
   local uses, pending, is_listed = { [application] = {} }, { application }, {}
   for _, use in ipairs(marker:foreign_uses()) do
-    local user, used = by_module[use.user] or application, by_module[use.module]
+    local user, used = by_module[use.user] or application, by_path[use.module.path]
     if used and used ~= user then
       uses[user] = uses[user] or {}
       table.insert(uses[user], use)
@@ -73,7 +77,7 @@ function packages.find_uses(by_module, marker)
   end
   for _, user in ipairs(pending) do
     for _, use in ipairs(uses[user] or {}) do
-      local used, item = by_module[use.module], use.item
+      local used, item = by_path[use.module.path], use.item
       pending[#pending + 1] = not used.is_used and used or nil
       used.is_used = true
       if item and item.kind == "method" and not is_listed[item] then

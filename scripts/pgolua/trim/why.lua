@@ -14,6 +14,15 @@ local MOST_IN_FULL = 20
 ---@return pgolua.Item[]
 local function find(text, program)
   local items, problem = require("pgolua.internal.selector").parse(text):find(program)
+  if items[1] then
+    return items
+  end
+  -- Several files may ship under one name, one for each platform.
+  for module in program:modules() do
+    if module.name:lower() == text:lower() then
+      items[#items + 1] = module
+    end
+  end
   return items[1] and items or { program:find_module(text) or error("--why: " .. problem, 0) }
 end
 
