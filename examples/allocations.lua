@@ -1,7 +1,7 @@
 -- Lists where the 20 heaviest methods of a profile allocate: objects, arrays and boxes.
--- usage: pgolua allocations.lua APP PROFILE
 local pgo = require "pgolua"
 
+assert(#arg == 2, "usage: pgolua allocations.lua APP PROFILE")
 local app <close> = pgo.open_app(arg[1])
 local profile <close> = pgo.profile.open(arg[2], { program = app })
 

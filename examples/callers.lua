@@ -1,8 +1,9 @@
 -- Lists the callers of the methods that a selector names, with those that call a base or interface method.
--- usage: pgolua callers.lua APP SELECTOR
 local pgo = require "pgolua"
 
+assert(#arg == 2, "usage: pgolua callers.lua APP SELECTOR")
 local app <close> = pgo.open_app(arg[1])
+assert(app:methods(arg[2])(), "no method matches " .. arg[2])
 for method in app:methods(arg[2]) do
   print(method)
   for caller, offsets in method:callers() do

@@ -1,7 +1,7 @@
 -- Lists the native functions that an application imports, by library, and how many methods call each.
--- usage: pgolua pinvokes.lua APP
 local pgo = require "pgolua"
 
+assert(#arg == 1, "usage: pgolua pinvokes.lua APP")
 local app <close> = pgo.open_app(arg[1])
 local lines = {}
 for method in app:methods() do

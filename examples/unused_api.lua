@@ -1,7 +1,7 @@
 -- Lists the public methods of one assembly that no IL of the application names. Reflection may still use them.
--- usage: pgolua unused_api.lua APP ASSEMBLY
 local pgo = require "pgolua"
 
+assert(#arg == 2, "usage: pgolua unused_api.lua APP ASSEMBLY")
 local app <close> = pgo.open_app(arg[1])
 local library = app:find_module(arg[2]) or error("the application has no assembly " .. arg[2], 0)
 for method in library:methods() do

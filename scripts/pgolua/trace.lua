@@ -162,7 +162,8 @@ function traces.code_of(trace, options)
   local code, replaced = trace:code()
   if replaced > 0 then
     local warn = traces.warner(trace.path, options)
-    warn("%d bodies were freed and written over; their addresses give the later code", replaced)
+    local count = replaced == 1 and "1 body was" or replaced .. " bodies were"
+    warn("%s freed and written over; an address there gives the later code", count)
   end
   return code
 end

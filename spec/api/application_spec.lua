@@ -63,6 +63,13 @@ describe("An application", function()
         assert.equal(bytes, cli.json({ "report", path }).total_bytes)
       end)
 
+      it("is whole to the questions of trim, and to the causes of a report", function()
+        for _, question in ipairs { { "--retained" }, { "--why", "Stock" }, { "--what-if" } } do
+          assert.same(cli.json { "trim", folder .. "/Till.dll", question }, cli.json { "trim", path, question })
+        end
+        assert.matches('"causes"', process.check(cli.run { "report", path, "--format", "html" }).stdout, 1, true)
+      end)
+
       it("gives perfmap its images, and symbolize its own", function()
         local output, expected = files.temp_folder(), files.read((select(2, till.image())))
         process.check(cli.run { "perfmap", path, "-o", output })
@@ -72,6 +79,18 @@ describe("An application", function()
       end)
     end)
   end
+
+  it("is not written by trim as a bundle, and leaves no unpacked files behind", function()
+    local place = files.temp_folder()
+    local function refusal(path)
+      local result = cli.run({ "trim", path, "-o", place .. "/out" }, { env = { TMPDIR = place } })
+      assert.same({ 1, "" }, { result.code, process.output { "ls", "-A", place } })
+      return result.stderr
+    end
+    assert.matches("till: a single%-file application can be analysed, but not written", refusal(single))
+    assert.matches("leads out of", refusal(files.temp_file("bad", bundle.of { { "../Till.dll", "MZ" } })))
+    assert.matches("Till.dll: ", refusal(files.temp_file("cut", bundle.of { { "Till.dll", "MZ" } })))
+  end)
 
   it("is one file with --alone", function()
     local path = folder .. "/Till.dll"

@@ -13,6 +13,10 @@ describe("The manual's page on why a program is big #unsanitized", function()
     for _, start in ipairs { "Methods, by what", "    Growth" } do
       assert.matches(without_figures(manual.example("docs/size.md", start)), without_figures(printed), 1, true)
     end
+    local function count(build)
+      return #files.list(("%s/%s"):format(folder, build), "%.dll$")
+    end
+    assert.equal(7, count "small" - count "offline")
     local retained = printed:match("([%d,]+)  [%w.]+::CheckForPackageUpdateAsync"):gsub(",", "")
     local saved = printed:match("\n%-([%d,]+) [^\n]*%[total%]"):gsub(",", "")
     assert.near(1450000, tonumber(saved), 50000)

@@ -136,7 +136,8 @@ describe("A launcher", function()
 
   it("that holds its application's files says so", function()
     local bundle = template:gsub("\0(\0\0\0\0\0\0\0\x8B\x12\x02\xB9)", "\1%1")
-    assert.matches("a single%-file application", cli.run({ "trim", files.temp_file("shop", bundle) }).stderr)
+    local words = { "trim", shop.application(), files.temp_file("shop", bundle) }
+    assert.matches("a single%-file application", cli.run(words).stderr)
   end)
 end)
 

@@ -189,6 +189,18 @@ describe("--retained", function()
     assert.same({ 2, true, true }, { #copies, copies[1].kept, copies[2].kept })
   end)
 
+  it("says why an assembly without code stays when a literal names its file", function()
+    local program = fixtures.writable(compile 'Console.Write("texts.dll");')
+    files.copy(compile("", { name = "texts", library = true }), files.dirname(program) .. "/texts.dll")
+    local result <close> = trim.run { inputs = { program }, mode = "full" }
+    local entry, step = result:why("texts").items[1], by_name(assert(result:causes()).steps).texts
+    assert.same({ true, "a string literal names its file" }, { entry.kept, entry.root })
+    assert.same(
+      { entry.root, files.size(files.dirname(program) .. "/texts.dll") },
+      { step.reason, step.retained_bytes }
+    )
+  end)
+
   it("is refused where nothing is marked", function()
     assert.equal(2, cli.run({ "trim", application, "--retained", "--mode", "fold" }).code)
     assert.equal(2, cli.run({ "trim", application, "--top", "3" }).code)

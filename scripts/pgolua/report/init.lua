@@ -90,8 +90,10 @@ function report.causes(inputs, settings)
   local App, paths = require "pgolua.internal.dotnet.application", require "pgolua.internal.files.paths"
   local home = #inputs == 1 and App.home_of(inputs[1])
   local mains = home and paths.is_folder(home) and App.named_files { home }
-  if not mains or App.home_of(mains[1]) == mains[1] then
-    return nil, "the input is not one application's folder"
+  if home and require("pgolua.internal.dotnet.references").is_bundle(home) then
+    mains = { home }
+  elseif not mains or App.home_of(mains[1]) == mains[1] then
+    return nil, "the input is not one application"
   end
   local given = { inputs = mains, retained = true }
   for name, value in pairs(settings or {}) do

@@ -2,6 +2,7 @@
 local Inputs = require "pgolua.trim.inputs"
 local Roots = require "pgolua.trim.roots"
 local output = require "pgolua.trim.output"
+local references = require "pgolua.internal.dotnet.references"
 local summary = require "pgolua.trim.summary"
 local warnings = require "pgolua.trim.warnings"
 
@@ -10,6 +11,8 @@ local warnings = require "pgolua.trim.warnings"
 ---@field settings pgolua.TrimSettings
 ---@field profiles? pgolua.TrimProfiles
 ---@field compiler? pgolua.Compiler
+---@field private bundle? string the input, if that is a single-file bundle
+---@field private unpacked? pgolua.Scratch its files
 ---@field private warn fun(message: string)
 local Application = {}
 Application.__index = Application
@@ -18,10 +21,14 @@ Application.__index = Application
 ---@param warn fun(message: string)
 ---@return pgolua.Application
 function Application.open(settings, warn)
-  settings.inputs = require("pgolua.internal.dotnet.application").named_files(settings.inputs)
+  local bundle = #settings.inputs == 1 and references.is_bundle(settings.inputs[1]) and settings.inputs[1] or nil
+  local unpacked = bundle and require "pgolua.trim.unpack_bundle"(bundle)
+  settings.inputs =
+    require("pgolua.internal.dotnet.application").named_files(unpacked and { unpacked.path } or settings.inputs)
   local inputs = Inputs.open(settings.inputs, settings, warn)
   local self = { inputs = inputs, program = inputs.program, configs = inputs.configs, problems = {}, tool = "pgolua" }
   self.settings, self.warn, self.has_library = settings, warn, Roots.new(inputs, false).has_library
+  self.bundle, self.unpacked = bundle, unpacked
   local modules = {}
   for module in inputs.program:modules() do
     modules[#modules + 1] = not inputs.plugin_modules[module] and module or nil
@@ -29,7 +36,7 @@ function Application.open(settings, warn)
   self.too_new = require("pgolua.internal.dotnet.versions").too_new(inputs.program, modules)
   if self.too_new then
     local outcome = settings.mode == "auto" and "so nothing is trimmed" or "so test the output with care"
-    warn(("%s: %s, %s; a later pgolua may know it"):format(settings.inputs[1], self.too_new, outcome))
+    warn(("%s: %s, %s; a later pgolua may know it"):format(bundle or settings.inputs[1], self.too_new, outcome))
   end
   return setmetatable(self, Application)
 end
@@ -95,6 +102,10 @@ end
 ---@param warn fun(message: string)
 ---@return table
 function Application:write(pass, folder, warn)
+  if self.bundle then
+    local advice = "give the .dll of a build without PublishSingleFile, or trim in `dotnet publish`"
+    error(("%s: a single-file application can be analysed, but not written; %s"):format(self.bundle, advice), 0)
+  end
   local outcomes, deleted = output.write(self, pass, folder, warn)
   local report = summary.new(outcomes, pass, self)
   report.deleted = deleted
@@ -120,6 +131,7 @@ function Application:measure(pass)
 end
 
 function Application:close()
+  local _unpacked <close> = self.unpacked -- it goes last, when its files are no longer mapped
   local _ <close> = self.inputs
   if self.compiler then
     self.compiler:close()

@@ -62,5 +62,13 @@ return function(found, inputs)
     end
     steps[place] = step
   end
+  for _, file in ipairs(inputs.files) do
+    local reason = assert(found.pass.corrections).copied[file.module]
+    if reason then
+      local step = { name = file.module.name, kind = "assembly", file = file.target, reason = reason }
+      step.retained_bytes, step.referrers, step.referrer_count = file.size, {}, 0
+      steps[#steps + 1] = step
+    end
+  end
   return steps
 end

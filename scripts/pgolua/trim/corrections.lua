@@ -6,6 +6,7 @@ local publish_switches = require "pgolua.trim.publish_switches"
 
 ---@class pgolua.Corrections
 ---@field uses_json_reflection? boolean
+---@field copied table<pgolua.Module, string> those without types that are copied though not marked, each with why
 ---@field private inputs pgolua.Inputs
 ---@field private named table<pgolua.Module, true> assemblies that nothing refers to, but whose file a literal names
 ---@field private whole table<pgolua.Module, true> images whose native code is all that trimming would take
@@ -18,7 +19,7 @@ local NAMED = { kind = "root", name = "a string literal names its file" }
 ---@param inputs pgolua.Inputs
 ---@return pgolua.Corrections
 function Corrections.new(inputs)
-  return setmetatable({ inputs = inputs, named = {}, whole = {} }, Corrections)
+  return setmetatable({ inputs = inputs, named = {}, whole = {}, copied = {} }, Corrections)
 end
 
 ---A start for another pass, which need not then learn the same again.
@@ -37,7 +38,7 @@ end
 ---@param switches pgolua.Switches
 function Corrections:amend(policy, switches)
   local treat, give_roots = policy.treat, policy.give_roots
-  self.has_news = false
+  self.has_news, self.copied = false, {}
   function policy.treat(module, is_edited)
     if self.named[module] then
       return { action = is_edited and "link" or "copy", disabled = {}, root = "all", cause = NAMED }
@@ -87,6 +88,8 @@ function Corrections:review(pass)
     -- A facade has no code that could need anything, so copying it is enough.
     if module and is_named and not self.named[module] and module:search("type")[2] then
       self.named[module], self.has_news = true, true
+    elseif module and is_named then
+      self.copied[module] = NAMED.name
     elseif module and not self.whole[module] and loses_only_native_code(pass, module) then
       self.whole[module], self.has_news = true, true
     end

@@ -5,7 +5,7 @@ local settings = {}
 
 ---Each means what the option of `pgolua trim` with that name does. Only `inputs` is needed.
 ---@class pgolua.TrimSettings
----@field inputs? string[] applications, each by its .dll or its folder, or libraries
+---@field inputs? string[] applications, each by its .dll or its folder; libraries; or one bundle, only to question it
 ---@field mode? "auto"|"fold"|"partial"|"full" auto by default
 ---@field assume? ("no-plugins"|"no-framework-names")[]
 ---@field rules? table rules, lists of rules and paths of rule files, in any mix

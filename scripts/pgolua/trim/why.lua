@@ -76,8 +76,12 @@ local function explain(item, pass, chain_to)
     chain, root = assert(chain_to)(last)
   end
   local name = chain and item ~= module and chain[#chain].name or tostring(item)
-  if kept and not last then
-    root = is_marked and "the runtime needs it"
+  local corrections = (pass.narrow or pass).corrections
+  local copied_because = corrections and corrections.copied[item]
+  if (kept or copied_because) and not last then
+    kept = true
+    root = copied_because
+      or is_marked and "the runtime needs it"
       or pass.kept_because
       or ("--assume %s is not given"):format(pass.questions[1].name)
     chain = { setmetatable({ name = name, assembly = module.name }, STEP) }
