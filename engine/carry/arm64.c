@@ -1,7 +1,7 @@
 // The arm64 instructions that hold an address relative to themselves (Arm's manual, "A64 instruction set encoding").
 #include "carry/references.h"
 
-enum { INSTRUCTION_SIZE = 4, PAGE_BITS = 12, IN_PAGE = (1 << PAGE_BITS) - 1, REGISTER = 0x1F };
+enum { INSTRUCTION_SIZE = 4, WORD_SIZE = 8, PAGE_BITS = 12, IN_PAGE = (1 << PAGE_BITS) - 1, REGISTER = 0x1F };
 enum { ADR_LOW_AT = 29, ADR_HIGH_AT = 5, ADR_HIGH_BITS = 19, ADD_BASE_AT = 5, ADD_IMMEDIATE_AT = 10 };
 
 // Sign-extended, and wrapped as addresses are.
@@ -16,8 +16,14 @@ static uint32_t adr_distance(uint32_t instruction) {
 
 bool arm64_is_page_address(uint32_t instruction) { return (instruction & 0x9F000000) == 0x90000000; }
 
-static bool adds_to(uint32_t instruction, uint32_t page_address) {
-  return (instruction & 0xFFC00000) == 0x91000000 &&
+// An `ldr` of 64 bits, whose offset counts such words.
+static bool is_load(uint32_t instruction) { return (instruction & 0xFFC00000) == 0xF9400000; }
+
+// A load must overwrite the page's address, which could else be used again with another offset.
+static bool completes(uint32_t instruction, uint32_t page_address) {
+  bool is_add = (instruction & 0xFFC00000) == 0x91000000;
+  bool is_word_in_page = is_load(instruction) && (instruction >> ADD_IMMEDIATE_AT & IN_PAGE) <= IN_PAGE / WORD_SIZE;
+  return (is_add || (is_word_in_page && (instruction & REGISTER) == (page_address & REGISTER))) &&
          (instruction >> ADD_BASE_AT & REGISTER) == (page_address & REGISTER);
 }
 
@@ -32,16 +38,20 @@ static uint32_t near_distance(uint32_t instruction) {
   return is_literal || is_conditional ? signed_field(instruction, 5, 19) * INSTRUCTION_SIZE : 0;
 }
 
-static bool find_references(Bytes code, uint32_t rva, uint32_t size, References *references) {
+static bool find_references(const MachineCode *machine_code, References *references) {
+  Bytes code = machine_code->bytes;
   for (uint32_t offset = 0; offset + INSTRUCTION_SIZE <= code.size; offset += INSTRUCTION_SIZE) {
+    if (offset >= machine_code->data.first && offset < machine_code->data.end) continue;
     uint32_t instruction = load_u32(code.data + offset);
-    if (offset + near_distance(instruction) >= size) return false;
+    if (offset + near_distance(instruction) >= machine_code->extent) return false;
     if (!arm64_is_page_address(instruction)) continue;
     uint32_t next = offset + 2 * INSTRUCTION_SIZE <= code.size ? load_u32(code.data + offset + INSTRUCTION_SIZE) : 0;
-    if (!adds_to(next, instruction)) return false;
-    uint32_t page = ((rva + offset) >> PAGE_BITS) + adr_distance(instruction);
-    VECTOR_PUSH(*references,
-                (Reference){.offset = offset, .target = page << PAGE_BITS | (next >> ADD_IMMEDIATE_AT & IN_PAGE)});
+    if (!completes(next, instruction)) return false;
+    uint32_t page = ((machine_code->rva + offset) >> PAGE_BITS) + adr_distance(instruction);
+    uint32_t in_page = (next >> ADD_IMMEDIATE_AT & IN_PAGE) * (is_load(next) ? WORD_SIZE : 1);
+    VECTOR_PUSH(
+        *references,
+        (Reference){.offset = offset, .target = page << PAGE_BITS | in_page, .width = is_load(next) ? WORD_SIZE : 0});
   }
   return true;
 }
@@ -51,13 +61,14 @@ void arm64_set_target(uint8_t *at, uint32_t rva, uint32_t target) {
   uint32_t pages = (target >> PAGE_BITS) - (rva >> PAGE_BITS);
   store_u32(at, (load_u32(at) & ~(low | high)) | (pages << ADR_LOW_AT & low) | (pages >> 2 << ADR_HIGH_AT & high));
   at += INSTRUCTION_SIZE;
-  store_u32(at, (load_u32(at) & ~((uint32_t)IN_PAGE << ADD_IMMEDIATE_AT)) | (target & IN_PAGE) << ADD_IMMEDIATE_AT);
+  uint32_t in_page = (target & IN_PAGE) / (is_load(load_u32(at)) ? WORD_SIZE : 1);
+  store_u32(at, (load_u32(at) & ~((uint32_t)IN_PAGE << ADD_IMMEDIATE_AT)) | in_page << ADD_IMMEDIATE_AT);
 }
 
 void arm64_find_references(MachineCode *codes, uint32_t count, References *references) {
   for (MachineCode *code = codes; code < codes + count; code++) {
     code->references.first = references->count;
-    code->is_read = find_references(code->bytes, code->rva, code->extent, references);
+    code->is_read = find_references(code, references);
     code->references.end = references->count;
   }
 }

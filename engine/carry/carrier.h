@@ -36,8 +36,10 @@ typedef struct {
   uint32_t constant_alignment;
   uint32_t open_constant; // the last one, unless its size is known
   Bytes clauses;
-  NewSignature signature; // of an instantiation
-  uint32_t new_code, new_constants, new_function;
+  NewSignature signature;   // of an instantiation
+  uint32_t stub, stub_cell; // of an async variant that can suspend; see resumption.c
+  PeRange resume_points;
+  uint32_t new_code, new_constants, new_function, new_resume_points;
 } CarriedBody;
 
 struct Carrier {
@@ -55,6 +57,8 @@ struct Carrier {
   Cell *cells;
   PeRange thunks;
   References thunk_references;
+  bool has_absolute_thunks; // as arm64 did before .NET 11
+  Map stubs;                // the addresses of those that resume async variants
   Bytes exceptions;
   SparseArray entry_points;
   U32Vector structures;    // the sorted starts of all that has a known place, which end what has no recorded size
@@ -108,6 +112,7 @@ uint32_t cell_at(const Carrier *carrier, uint32_t rva);
 // Whether a reference is to a cell, which it then names by number.
 bool cell_identify(const Carrier *carrier, Reference *reference);
 const ImportTable *cell_table(const Carrier *carrier, uint32_t cell);
+Cursor cell_old_signature(const Carrier *carrier, uint32_t cell);
 BodyFate cell_judge(Carrier *carrier, uint32_t cell);
 // Keeps those that the runtime reads when it loads the image. False when one of them can't be kept.
 bool cells_keep_required(Carrier *carrier);
@@ -128,6 +133,26 @@ BodyFate signatures_copy_fixup(Carrier *carrier, Cursor *cursor, NewSignature *s
 BodyFate signatures_copy_method(Carrier *carrier, Cursor *cursor, NewSignature *signature);
 // The new token of a row that is there in full; else 0.
 Token signatures_find_row(const Carrier *carrier, Token token);
+
+// ---- manifest.c
+
+// The definition that a TypeRef of the image's manifest names. Only those of the core library are found.
+Item manifest_find_type(const Carrier *carrier, Token type);
+// BODY_KEPT when a TypeRef of the manifest, or a member of such a type, is still what it was compiled against.
+BodyFate manifest_judge_type(const Carrier *carrier, Token type);
+BodyFate manifest_judge_member(const Carrier *carrier, Token type, const char *name);
+
+// ---- resumption.c
+
+void resumption_list_stubs(Carrier *carrier);
+// Whether an absolute address lies at this place as one half of a resume point.
+bool resumption_has_point(const Carrier *carrier, uint32_t rva);
+// These take a cell that registers a stub, and a reference into resume points. False unless those are the body's own.
+bool resumption_take_cell(Carrier *carrier, CarriedBody *body, uint32_t cell, Cursor signature);
+bool resumption_take_point(Carrier *carrier, CarriedBody *body, uint32_t rva);
+// Once the code has its place, gives the stubs' cells their new addresses.
+void resumption_link_cells(Carrier *carrier);
+void resumption_write_points(Carrier *carrier, Destination data);
 
 // ---- changes.c
 

@@ -18,7 +18,7 @@ void carry_free(Carry *carry) {
   free(carry);
 }
 
-static bool moves_fields(const ModulePlan *plan) {
+bool carry_moves_fields(const ModulePlan *plan) {
   bool removes = plan->removed[TABLE_FIELD] || plan->removed[TABLE_TYPEDEF];
   return (removes && !plan->keeps_layouts) || plan->added[TABLE_FIELD].count || plan->added[TABLE_TYPEDEF].count;
 }
@@ -27,7 +27,7 @@ const char *carry_plan_obstacle(const Carry *carry, const ModulePlan *plan) {
   const char *obstacle = carry_obstacle(plan->module);
   if (obstacle) return obstacle;
   if (carry->obstacle.size) return (const char *)carry->obstacle.data;
-  return moves_fields(plan) ? "its fields have moved" : NULL;
+  return carry_moves_fields(plan) ? "its fields have moved" : NULL;
 }
 
 static const char *read_image(Carrier *carrier) {
@@ -53,11 +53,13 @@ Carrier *carrier_open(const Carry *carry, const ModulePlan *plan, Renumbering re
 NativeDirectories carrier_write_code(Carrier *carrier, Destination text) {
   carrier->text = text;
   PeRange functions = code_write(carrier);
+  resumption_link_cells(carrier);
   return (NativeDirectories){tables_write(carrier, cells_write_tables(carrier), functions), functions};
 }
 
 void carrier_write_cells(Carrier *carrier, Destination data) {
   cells_write(carrier, data);
+  resumption_write_points(carrier, data);
   code_link(carrier);
 }
 
@@ -79,6 +81,7 @@ void carrier_close(Carrier *carrier) {
   r2r_close(carrier->image);
   arena_free(&carrier->arena);
   VECTOR_FREE(carrier->thunk_references);
+  map_free(&carrier->stubs);
   VECTOR_FREE(carrier->structures);
   VECTOR_FREE(carrier->bodies);
   VECTOR_FREE(carrier->fixups);

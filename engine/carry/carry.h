@@ -36,6 +36,8 @@ void carry_free(Carry *carry);
 // From now on only these methods keep code, and it is laid out in their order.
 void carry_choose_methods(Carry *carry, Profile *profile, const Id *methods, uint32_t count);
 
+// Whether the offset of some field may not be what it was.
+bool carry_moves_fields(const ModulePlan *plan);
 // As carry_obstacle, and for what the plan does to this module or to any.
 const char *carry_plan_obstacle(const Carry *carry, const ModulePlan *plan);
 
@@ -53,7 +55,8 @@ typedef struct {
   uint32_t (*add_string)(void *context, Bytes text); // gives its offset in #US
   const MovedData *fields;                           // sorted by their old address
   uint32_t field_count;
-  bool has_lines; // a PDB ships
+  uint32_t assembly_reference_count; // of the new file
+  bool has_lines;                    // a PDB ships
 } Renumbering;
 
 typedef struct {

@@ -83,6 +83,11 @@ static Cursor old_signature(const Carrier *carrier, const ImportTable *table, ui
   return cursor_over(pe_bytes_from(&carrier->image->pe, load_u32(table->signatures.data + (size_t)index * 4)));
 }
 
+Cursor cell_old_signature(const Carrier *carrier, uint32_t cell) {
+  const ImportTable *table = cell_table(carrier, cell);
+  return old_signature(carrier, table, cell - table->first);
+}
+
 // A lazy cell starts as the address of a thunk, and any other as zero.
 static uint64_t first_value(const ImportTable *table, uint32_t index) {
   return load_u64(table->values.data + (size_t)index * CELL_SIZE);

@@ -59,7 +59,7 @@ PeRange code_write(Carrier *carrier) {
   FOR_EACH (body, carrier->bodies) body->new_code = copy_aligned(carrier, body->code, CODE_ALIGNMENT);
   carrier->new_thunks = copy_aligned(carrier, carrier->thunks, CODE_ALIGNMENT);
   FOR_EACH (reference, carrier->thunk_references)
-    if (carrier->is_arm64) VECTOR_PUSH(carrier->relocations, carrier->new_thunks + reference->offset);
+    if (carrier->has_absolute_thunks) VECTOR_PUSH(carrier->relocations, carrier->new_thunks + reference->offset);
   return write_functions(carrier);
 }
 
@@ -67,6 +67,7 @@ static uint32_t new_target(const Carrier *carrier, const CarriedBody *body, cons
   uint32_t target = reference->target;
   if (reference->is_cell) return cell_new_rva(carrier, target);
   if (range_has(body->code, target)) return target - body->code.rva + body->new_code;
+  if (range_has(body->resume_points, target)) return target - body->resume_points.rva + body->new_resume_points;
   const MovedData *field = constants_field_at(carrier, target);
   return field ? target - field->old_rva + field->new_rva : target - body->constants.rva + body->new_constants;
 }
@@ -85,7 +86,7 @@ void code_link(Carrier *carrier) {
     for (uint32_t i = 0; i < body->reference_count; i++) link_reference(carrier, body, &body->references[i]);
   const CarriedBody thunks = {.code = carrier->thunks, .new_code = carrier->new_thunks};
   FOR_EACH (reference, carrier->thunk_references) {
-    if (carrier->is_arm64)
+    if (carrier->has_absolute_thunks)
       store_u64(destination_at(carrier->text, carrier->new_thunks + reference->offset),
                 carrier->text.base + new_target(carrier, &thunks, reference));
     else

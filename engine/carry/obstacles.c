@@ -10,12 +10,14 @@ static bool is_known_section(uint32_t type) {
   return type >= FIRST && type <= LAST && type != OLD_TYPES && type != OLD_INLINING && type != OLD_PROFILE;
 }
 
+// From .NET 11 on, the code that the compiler adds to async methods names parts of the core library there.
 static bool refers_to_others(const Module *module) {
   static const Table referring[] = {TABLE_ASSEMBLYREF, TABLE_MODULEREF, TABLE_TYPEREF, TABLE_MEMBERREF};
   Error ignored = {0};
   Module *manifest = module_open_metadata(module->path, r2r_section(&module->image, R2R_SECTION_MANIFEST), &ignored);
   bool refers = !manifest || r2r_bubble_mvids(&module->image).size;
-  for (size_t i = 0; manifest && i < COUNT_OF(referring); i++) refers |= manifest->row_counts[referring[i]] != 0;
+  size_t tables = r2r_header(&module->image).major >= R2R_MAJOR_OF_NET_11 ? 1 : COUNT_OF(referring);
+  for (size_t i = 0; manifest && i < tables; i++) refers |= manifest->row_counts[referring[i]] != 0;
   if (manifest) module_close(manifest);
   error_clear(&ignored);
   return refers;
@@ -28,7 +30,7 @@ const char *carry_obstacle(const Module *module) {
   if (!header.present) return "it has no native code";
   if (header.flags & R2R_COMPONENT || r2r_section_range(header, R2R_SECTION_COMPONENTS).rva)
     return "its code is in a composite image";
-  if (!r2r_is_known_version(header)) return "it was not compiled for .NET 8, 9 or 10";
+  if (!r2r_is_known_version(header)) return "it was not compiled for .NET 8 to 11";
   bool is_known_target = target.machine == PE_MACHINE_AMD64
                              ? target.system == R2R_LINUX || target.system == R2R_WINDOWS
                              : target.machine == PE_MACHINE_ARM64 && target.system == R2R_LINUX;

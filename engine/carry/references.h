@@ -24,6 +24,7 @@ typedef struct {
   Bytes bytes; // LOOKAHEAD more must be readable
   uint32_t rva;
   uint32_t extent; // on arm64: its size with the constants behind it
+  Span data;       // on arm64: the offsets of constants that lie within `bytes`
 
   Span references;
   bool is_read; // false for an unknown instruction, or a branch that leaves the code
@@ -33,5 +34,5 @@ typedef struct {
 void x64_find_references(MachineCode *codes, uint32_t count, References *references);
 void arm64_find_references(MachineCode *codes, uint32_t count, References *references);
 bool arm64_is_page_address(uint32_t instruction);
-// `at` is the `adrp`, which is to be loaded at `rva`.
+// `at` is the `adrp`, which is to be loaded at `rva`. The target of a reference with a width must be a multiple of it.
 void arm64_set_target(uint8_t *at, uint32_t rva, uint32_t target);

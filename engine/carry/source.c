@@ -2,6 +2,7 @@
 #include "carry/carrier.h"
 
 #include "base/bitset.h"
+#include "native/r2r_names.h"
 
 enum { EXCEPTION_ROW_SIZE = 8, UNWIND_ALIGNMENT = 4 };
 
@@ -97,9 +98,9 @@ bool source_clauses(const Carrier *carrier, uint32_t code_rva, Bytes *clauses) {
   return clauses->data && clauses->size % CLAUSE_SIZE == 0;
 }
 
-// Only cells hold absolute addresses, and on arm64 the thunks.
+// Only cells and resume points hold absolute addresses, and on arm64 the thunks may.
 static bool read_relocation(Carrier *carrier, uint32_t rva) {
-  if (cell_at(carrier, rva) != NO_CELL) return true;
+  if (cell_at(carrier, rva) != NO_CELL || resumption_has_point(carrier, rva)) return true;
   Bytes address = pe_bytes(&carrier->image->pe, (PeRange){rva, sizeof(uint64_t)});
   if (!carrier->is_arm64 || !address.data || !range_has(carrier->thunks, rva) ||
       !range_has(carrier->thunks, rva + (uint32_t)sizeof(uint64_t) - 1))
@@ -128,8 +129,9 @@ static bool read_thunks(Carrier *carrier) {
   MachineCode thunks = source_code(carrier, carrier->thunks);
   Bytes code = thunks.bytes;
   if (!code.data || code.size > SIZE_LIMIT) return false;
-  if (!carrier->is_arm64) {
-    x64_find_references(&thunks, 1, &carrier->thunk_references);
+  carrier->has_absolute_thunks = carrier->thunk_references.count;
+  if (!carrier->has_absolute_thunks) {
+    (carrier->is_arm64 ? arm64_find_references : x64_find_references)(&thunks, 1, &carrier->thunk_references);
     return thunks.is_read;
   }
   bool is_address[SIZE_LIMIT / 4] = {0};
@@ -147,6 +149,8 @@ const char *source_read(Carrier *carrier) {
   carrier->entry_points = sparse_open(r2r_section(&image->pe, R2R_SECTION_ENTRY_POINTS));
   carrier->allowance = 2 * image->pe.file.size;
   list_structures(carrier);
+  resumption_list_stubs(carrier);
+  if (r2r_il_body_table(image) != UINT32_MAX) return "it holds code of other assemblies, as in a version bubble";
   const char *obstacle = cells_read(carrier);
   if (obstacle) return obstacle;
   if (r2r_section_range(image->header, R2R_SECTION_EXCEPTIONS).size != carrier->exceptions.size)

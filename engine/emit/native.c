@@ -13,6 +13,7 @@ static uint32_t add_string(void *context, Bytes text) {
 // A reference that has a row by now is used by kept code, so what it names is kept too.
 bool native_choose(Emitter *emitter, bool has_lines, CarryReport *report) {
   Renumbering renumbering = {emitter, find_row, add_string, .has_lines = has_lines};
+  renumbering.assembly_reference_count = emitter->layout.old_rows[TABLE_ASSEMBLYREF].count;
   renumbering.fields = data_moves(emitter, &renumbering.field_count);
   emitter->carrier = carrier_open(emitter->carry, emitter->plan, renumbering, report);
   return emitter->carrier;

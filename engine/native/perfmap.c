@@ -126,6 +126,12 @@ static bool is_void(const Identities *ids, Id type) {
   return id_is(ids, type, ID_PRIMITIVE) && id_get(ids, type)->number == ELEMENT_VOID;
 }
 
+// 0 for a task that has none.
+static Id result_of_task(const Identities *ids, Id task) {
+  while (id_is(ids, task, ID_MODIFIED)) task = id_part(ids, task, 1);
+  return id_is(ids, task, ID_INSTANCE) && id_get(ids, task)->count == 2 ? id_part(ids, task, 1) : 0;
+}
+
 bool perfmap_name(R2rImage *image, uint32_t body, Buffer *name) {
   R2rNames *names = r2r_own_names(image);
   const Identities *ids = &names->profile->ids;
@@ -135,13 +141,20 @@ bool perfmap_name(R2rImage *image, uint32_t body, Buffer *name) {
   const Identity *signature = id_get(ids, method->parts[PART_SIGNATURE]);
   Printer printer = {name, ids, .of_method = {method->parts + PART_ARGUMENTS, method->count - PART_ARGUMENTS}};
   if (owner->kind == ID_INSTANCE) printer.of_type = (IdList){owner->parts + 1, owner->count - 1};
-  if (!is_void(ids, signature->parts[0])) {
-    print_type(&printer, signature->parts[0]);
+  bool is_resumption = r2r_is_resumption(image, body);
+  Id result = r2r_is_async_variant(image, body) ? result_of_task(ids, signature->parts[0]) : signature->parts[0];
+  if (is_resumption) {
+    buffer_append_text(name, "System.Object ");
+  } else if (result && !is_void(ids, result)) {
+    print_type(&printer, result);
     buffer_u8(name, ' ');
   }
   print_type(&printer, method->parts[PART_OWNER]);
   buffer_append_text(name, "::");
   buffer_append(name, id_bytes(ids, method->parts[PART_NAME]));
-  print_list(&printer, "()", signature->parts + 1, signature->count - 1);
+  if (is_resumption)
+    buffer_append_text(name, "(System.Object, System.Byte&)");
+  else
+    print_list(&printer, "()", signature->parts + 1, signature->count - 1);
   return true;
 }

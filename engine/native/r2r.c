@@ -45,11 +45,13 @@ Module *r2r_module_named(const R2rImage *image, Bytes name) {
   return module;
 }
 
+uint32_t r2r_manifest_index(const R2rImage *image) { return reference_count(image->module) + 1; }
+
 Module *r2r_module(const R2rImage *image, uint32_t index) {
   uint32_t own = reference_count(image->module);
   if (index == 0) return image->module;
   if (index <= own) return r2r_module_named(image, reference_name(image->module, index));
-  if (index == own + 1) return image->manifest;
+  if (index == r2r_manifest_index(image)) return image->manifest;
   uint32_t row = index - own - FIRST_MANIFEST_REFERENCE + 1;
   if (!image->module && row <= image->components.count) return image->components.items[row - 1].module;
   return row <= reference_count(image->manifest) ? r2r_module_named(image, reference_name(image->manifest, row)) : NULL;
@@ -57,7 +59,7 @@ Module *r2r_module(const R2rImage *image, uint32_t index) {
 
 // GC information does not state its own version, which follows from the image's.
 static uint32_t gc_info_version(uint16_t major, uint16_t minor) {
-  if (major == R2R_MAJOR_OF_NET_10) return 4;
+  if (major >= R2R_MAJOR_OF_NET_10) return 4; // version 5 differs only on x86
   return major == R2R_MAJOR_OF_NET_9 || minor >= 2 ? 3 : 2;
 }
 
@@ -69,7 +71,7 @@ static bool read_header(R2rImage *image, Error *error) {
   if (!image->header.present) return error_at(error, path, NO_OFFSET, "not a ReadyToRun image: it has no native code");
   if (!r2r_is_known_version(image->header))
     return error_at(error, path, NO_OFFSET,
-                    "ReadyToRun major version %u is not supported, only 9, 10 and 16 (.NET 8, 9 and 10)", major);
+                    "ReadyToRun major version %u is not supported, only 9, 10, 16 and 26 (.NET 8 to 11)", major);
   if (image->target.machine != PE_MACHINE_AMD64 && image->target.machine != PE_MACHINE_ARM64)
     return error_at(error, path, NO_OFFSET, "native code for machine 0x%X is not supported, only for x64 and arm64",
                     image->target.machine ? image->target.machine : image->pe.machine);

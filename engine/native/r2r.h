@@ -16,6 +16,9 @@ typedef struct {
   ReadyToRun header;
 } R2rComponent;
 
+// From .NET 11 on, a method that gives a task may have a second body, its async variant, which is listed as an
+// instance. If that can suspend, a third follows it: the stub that resumes it, which is listed under the same
+// signature.
 typedef struct {
   uint32_t function;  // its first row among the runtime functions; the rows up to the next body are its funclets
   uint32_t component; // or R2R_INSTANCE
@@ -73,6 +76,7 @@ CodeSource r2r_source(R2rImage *image);
 Bytes r2r_read_section(const R2rImage *image, ReadyToRun header, uint32_t type, Error *error);
 // The module that a signature names by index; null when it is not at hand, or is another build.
 Module *r2r_module(const R2rImage *image, uint32_t index);
+uint32_t r2r_manifest_index(const R2rImage *image);
 Module *r2r_module_named(const R2rImage *image, Bytes name);
 // Sets the error for a malformed part of the image.
 bool r2r_malformed(const R2rImage *image, const void *at, const char *part, Error *error);
@@ -80,6 +84,9 @@ bool r2r_malformed(const R2rImage *image, const void *at, const char *part, Erro
 // Fills `bodies`, and checks that their code is in order.
 bool r2r_list_bodies(R2rImage *image, Error *error);
 CodeBody r2r_body(const R2rImage *image, uint32_t body);
+bool r2r_is_instantiation(const R2rImage *image, uint32_t body);
+bool r2r_is_async_variant(const R2rImage *image, uint32_t body);
+bool r2r_is_resumption(const R2rImage *image, uint32_t body);
 // In an image whose signatures name no other module: the MethodDef that a body is of, or 0 if that is not plain.
 Token r2r_own_method(const R2rImage *image, uint32_t body);
 // A runtime function's code, and its unwind data up to the address of its exception handler.

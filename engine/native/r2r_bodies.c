@@ -10,6 +10,7 @@
 #include "native/r2r_names.h"
 
 enum { X64_ROW = 12, ARM64_ROW = 8, HOT_COLD_ROW = 8, PERSONALITY_SIZE = 4, BYTES_WORTH_A_THREAD = 1 << 16 };
+enum { FUNCLET_LIMIT = 1 << 12 };
 
 static const uint8_t *row_of(const R2rImage *image, uint32_t function) {
   return image->functions.data + (size_t)function * image->function_size;
@@ -180,6 +181,55 @@ static bool find_instances(const R2rImage *image, uint64_t *starts, uint32_t *in
   return true;
 }
 
+static uint32_t flags_at(const R2rImage *image, uint32_t signature) {
+  Cursor cursor = cursor_over(bytes_from(image->instances, signature));
+  return cursor_compressed(&cursor);
+}
+
+bool r2r_is_instantiation(const R2rImage *image, uint32_t index) {
+  const R2rBody *body = &image->bodies.items[index];
+  return body->component == R2R_INSTANCE && flags_at(image, body->method) != IS_ASYNC_VARIANT;
+}
+
+bool r2r_is_resumption(const R2rImage *image, uint32_t index) {
+  const R2rBody *body = &image->bodies.items[index];
+  return index && index < image->bodies.count && body->component == R2R_INSTANCE &&
+         body[-1].component == R2R_INSTANCE && body[-1].method == body->method;
+}
+
+bool r2r_is_async_variant(const R2rImage *image, uint32_t index) {
+  const R2rBody *body = &image->bodies.items[index];
+  return body->component == R2R_INSTANCE && flags_at(image, body->method) & IS_ASYNC_VARIANT &&
+         !r2r_is_resumption(image, index);
+}
+
+// A stub has no entry point, and would pass for a funclet. Only the cell that registers it names it.
+static void add_resumption(const R2rImage *image, uint32_t *instances, uint32_t rva) {
+  uint32_t stub = 0;
+  for (uint32_t count = image->hot_count; count > 1; count -= count / 2)
+    stub += start_of(image, stub + count / 2) <= rva ? count / 2 : 0;
+  if (!stub || start_of(image, stub) != rva || instances[stub] || image->bodies.items[stub].function) return;
+  uint32_t before = stub - 1;
+  for (uint32_t steps = 0;
+       before && steps < FUNCLET_LIMIT && !instances[before] && !image->bodies.items[before].function; steps++)
+    before--;
+  if (instances[before] && flags_at(image, instances[before] - 1) & IS_ASYNC_VARIANT)
+    instances[stub] = instances[before];
+}
+
+static void add_resumptions(const R2rImage *image, uint32_t *instances) {
+  Bytes tables = r2r_section(&image->pe, R2R_SECTION_IMPORTS);
+  size_t cells_left = image->pe.file.size / sizeof(uint64_t); // a damaged file's tables may overlap
+  for (uint32_t table = 0; table < tables.size / R2R_IMPORT_TABLE_SIZE; table++) {
+    bool is_of_calls = load_u32(tables.data + table * R2R_IMPORT_TABLE_SIZE + R2R_IMPORT_GC_MAPS_AT);
+    for (uint32_t cell = 0; !is_of_calls && cells_left; cell++, cells_left--) {
+      Cursor signature = r2r_import_signature(image, table, cell);
+      if (signature.failed) break;
+      if (cursor_u8(&signature) == FIXUP_RESUMPTION) add_resumption(image, instances, cursor_u32(&signature));
+    }
+  }
+}
+
 // The two tables of entry points are read side by side.
 typedef struct {
   R2rImage *image;
@@ -210,6 +260,7 @@ bool r2r_list_bodies(R2rImage *image, Error *error) {
   Listing listing = {.image = image};
   bool is_large = image->program && image->instances.size > BYTES_WORTH_A_THREAD;
   pool_both(is_large ? image->program->pool : NULL, list_definitions, list_instances, &listing);
+  if (image->header.major >= R2R_MAJOR_OF_NET_11) add_resumptions(image, listing.instances);
   R2rBody *bodies = image->bodies.items;
   uint32_t count = 0;
   for (uint32_t i = 0; i < image->hot_count; i++) {

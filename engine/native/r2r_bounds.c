@@ -1,7 +1,9 @@
 // A body's native-to-IL bounds, and their merging with its safe points into a map.
-#include "native/r2r.h"
+#include "native/r2r_names.h"
 
-enum { STORED_IL_BIAS = 3, FLAG_BITS = 2, FIRST_PACKED_VERSION = 16 };
+#include "metadata/tasks.h"
+
+enum { STORED_IL_BIAS = 3, FIRST_PACKED_VERSION = 16, FIRST_ASYNC_VERSION = 17, LONG_HEADER_PARTS = 6 };
 
 static bool add_bound(R2rImage *image, uint32_t distance, uint32_t stored) {
   uint64_t offset =
@@ -25,7 +27,7 @@ static bool read_packed_bounds(R2rImage *image, Nibbles *nibbles) {
   uint32_t distance_bits = nibbles_next(nibbles) + 1, il_bits = nibbles_next(nibbles) + 1;
   Bits bits = {cursor_rest(&nibbles->cursor), 0, nibbles->cursor.failed};
   for (; count && !bits.failed; count--) {
-    bits_read(&bits, FLAG_BITS);
+    bits_read(&bits, image->header.major >= FIRST_ASYNC_VERSION ? 3 : 2); // flags
     uint32_t distance = bits_read(&bits, distance_bits);
     if (!add_bound(image, distance, bits_read(&bits, il_bits))) return false;
   }
@@ -39,14 +41,25 @@ static Cursor follow_sharing(const SparseArray *array, Cursor element) {
   return distance ? cursor_behind(array->body, start, distance) : element;
 }
 
+// The sizes of the bounds and of what follows them. A first size of 0 may stand for a longer list.
+static uint32_t read_sizes(const R2rImage *image, Nibbles *sizes, size_t *rest) {
+  uint32_t bounds = nibbles_next(sizes), parts = 2;
+  if (!bounds && image->header.major >= FIRST_ASYNC_VERSION) {
+    bounds = nibbles_next(sizes);
+    parts = LONG_HEADER_PARTS;
+  }
+  for (*rest = 0; --parts;) *rest += nibbles_next(sizes);
+  return bounds;
+}
+
 Bytes r2r_debug_info(const R2rImage *image, uint32_t body) {
   SparseArray array = image->debug_info;
   Cursor element;
   if (!sparse_find(&array, image->bodies.items[body].function, &element)) return (Bytes){0};
   Nibbles sizes = {follow_sharing(&array, element), 0};
   const uint8_t *start = sizes.cursor.at;
-  size_t bounds = nibbles_next(&sizes);
-  cursor_skip(&sizes.cursor, bounds + nibbles_next(&sizes));
+  size_t rest, bounds = read_sizes(image, &sizes, &rest);
+  cursor_skip(&sizes.cursor, bounds + rest);
   return sizes.cursor.failed ? (Bytes){0} : (Bytes){start, (size_t)(sizes.cursor.at - start)};
 }
 
@@ -58,8 +71,8 @@ bool r2r_read_bounds(R2rImage *image, uint32_t body, bool *recorded, Error *erro
   if (!*recorded) return !array.failed || r2r_malformed(image, array.body.data, "debug info", error);
   const uint8_t *element = cursor.at;
   Nibbles sizes = {follow_sharing(&array, cursor), 0};
-  uint32_t size = nibbles_next(&sizes);
-  nibbles_next(&sizes); // of the variables' locations
+  size_t rest;
+  uint32_t size = read_sizes(image, &sizes, &rest);
   Nibbles bounds = {cursor_over(cursor_bytes(&sizes.cursor, size)), 0};
   *recorded = size != 0;
   bool is_packed = image->header.major >= FIRST_PACKED_VERSION;
@@ -84,9 +97,22 @@ static void add_entries(const R2rImage *image, McBuilder *builder) {
   for (; next < image->bounds.count; next++) mcbuilder_add_entry(builder, image->bounds.items[next]);
 }
 
+// The compiler writes the IL of a stub, and of the body that makes a runtime-async method's task. Their bounds are in
+// that.
+static bool is_of_own_il(R2rImage *image, uint32_t index) {
+  if (image->header.major < R2R_MAJOR_OF_NET_11 || r2r_is_async_variant(image, index)) return true;
+  if (r2r_is_resumption(image, index)) return false;
+  Item method = {image->module, image->module ? r2r_own_method(image, index) : 0};
+  if (!method.token) method = r2r_method_of_body(r2r_own_names(image), index).definition;
+  return !method.module || !module_has(method.module, method.token) ||
+         !task_is_made_by_runtime(method.module, method.token);
+}
+
 bool r2r_fill(R2rImage *image, uint32_t index, McBuilder *builder, Error *error) {
   bool has_bounds;
   if (!r2r_read_bounds(image, index, &has_bounds, error)) return false;
+  has_bounds = has_bounds && is_of_own_il(image, index);
+  if (!has_bounds) image->bounds.count = 0;
   builder->facts = has_bounds ? MC_RECORDS_IL : 0;
   CodeBody body = r2r_body(image, index);
   Bytes info = r2r_gc_info(image, index);
@@ -103,7 +129,7 @@ bool r2r_census(R2rImage *image, R2rCensus *census, Error *error) {
     bool has_bounds;
     if (!r2r_read_bounds(image, i, &has_bounds, error)) return false;
     CodeBody body = r2r_body(image, i);
-    census->instantiations += image->bodies.items[i].component == R2R_INSTANCE;
+    census->instantiations += r2r_is_instantiation(image, i);
     census->code_bytes += body.size + body.cold_size;
     census->bodies_with_bounds += has_bounds;
     for (R2rPart part = {0}; r2r_next_part(image, i, &part);) census->funclets += part.is_funclet;

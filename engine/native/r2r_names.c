@@ -3,8 +3,6 @@
 #include "metadata/names.h"
 #include "metadata/resolve.h"
 
-enum { FIXUP_HAS_MODULE = 0x80 };
-
 static void skip_types(Cursor *cursor, uint64_t count, uint32_t depth) {
   // No identity could hold more, and the bound keeps a table of long signatures from taking quadratic time.
   for (uint32_t steps = 0; count && !cursor->failed; count--, steps++) {
@@ -203,18 +201,24 @@ CodeMethod r2r_describe(R2rImage *image, uint32_t index, Buffer *name) {
     names_member(name, method.definition);
   else
     buffer_u8(name, '?');
+  if (r2r_is_async_variant(image, index)) buffer_append_text(name, " [async]");
+  if (r2r_is_resumption(image, index)) buffer_append_text(name, " [resume]");
   Module *module = method.definition.module;
   return (CodeMethod){method.definition, method.definition.token, module ? module->name : NULL};
 }
 
-R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell) {
+Cursor r2r_import_signature(const R2rImage *image, uint32_t table, uint32_t cell) {
   Bytes row = bytes_slice(r2r_section(&image->pe, R2R_SECTION_IMPORTS), (size_t)table * R2R_IMPORT_TABLE_SIZE,
                           R2R_IMPORT_TABLE_SIZE);
   if (!row.data || (uint64_t)cell * row.data[R2R_IMPORT_CELL_SIZE_AT] >= load_u32(row.data + sizeof(uint32_t)))
-    return (R2rImport){.cursor.failed = true};
+    return (Cursor){.failed = true};
   Bytes signatures = pe_bytes_from(&image->pe, load_u32(row.data + R2R_IMPORT_SIGNATURES_AT));
   Cursor address = cursor_over(bytes_from(signatures, cell * sizeof(uint32_t)));
-  R2rImport import = {.context = image->module, .cursor = cursor_over(pe_bytes_from(&image->pe, cursor_u32(&address)))};
+  return cursor_over(pe_bytes_from(&image->pe, cursor_u32(&address)));
+}
+
+R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell) {
+  R2rImport import = {.context = image->module, .cursor = r2r_import_signature(image, table, cell)};
   import.kind = cursor_u8(&import.cursor);
   if (import.kind & FIXUP_HAS_MODULE) import.context = r2r_module(image, cursor_compressed(&import.cursor));
   import.kind &= ~FIXUP_HAS_MODULE;

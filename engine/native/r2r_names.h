@@ -41,6 +41,7 @@ typedef struct {
 } R2rImport;
 
 // The cursor has failed when there is no such cell.
+Cursor r2r_import_signature(const R2rImage *image, uint32_t table, uint32_t cell);
 R2rImport r2r_import(const R2rImage *image, uint32_t table, uint32_t cell);
 // The import table whose fixups check the IL of methods from outside the version bubble, or UINT32_MAX.
 uint32_t r2r_il_body_table(const R2rImage *image);

@@ -12,7 +12,11 @@ enum {
   HAS_CONSTRAINT = 0x20,
   HAS_OWNER = 0x40,
   HAS_MODULE = 0x80,
+  IS_ASYNC_VARIANT = 0x100,
 };
+
+// The second is followed by the address of a stub, in four bytes.
+enum { FIXUP_HAS_MODULE = 0x80, FIXUP_RESUMPTION = 0x38 };
 
 // The layout of READYTORUN_IMPORT_SECTION, which starts with the range of its cells.
 enum {

@@ -4,7 +4,7 @@
 #include "pe/image.h"
 
 enum { R2R_MAGIC = 0x00525452 /* "RTR" */, R2R_SECTION_ROW_SIZE = 12 };
-enum { R2R_MAJOR_OF_NET_8 = 9, R2R_MAJOR_OF_NET_9 = 10, R2R_MAJOR_OF_NET_10 = 16 };
+enum { R2R_MAJOR_OF_NET_8 = 9, R2R_MAJOR_OF_NET_9 = 10, R2R_MAJOR_OF_NET_10 = 16, R2R_MAJOR_OF_NET_11 = 26 };
 enum { R2R_PLATFORM_NEUTRAL = 0x1, R2R_COMPONENT = 0x20, R2R_MULTIMODULE_BUBBLE = 0x40 };
 
 enum {
@@ -43,7 +43,7 @@ typedef struct {
 
 static inline bool r2r_is_known_version(ReadyToRun header) {
   return header.major == R2R_MAJOR_OF_NET_8 || header.major == R2R_MAJOR_OF_NET_9 ||
-         header.major == R2R_MAJOR_OF_NET_10;
+         header.major == R2R_MAJOR_OF_NET_10 || header.major == R2R_MAJOR_OF_NET_11;
 }
 
 // Of an assembly or a composite image.

@@ -23,7 +23,8 @@ local TARGETS = {
 local NAME_IN_HOST = "c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
 
 local function compile(source, rid, major, framework)
-  local il = csharp.compile { sources = { source }, framework = framework }
+  local flags = major >= 11 and { "-features:runtime-async=on" } or nil
+  local il = csharp.compile { sources = { source }, framework = framework, flags = flags }
   local compiler = nuget.download("Microsoft.NETCore.App.Crossgen2.linux-x64", VERSIONS[major]) .. "/tools/crossgen2"
   return cache.folder("compiled-for-" .. rid, { files.read(il), compiler }, function(folder)
     files.copy(files.dirname(il), folder)
@@ -31,6 +32,7 @@ local function compile(source, rid, major, framework)
     process.output {
       { compiler, il, "-o", folder .. "/app.dll", "-O", "-r", framework .. "/*.dll", "--verify-type-and-field-layout" },
       { "--targetos", TARGETS[rid].os, "--targetarch", TARGETS[rid].architecture },
+      major >= 11 and { "--perfmap", "--perfmap-format-version:1" } or {},
     }
   end)
 end

@@ -23,7 +23,7 @@ end
 describe("A self-contained program with carried code", function()
   for _, rid in ipairs { "linux-x64", "win-x64", "linux-arm64" } do
     local has_all = rid == "linux-x64" or os.getenv "PLATFORMS" == "all"
-    for major = has_all and 8 or 10, 10 do
+    for major = has_all and 8 or 10, has_all and 11 or 10 do
       local tag = major == 10 and rid ~= "win-x64" and "" or " #unsanitized"
       it(("throws, collects and uses generics on %s, .NET %d%s"):format(rid, major, tag), function()
         local app = platforms.application("spec/fixtures/carry/Workout.cs", rid, major)
@@ -38,6 +38,11 @@ describe("A self-contained program with carried code", function()
           assert.equal(EXPECTED, after.stdout)
           -- With IL only it is several thousand.
           assert.is_true(jitted(after) < jitted(before) + 150, after.stderr .. before.stderr)
+          if rid == "linux-x64" and major == 10 then
+            local again = files.temp_folder()
+            cli.json { "trim", folder .. "/app.dll", "-o", again, "--mode", mode }
+            assert.equal(EXPECTED, platforms.run(again, rid).stdout)
+          end
           if major == 8 and mode == "full" then
             tools.verify(folder)
           end

@@ -22,10 +22,11 @@ describe("An ASP.NET Core 11 application #unsanitized", function()
     assert.matches("GET /todos/2 -> 200", expected, 1, true)
   end)
 
-  it("behaves after the default trim, with no question", function()
+  it("behaves after the default trim, with no question and with its native code", function()
     local folder = files.temp_folder()
     local summary = cli.json { "trim", app, "-o", folder }
     assert.is_true(summary.bytes_after < summary.bytes_before * 0.6)
+    assert.same({ {}, 0 }, { summary.native.not_carried, summary.native.bodies_dropped.not_understood })
     assert.equal(expected, eleven.run(folder))
   end)
 

@@ -196,7 +196,7 @@ function McBuilder:close() end
 ---@field method pgolua.CompiledMethod
 
 ---@class pgolua.NativeImage
----@field major integer of the format: 9, 10 or 16 for .NET 8, 9 or 10
+---@field major integer of the format: 9, 10, 16 or 26 for .NET 8 to 11
 ---@field minor integer
 ---@field flags integer
 ---@field machine "x64"|"arm64"
