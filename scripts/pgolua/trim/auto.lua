@@ -141,6 +141,8 @@ local function blindness(inputs)
   local core = program:find_module "System.Private.CoreLib" or program:find_module "System.Runtime"
   if inputs.missing_frameworks[1] or not core then
     return "its framework is not installed, so its use of reflection cannot be seen"
+  elseif linking.is_trimmed_core(core) then
+    return "its framework was trimmed before, and no longer says what the runtime and reflection use"
   elseif not linking.is_trimmable(core) then
     return "its framework is older than .NET 6, and does not say where it uses reflection"
   end

@@ -97,6 +97,21 @@ function linking.keep_type_map_assembly(marking, name)
   end
 end
 
+---Whether a module is a core library that a trim has already cut. That takes out its list of what the runtime uses.
+---@param module pgolua.Module
+---@return boolean
+function linking.is_trimmed_core(module)
+  if module.name ~= "System.Private.CoreLib" or not module.ships then
+    return false
+  end
+  for _, resource in ipairs(module.resources) do
+    if resource.name == "ILLink.Descriptors.xml" then
+      return false
+    end
+  end
+  return true
+end
+
 ---Whether a module has [AssemblyMetadata("IsTrimmable", "True")].
 ---@param module pgolua.Module
 ---@return boolean is_trimmable

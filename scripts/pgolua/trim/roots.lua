@@ -16,6 +16,7 @@ local CAUSES = {
 }
 local UNMARKED = { kind = "root", name = "its assembly is not marked as trimmable" }
 local UNTRACEABLE = { kind = "root", name = "no reference can lead to its file, so its use is unknown" }
+local TRIMMED_BEFORE = { kind = "root", name = "it was trimmed before, and no longer says what the runtime uses" }
 local UNCHANGEABLE = { kind = "root", name = "its assembly cannot be rewritten" }
 
 ---Every application in an application's folder is a root, named or not, since the output is to run as the input did.
@@ -41,6 +42,8 @@ end
 function Roots:reason_to_keep_whole(module)
   if module.obstacle then
     return UNCHANGEABLE
+  elseif linking.is_trimmed_core(module) then
+    return TRIMMED_BEFORE
   elseif not self.modes[module] and module.program:find_module(paths.stem(module.path)) ~= module then
     return UNTRACEABLE
   end
