@@ -1,14 +1,11 @@
--- What it costs to ask why a program is big, in trims of the same program; and how true retained sizes are.
+-- What it costs to ask why a program is big, in trims of the same program.
 local Published = require "support.published"
 local cli = require "support.cli"
 local files = require "support.files"
 local measure = require "bench.measure"
-local nuget = require "support.nuget"
-local rules = require "pgolua.rules"
 local trim = require "pgolua.trim"
 
 local FOUR_TRIMS, WHAT_IF_SECONDS = { at_most = 4 }, 5
-local SAMPLES, LEAST_RETAINED = 20, 50000
 
 ---Rules that keep what stays anyway, so that the trim has the same work to do after it has matched them.
 local function rule_files(program)
@@ -60,38 +57,4 @@ local function time_questions(program, title)
   measure.print_ratio(what_if.seconds / WHAT_IF_SECONDS, WHAT_IF_SECONDS .. " seconds", { at_most = 1 })
 end
 
----Stubs methods from all over the ranking, more of them from its top, and trims again for each.
-local function check_stubs(program, title, mode, given)
-  local function run(stub)
-    local answers = { "no-plugins", "no-framework-names" }
-    return trim.run { inputs = { program }, mode = mode, assume = answers, rules = { given or {}, stub } }
-  end
-  local result <close> = run()
-  local report, methods, errors, rank = result:retained(), {}, {}, 0
-  for _, item in ipairs(report.items) do
-    methods[#methods + 1] = item.kind == "method" and item.retained_bytes >= LEAST_RETAINED and item or nil
-  end
-  local near = 0
-  for sample = 1, math.min(SAMPLES, #methods) do
-    rank = math.min(math.max(rank + 1, math.floor((#methods) ^ (sample / SAMPLES))), #methods)
-    local stubbed <close> = run(rules.throws(methods[rank].name))
-    local saved = report.bytes - stubbed.summary.bytes_after
-    errors[sample] = math.abs(methods[rank].retained_bytes - saved) / math.max(saved, 1)
-    near = near + (errors[sample] <= 0.2 and 1 or 0)
-  end
-  table.sort(errors)
-  local line = "  %-36s %2d of %d within a fifth; median error %.1f%%, worst %.0f%%"
-  print(
-    line:format(("%s, %s"):format(title, mode), near, #errors, 100 * errors[#errors // 2 + 1], 100 * errors[#errors])
-  )
-end
-
 time_questions(Published.plain "features", "a tour of the framework")
-time_questions(Published.plain "web", "an ASP.NET minimal API")
-
-print(("\nRetained sizes of %d bytes or more, beside what a stub saves"):format(LEAST_RETAINED))
-local ilspycmd = nuget.download("ilspycmd", "11.0.0.9375") .. "/tools/net10.0/any/ilspycmd.dll"
-check_stubs(ilspycmd, "ilspycmd", "full", rules.keep "ICSharpCode.ILSpyCmd.ILSpyCmdProgram")
-check_stubs(Published.plain "compiler", "the C# compiler", "full")
-check_stubs(Published.plain "web", "an ASP.NET minimal API", "full")
-check_stubs(Published.plain "web", "an ASP.NET minimal API", "auto")

@@ -36,10 +36,10 @@ local objects = {}
 -- By their sources, since the object of a renamed file stays behind.
 for _, folder in ipairs(files.list "engine") do
   for _, source in ipairs(files.list(folder, "%.c$")) do
-    objects[#objects + 1] = ("%s/objects/%s.o"):format(
-      files.dirname(cli.binary),
-      source:match "(engine/[^/]+/[^/]+)%.c$"
-    )
+    local stem = source:match "(engine/[^/]+/[^/]+)%.c$"
+    if stem ~= "engine/os/windows" then
+      objects[#objects + 1] = ("%s/objects/%s.o"):format(files.dirname(cli.binary), stem)
+    end
   end
 end
 local compile = { "cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-flto=auto", "-Iengine", "spec/bench/mcmap_lookup.c" }
@@ -49,7 +49,7 @@ process.output {
   "-lminizip",
   "-lz",
   "-ldeflate",
-  "-lcrypto",
+  "-lmd",
   "-lxxhash",
   "-lm",
   "-pthread",

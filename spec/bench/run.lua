@@ -3,6 +3,10 @@
 local files = require "support.files"
 local process = require "support.process"
 
+-- Some groups prepare their work through the Lua API.
+package.path = "scripts/?.lua;scripts/?/init.lua;" .. package.path
+package.cpath = files.dirname(require("support.cli").binary) .. "/?.so;" .. package.cpath
+
 local paths = #arg == 0 and files.list("spec/bench", "_bench%.lua$") or {}
 for index, group in ipairs(arg) do
   paths[index] = ("spec/bench/%s_bench.lua"):format(group)
