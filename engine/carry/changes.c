@@ -105,6 +105,12 @@ static bool reaches_change(Carrier *carrier, Token method, uint32_t depth) {
   return *state & INLINES_CHANGED;
 }
 
+static bool has_changed_method(Carrier *carrier) {
+  FOR_EACH_ROW (method, module_rows(carrier->module, TABLE_METHOD))
+    if (is_changed(carrier, method)) return true;
+  return false;
+}
+
 const char *changes_read(Carrier *carrier) {
   R2rImage *image = carrier->image;
   Module *module = carrier->module;
@@ -121,8 +127,10 @@ const char *changes_read(Carrier *carrier) {
       carrier->method_states[token_row(pair->inliner.token)] |= INLINES_CHANGED;
   }
   VECTOR_FREE(image->inlined);
+  // They can hold only their own module's methods, so where none of those has changed there is nothing to look for.
+  bool may_hold_change = carrier->carry->non_versionable.count && has_changed_method(carrier);
   FOR_EACH (key, carrier->carry->non_versionable)
-    if (program_item(module->program, *key).module == module)
+    if (may_hold_change && program_item(module->program, *key).module == module)
       carrier->method_states[token_row((Token)*key)] |= IS_NON_VERSIONABLE;
   return is_read ? NULL : "its table of inlining is not understood";
 }
