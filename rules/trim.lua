@@ -41,6 +41,9 @@ if question or options.what_if then
 end
 
 local result <close> = trim.run(settings)
+if question then
+  collectgarbage("incremental", 400) -- an answer may have a million tables, and nearly all last until it is printed
+end
 if options.why[1] then
   return command:finish(result:why(table.unpack(options.why)), trim.why_lines)
 elseif options.retained then

@@ -92,8 +92,18 @@ void implication_graph_build(ImplicationGraph *graph, const Marker *marker, cons
     if (implication->premise != premise) arc.premise = node_of(graph, marker, premise = implication->premise);
     arc.conclusion = node_of(graph, marker, implication->conclusion);
     VECTOR_PUSH(graph->arcs, arc);
+    if (implication + 1 == marker->implications.items + marker->likely_implications)
+      graph->unlikely_start = graph->arcs.count;
   }
+  if (graph->unlikely_start) graph->unlikely_end = graph->arcs.count;
   add_causes(graph, marker, conditions, count);
+}
+
+void implication_graph_drop_unlikely(ImplicationGraph *graph) {
+  uint32_t kept = graph->unlikely_start;
+  for (uint32_t i = graph->unlikely_end; i < graph->arcs.count; i++) graph->arcs.items[kept++] = graph->arcs.items[i];
+  graph->arcs.count = kept;
+  graph->unlikely_end = graph->unlikely_start;
 }
 
 void implication_graph_free(ImplicationGraph *graph) {

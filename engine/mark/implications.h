@@ -21,6 +21,9 @@ typedef struct {
   VECTOR(Node) nodes;
   VECTOR(Arc) arcs;
   Map numbers; // by fact
+  // The arcs in this range come from reflection on the runtime's own types. A method that only they keep is unlikely to
+  // run, and so loses its native code.
+  uint32_t unlikely_start, unlikely_end;
 } ImplicationGraph;
 
 // The roots of a cause are needed only while some such item is in use: a method's body, or any other item's row.
@@ -33,6 +36,7 @@ typedef struct {
 // For a marker that is done, and had `records_implications`.
 void implication_graph_build(ImplicationGraph *graph, const Marker *marker, const CauseCondition *conditions,
                              uint32_t count);
+void implication_graph_drop_unlikely(ImplicationGraph *graph);
 void implication_graph_free(ImplicationGraph *graph);
 
 uint32_t implication_node_of_row(const ImplicationGraph *graph, Item row);

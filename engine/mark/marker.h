@@ -275,6 +275,7 @@ struct Marker {
   VECTOR(Edge) edges;
   Chains chains;
   VECTOR(Implication) implications;
+  uint32_t likely_implications; // how many there were when reaches entered the runtime's types, or 0
   uint32_t joint_count;
   Map joints_of_two; // by the hash of their premises
   VECTOR(NamedRole) roles;

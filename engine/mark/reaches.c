@@ -245,6 +245,7 @@ bool reaches_enter_runtime(Marker *marker) {
   for (uint32_t i = 0; i < marker->plan->file_count; i++)
     if (marker->modules[i].module) note_likely(&marker->modules[i]);
   reaches->enters_runtime = reaches->has_noted_likely = true;
+  marker->likely_implications = marker->implications.count;
   return true;
 }
 

@@ -10,8 +10,8 @@ typedef enum { BY_TYPE, BY_METHOD, BY_ASSEMBLY, BY_PACKAGE, GROUPING_COUNT } Gro
 typedef struct {
   const RetainedInput *input;
   const ImplicationGraph *graph;
-  Derivation derivation;
-  float *weights;
+  Derivation derivation, likely_derivation; // the second only for `weights.likely`
+  Weights weights;
   uint32_t *packages;                    // by file
   VECTOR(Item) subjects[GROUPING_COUNT]; // by group - 1
   uint64_t *bytes[GROUPING_COUNT];       // by group
@@ -51,7 +51,12 @@ static void measure_grouping(void *context, uint32_t grouping, Worker *worker) {
   }
   uint32_t count = grouping == BY_PACKAGE ? measurement->input->package_count : numbers.count;
   map_free(&numbers);
-  measurement->bytes[grouping] = dominated_weights(&measurement->derivation, groups, count, measurement->weights);
+  measurement->bytes[grouping] = dominated_weights(&measurement->derivation, groups, count, measurement->weights.plain);
+  if (measurement->weights.likely) {
+    uint64_t *more = dominated_weights(&measurement->likely_derivation, groups, count, measurement->weights.likely);
+    for (uint32_t group = 1; group <= count; group++) measurement->bytes[grouping][group] += more[group];
+    free(more);
+  }
   free(groups);
 }
 
@@ -68,6 +73,8 @@ void retained_measure(Retained *retained, const Marker *marker, const RetainedIn
                              .packages = NEW(uint32_t, plan->file_count)};
   FOR_EACH (assembly, input->assemblies) measurement.packages[assembly->module->index] = assembly->package;
   derivation_build(&measurement.derivation, &graph);
+  implication_graph_drop_unlikely(&graph);
+  if (measurement.weights.likely) derivation_build(&measurement.likely_derivation, &graph);
   VECTOR_FREE(graph.arcs);
   map_free(&graph.numbers);
   pool_run(plan->program->pool, GROUPING_COUNT, 1, measure_grouping, &measurement);
@@ -81,8 +88,10 @@ void retained_measure(Retained *retained, const Marker *marker, const RetainedIn
   }
   VECTOR_SORT(retained->items, largest_first);
   derivation_free(&measurement.derivation);
+  derivation_free(&measurement.likely_derivation);
   implication_graph_free(&graph);
-  free(measurement.weights);
+  free(measurement.weights.plain);
+  free(measurement.weights.likely);
   free(measurement.packages);
 }
 

@@ -21,9 +21,11 @@ typedef struct {
   uint32_t node, bytes;
 } Charge;
 
+typedef VECTOR(float) NodeBytes;
+
 typedef struct {
   ImplicationGraph *graph;
-  VECTOR(float) weights;
+  NodeBytes plain, likely;
   const ModulePlan *plan;
   Map shared;             // nodes, by place and SharedKind
   VECTOR(Charge) charges; // not yet scaled
@@ -41,9 +43,9 @@ static void share(Scales *scales, uint32_t user, SharedKind kind, uint64_t place
   VECTOR_PUSH(scales->graph->arcs, (Arc){user, (uint32_t)*node});
 }
 
-static void add_weight(Scales *scales, uint32_t node, double bytes) {
-  while (scales->weights.count <= node) VECTOR_PUSH(scales->weights, 0);
-  scales->weights.items[node] += (float)bytes;
+static void add_weight(NodeBytes *weights, uint32_t node, double bytes) {
+  while (weights->count <= node) VECTOR_PUSH(*weights, 0);
+  weights->items[node] += (float)bytes;
 }
 
 static uint64_t charged_bytes(const Scales *scales) {
@@ -53,17 +55,17 @@ static uint64_t charged_bytes(const Scales *scales) {
 }
 
 // Gives what it spread, which is nothing when there are no charges.
-static uint64_t spread(Scales *scales, uint64_t bytes) {
+static uint64_t spread(Scales *scales, uint64_t bytes, NodeBytes *weights) {
   uint64_t charged = charged_bytes(scales);
   FOR_EACH (each, scales->charges)
-    if (charged) add_weight(scales, each->node, (double)each->bytes * (double)bytes / (double)charged);
+    if (charged) add_weight(weights, each->node, (double)each->bytes * (double)bytes / (double)charged);
   scales->charges.count = 0;
   return charged ? bytes : 0;
 }
 
 static uint64_t spread_up_to(Scales *scales, uint64_t room) {
   uint64_t charged = charged_bytes(scales);
-  return spread(scales, room < charged ? room : charged);
+  return spread(scales, room < charged ? room : charged, &scales->plain);
 }
 
 // Rows that marking does not know, such as parameters, stay with the row that they describe.
@@ -166,13 +168,15 @@ static void weigh_assembly(Scales *scales, const WrittenAssembly *assembly) {
   uint64_t left = assembly->bytes, fixed = fixed_size(scales->plan);
   if (assembly->native_bytes && assembly->native_bytes < left) {
     charge_native(scales);
-    left -= spread(scales, assembly->native_bytes);
+    bool depends_on_likelihood = scales->graph->unlikely_start < scales->graph->unlikely_end;
+    left -= spread(scales, assembly->native_bytes, depends_on_likelihood ? &scales->likely : &scales->plain);
   }
   charge_managed(scales);
   left -= spread_up_to(scales, left > fixed ? left - fixed : 0);
   if (assembly->is_rewritten) charge_bodies(scales, charge_symbols);
   left -= spread_up_to(scales, left > fixed ? left - fixed : 0);
-  add_weight(scales, implication_node_of_row(scales->graph, (Item){assembly->module, token_make(TABLE_MODULE, 1)}),
+  add_weight(&scales->plain,
+             implication_node_of_row(scales->graph, (Item){assembly->module, token_make(TABLE_MODULE, 1)}),
              (double)left);
 }
 
@@ -183,15 +187,16 @@ static void weigh_files(Scales *scales, const RetainedInput *input) {
   map_free(&scales->shared);
 }
 
-float *weights_of_output(ImplicationGraph *graph, Plan *plan, const RetainedInput *input) {
+Weights weights_of_output(ImplicationGraph *graph, Plan *plan, const RetainedInput *input) {
   Scales scales = {.graph = graph};
   FOR_EACH (assembly, input->assemblies) {
     scales.plan = plan_of(plan, assembly->module);
     weigh_assembly(&scales, assembly);
   }
   weigh_files(&scales, input);
-  add_weight(&scales, graph->nodes.count, 0);
+  add_weight(&scales.plain, graph->nodes.count, 0);
+  if (scales.likely.count) add_weight(&scales.likely, graph->nodes.count, 0);
   VECTOR_FREE(scales.charges);
   arena_free(&scales.scratch);
-  return scales.weights.items;
+  return (Weights){scales.plain.items, scales.likely.items};
 }

@@ -3,5 +3,11 @@
 
 #include "size/retained.h"
 
-// Adds a node to the graph for whatever several rows share. Gives the bytes by node; the caller frees them.
-float *weights_of_output(ImplicationGraph *graph, Plan *plan, const RetainedInput *input);
+// Bytes by node. The caller frees both arrays.
+typedef struct {
+  float *plain;
+  float *likely; // native code, which stays only while its method is likely to run; null if that makes no difference
+} Weights;
+
+// Adds a node to the graph for whatever several rows share.
+Weights weights_of_output(ImplicationGraph *graph, Plan *plan, const RetainedInput *input);

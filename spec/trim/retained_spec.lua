@@ -114,6 +114,20 @@ describe("--retained", function()
     assert.same({ 1, 1, 1 }, { literals["App::Make()"], literals["App::List(object)"], literals["App::Start()"] })
   end)
 
+  it("counts the native code of methods that would then stay only for reflection #unsanitized", function()
+    local program = require("support.self_contained").copy(compile [[
+      using System.Text.RegularExpressions;
+      class App {
+        static void Main(string[] words) { List(words.Length > 0 ? typeof(Regex) : words.GetType()); Match(); }
+        static void List(Type type) { Console.Write(type.GetMethods().Length + type.GetConstructors().Length); }
+        static void Match() { Console.Write(Regex.IsMatch("a", "a")); }
+      }]])
+    assert.is_true(check_stubs(program, "auto", "^App::Match")["App::Match()"] * LITERAL > 200000)
+    -- A rule for the application costs the framework none of its code.
+    local stubbed <close> = trim.run { inputs = { program }, rules = { rules.throws "App::Match" } }
+    assert.equal(0, stubbed.summary.native.bodies_dropped.inlines_changed)
+  end)
+
   it("also ranks as if no reflection kept the assemblies whole, where some does", function()
     local searching = compile [[
       class App {
