@@ -1,3 +1,4 @@
+local cli = require "support.cli"
 local files = require "support.files"
 local manual = require "support.manual"
 local nuget = require "support.nuget"
@@ -10,9 +11,11 @@ describe("The manual's page on why a program is big #unsanitized", function()
     local function without_figures(text)
       return (text:gsub(" *%-?%d+,[%d,]+", " N"))
     end
-    for _, start in ipairs { "Methods, by what", "    Growth" } do
+    for _, start in ipairs { "Methods, by what", "    Growth", "Packages that" } do
       assert.matches(without_figures(manual.example("docs/size.md", start)), without_figures(printed), 1, true)
     end
+    local callers = cli.run { "examples/callers.lua", folder .. "/ilspycmd", "*::CheckForPackageUpdateAsync" }
+    assert.equal(manual.example("docs/scripts.md", "$ pgolua examples"):match "\n(.-)%$ pgolua", callers.stdout)
     local function count(build)
       return #files.list(("%s/%s"):format(folder, build), "%.dll$")
     end

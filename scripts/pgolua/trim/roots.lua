@@ -15,7 +15,7 @@ local CAUSES = {
   library = { kind = "root", name = "a library's public surface" },
 }
 local UNMARKED = { kind = "root", name = "its assembly is not marked as trimmable" }
-local UNTRACEABLE = { kind = "root", name = "no reference can lead to its file, so its use is unknown" }
+local UNTRACEABLE = { kind = "root", name = "it has a version for each platform, or is loaded by its path" }
 local TRIMMED_BEFORE = { kind = "root", name = "it was trimmed before, and no longer says what the runtime uses" }
 local UNCHANGEABLE = { kind = "root", name = "its assembly cannot be rewritten" }
 
