@@ -1,3 +1,4 @@
+local carrying = require "carry.carrying"
 local cli = require "support.cli"
 local eleven = require "eleven.eleven"
 local files = require "support.files"
@@ -44,6 +45,15 @@ describe("A .NET 11 program with runtime-async methods", function()
     tools.verify(folder)
     assert.equal(EXPECTED, eleven.run(eleven.host(folder, eleven.SWITCHES)))
     assert.is_false(has_text(folder .. "/app.dll", "DeadWork"))
+  end)
+
+  it("behaves after the drop-in has kept the framework's native code #unsanitized", function()
+    local folder = files.temp_folder()
+    process.check(cli.run { "illink", eleven.link_arguments(app), "--native", "keep", "-out", folder })
+    assert.is_truthy(
+      carrying.bodies(folder .. "/System.Private.CoreLib.dll")["System.IO.StreamReader::ReadBufferAsync"]
+    )
+    assert.equal(EXPECTED, eleven.run(eleven.host(folder, eleven.SWITCHES)))
   end)
 
   it("takes the results that rules give, and folds them through each await", function()

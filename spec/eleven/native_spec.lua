@@ -5,8 +5,10 @@ local files = require "support.files"
 local native = require "pgolua.native"
 local platforms = require "carry.platforms"
 local process = require "support.process"
+local samples = require "fuzz.samples"
 local tools = require "support.tools"
 
+local FLIPS = tonumber(os.getenv "FLIPS") or 120
 local AWAITS, INLINED = "spec/fixtures/eleven/Awaits.cs", "spec/fixtures/eleven/Inlined.cs"
 
 local function jitted(result)
@@ -58,6 +60,35 @@ describe("A ReadyToRun image of .NET 11", function()
     assert.same({ async = { true, true }, plain = { false, false }, resume = { false, false } }, lines)
     local listing = process.check(cli.run { "inspect", "--native", "--alone", app, "--method", "Program::Fail" })
     assert.equal(3, select(2, listing.stdout:gsub("native 0x", "")))
+  end)
+
+  it("with bytes damaged is read and carried, or refused with its name", function()
+    local whole, path, carried = files.read(app), files.temp_folder() .. "/damaged.dll", 0
+    local function use()
+      local program <close>, module = samples.open(path)
+      local plan = program:plan()
+      plan:carry_native()
+      local result = plan:write({ { module = module } })[1]
+      carried = carried + (result.bodies and result.bodies.kept > 0 and 1 or 0)
+      local image <close> = native.of(module)
+      for body in image:bodies() do
+        image:map(body.number)
+        image:perfmap_name(body.number)
+      end
+    end
+    math.randomseed(26)
+    for _ = 1, FLIPS do
+      local damaged = whole
+      -- The tables of native code are in the last third.
+      for _ = 1, 3 do
+        local at = math.random(#whole * 2 // 3, #whole)
+        damaged = damaged:sub(1, at - 1) .. string.char(math.random(0, 255)) .. damaged:sub(at + 1)
+      end
+      files.write(path, damaged)
+      local ok, problem = pcall(use)
+      assert(ok or problem:find(path, 1, true), problem)
+    end
+    assert.is_true(carried > FLIPS // 2)
   end)
 
   it("in the framework has GC info that decodes, and bounds that start instructions", function()
