@@ -29,7 +29,7 @@ bool trace_choose_process(TraceReader *reader, Error *error) {
     uint32_t id = trace_thread(reader, reader->block.row.thread).process;
     if (id == TRACE_ANY_PROCESS) continue;
     uint64_t *number = map_at(&numbers, trace_key(id));
-    if (!*number) {
+    if (!processes.items || !*number) {
       VECTOR_PUSH(processes, (Process){.id = id});
       *number = processes.count;
     }
