@@ -102,23 +102,25 @@ local BY_NAME = [[using System.Security.Cryptography; using System.Security.Cryp
     public XElement Decrypt(XElement key) => null; }
   class Older : IXmlDecryptor { public XElement Decrypt(XElement key) => key; }]]
 
-local function application(source, is_shared, libraries)
-  return shelf.application("web", { source = USINGS .. source, is_shared = is_shared, libraries = libraries })
+local SHARED, ELEVEN = "on the shared framework", "on .NET 11"
+
+local function application(source, layout, libraries)
+  local options = { source = USINGS .. source, libraries = libraries }
+  options.is_shared, options.is_eleven = layout == SHARED, layout == ELEVEN
+  return shelf.application("web", options)
 end
 
 describe("ASP.NET Core #unsanitized", function()
-  for _, layout in ipairs { "self-contained", "on the shared framework" } do
-    local is_shared = layout ~= "self-contained"
-
+  for _, layout in ipairs { "self-contained", SHARED, ELEVEN } do
     it("serves what MVC finds by convention, endpoints and hubs, " .. layout, function()
-      local output, summary, printed = shelf.trim_and_run(application(SITE, is_shared, LIBRARIES))
+      local output, summary, printed = shelf.trim_and_run(application(SITE, layout, LIBRARIES))
       assert.equal(PRINTED, printed)
       assert.same({}, shelf.questions(summary))
       programs.expect(output, {}, { "NeverUsed" })
     end)
 
     it("finds a start-up class and the readers of stored keys by name, " .. layout, function()
-      local output, summary, printed = shelf.trim_and_run(application(BY_NAME, is_shared))
+      local output, summary, printed = shelf.trim_and_run(application(BY_NAME, layout))
       assert.equal("started\nsesame\nsesame\n", printed)
       assert.same({}, shelf.questions(summary))
       programs.expect(output, {}, { "NeverUsed" })
@@ -131,7 +133,7 @@ describe("ASP.NET Core #unsanitized", function()
     { "can render Blazor's router", "Console.Write(typeof(Microsoft.AspNetCore.Components.Routing.Router));" },
   } do
     it("keeps every class of a program that " .. case[1], function()
-      local output = programs.trim(application("new ServiceCollection().AddMvc();" .. case[2], true))
+      local output = programs.trim(application("new ServiceCollection().AddMvc();" .. case[2], SHARED))
       programs.expect(output, { "NeverUsed" })
     end)
   end

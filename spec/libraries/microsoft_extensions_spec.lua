@@ -19,10 +19,11 @@ local HOST = [[using System; using System.Collections.Generic;
   interface IClock { } class Clock : IClock { } class Box<T> { }
   record Job([FromKeyedServices("wall")] IClock Clock, Box<Mail> Box, int Number);]]
 
-local function application(location, is_shared)
+local function application(location, layout)
   return shelf.application("web", {
     source = HOST:format(location),
-    is_shared = is_shared,
+    is_shared = layout == "on the shared framework",
+    is_eleven = layout == "on .NET 11",
     libraries = {
       secrets = '[assembly: Microsoft.Extensions.Configuration.UserSecrets.UserSecretsId("shop")]',
       words = "",
@@ -35,9 +36,9 @@ local function application(location, is_shared)
 end
 
 describe("Microsoft.Extensions #unsanitized", function()
-  for _, layout in ipairs { "self-contained", "on the shared framework" } do
+  for _, layout in ipairs { "self-contained", "on the shared framework", "on .NET 11" } do
     it("binds, injects, and finds the assemblies with user secrets and resources, " .. layout, function()
-      local output, summary, printed = shelf.trim_and_run(application('"words"', layout ~= "self-contained"))
+      local output, summary, printed = shelf.trim_and_run(application('"words"', layout))
       assert.matches("^sesame Hop { Address = urn:a, Day = Friday", printed)
       assert.same({}, shelf.questions(summary))
       programs.expect(output, {}, { "NeverUsed" })

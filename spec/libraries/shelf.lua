@@ -5,6 +5,7 @@ local cache = require "support.cache"
 local cli = require "support.cli"
 local csharp = require "support.csharp"
 local dotnet = require "support.dotnet"
+local eleven = require "eleven.eleven"
 local files = require "support.files"
 local nuget = require "support.nuget"
 local process = require "support.process"
@@ -32,12 +33,11 @@ local SHARED_CONFIG = [[{"runtimeOptions": {"framework": {"name": "Microsoft.Asp
   "configProperties": {"System.Globalization.Invariant": true}}}]]
 
 ---Compiles a library into an application's folder, and lists it in the deps.json if there is one.
-local function add_library(folder, name, source, framework, references)
+local function add_library(folder, name, library)
   local deps = folder .. "/app.deps.json"
-  local options = { name = name, source = source, library = true, framework = framework, references = references }
-  process.output { "cp", csharp.compile(options), folder }
+  process.output { "cp", library, folder }
   if files.exists(deps) then
-    local text = files.read(deps):gsub('"app.dll": {}', ('%%0, "%s.dll": {}'):format(name))
+    local text = files.read(deps):gsub('"app.dll": ?{}', ('%%0, "%s.dll": {}'):format(name))
     files.remove(deps) -- it is a link to the published one
     files.write(deps, text)
   end
@@ -46,23 +46,25 @@ end
 ---A self-contained application. Options: `source`, which gets an unused class `NeverUsed`; `files`, by name; `flags`;
 ---`configuration`;
 ---`libraries`, the sources by name of assemblies that it does not refer to; `is_shared`, for one that has no packages
----and runs on ASP.NET Core's shared framework.
+---and runs on ASP.NET Core's shared framework; `is_eleven`, for one that has none and ships ASP.NET Core 11.
 function shelf.application(project, options)
-  local framework, folder = published(project), files.temp_folder()
-  local compiled = csharp.compile {
-    source = options.source .. UNUSED,
-    framework = framework,
-    flags = options.flags,
-    configuration = options.configuration,
-  }
+  local framework, folder = not options.is_eleven and published(project) or nil, files.temp_folder()
+  local function compile(settings)
+    settings.framework, settings.web = framework, options.is_eleven
+    return (options.is_eleven and eleven or csharp).compile(settings)
+  end
+  local compiled =
+    compile { source = options.source .. UNUSED, flags = options.flags, configuration = options.configuration }
   if options.is_shared then
     files.write(folder .. "/app.runtimeconfig.json", SHARED_CONFIG)
+  elseif options.is_eleven then
+    folder = files.dirname(eleven.publish(compiled, { web = true }))
   else
     process.output { "cp", "-al", framework .. "/.", folder }
   end
   process.output { "cp", compiled, (compiled:gsub("dll$", "pdb")), folder }
   for name, source in pairs(options.libraries or {}) do
-    add_library(folder, name, source, framework, { compiled })
+    add_library(folder, name, compile { name = name, source = source, library = true, references = { compiled } })
   end
   for name, content in pairs(options.files or {}) do
     files.write(folder .. "/" .. name, content)
