@@ -159,11 +159,14 @@ static Item locate(R2rNames *names, Id method) {
 R2rMethod r2r_read_method(R2rNames *names, Module *context, Cursor *cursor) {
   Identities *ids = &names->profile->ids;
   uint32_t flags = cursor_compressed(cursor);
+  Module *outer = context;
   if (flags & HAS_MODULE) context = r2r_module(names->image, cursor_compressed(cursor));
   Id owner = flags & HAS_OWNER ? r2r_read_type(names, context, cursor) : 0;
   uint32_t row = cursor_compressed(cursor);
   IdList arguments = {0};
-  if (flags & HAS_ARGUMENTS) arguments = read_types(names, context, cursor, cursor_compressed(cursor), 0);
+  // From .NET 11 on, the module that a method names does not hold for its arguments.
+  Module *of_arguments = names->image->header.major >= R2R_MAJOR_OF_NET_11 ? outer : context;
+  if (flags & HAS_ARGUMENTS) arguments = read_types(names, of_arguments, cursor, cursor_compressed(cursor), 0);
   if (cursor->failed || row > TOKEN_MAX_ROW || (flags & HAS_OWNER && !owner)) return (R2rMethod){0};
 
   // A MethodDef's row counts in the module that defines its type.

@@ -22,13 +22,19 @@ local TARGETS = {
 -- An application's host has this where the name of its assembly belongs.
 local NAME_IN_HOST = "c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
 
+---That version's crossgen2, ready to run.
+function platforms.compiler(major)
+  local compiler = nuget.download("Microsoft.NETCore.App.Crossgen2.linux-x64", VERSIONS[major]) .. "/tools/crossgen2"
+  process.output { "chmod", "+x", compiler }
+  return compiler
+end
+
 local function compile(source, rid, major, framework)
   local flags = major >= 11 and { "-features:runtime-async=on" } or nil
   local il = csharp.compile { sources = { source }, framework = framework, flags = flags }
-  local compiler = nuget.download("Microsoft.NETCore.App.Crossgen2.linux-x64", VERSIONS[major]) .. "/tools/crossgen2"
+  local compiler = platforms.compiler(major)
   return cache.folder("compiled-for-" .. rid, { files.read(il), compiler }, function(folder)
     files.copy(files.dirname(il), folder)
-    process.output { "chmod", "+x", compiler }
     process.output {
       { compiler, il, "-o", folder .. "/app.dll", "-O", "-r", framework .. "/*.dll", "--verify-type-and-field-layout" },
       { "--targetos", TARGETS[rid].os, "--targetarch", TARGETS[rid].architecture },

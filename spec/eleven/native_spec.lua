@@ -47,6 +47,18 @@ describe("A ReadyToRun image of .NET 11", function()
     assert.equal(files.read(files.dirname(app) .. "/app.ni.r2rmap"), files.read(map))
   end)
 
+  it("names the instances of other assemblies' methods as crossgen2 does", function()
+    local il = eleven.compile {
+      source = "var pairs = new Pair[3]; System.Array.Resize(ref pairs, 5); struct Pair { public string Name; }",
+    }
+    local folder, flags = files.temp_folder(), { "--opt-cross-module:*", "--perfmap", "--perfmap-format-version:1" }
+    local image, framework = folder .. "/app.dll", eleven.framework()
+    process.output { platforms.compiler(11), il, "-o", image, "-O", "-r", framework .. "/*.dll", flags }
+    process.check(cli.run { "perfmap", image, "--reference", framework, "-o", folder .. "/ours" })
+    assert.matches("System.Array::Resize(Pair[]&", files.read(folder .. "/ours"), 1, true)
+    assert.equal(files.read(folder .. "/app.ni.r2rmap"), files.read(folder .. "/ours"))
+  end)
+
   it("gives lines in an async variant, and none in the code that the compiler adds", function()
     local bodies, lines = bodies_of(code, "Program::Fail"), {}
     for kind, body in pairs(bodies) do
