@@ -98,10 +98,11 @@ function linking.keep_type_map_assembly(marking, name)
 end
 
 ---Whether a module is a core library that a trim has already cut. That takes out its list of what the runtime uses.
+---The list has had its name since .NET 5; the stand-in of `pgolua.testing` has none, and is of version 1.
 ---@param module pgolua.Module
 ---@return boolean
 function linking.is_trimmed_core(module)
-  if module.name ~= "System.Private.CoreLib" or not module.ships then
+  if module.name ~= "System.Private.CoreLib" or not module.ships or module.version:find "^[0-4]%." then
     return false
   end
   for _, resource in ipairs(module.resources) do
