@@ -215,8 +215,34 @@ local function csharp_binder()
   }
 end
 
+---@param program pgolua.Program
+---@return boolean
+local function has_licenses(program)
+  for module in program:modules() do
+    for _, resource in ipairs(module.resources) do
+      if resource.name:lower():find "%.licenses$" then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param module pgolua.Module
+local function type_converter(module)
+  return {
+    -- It finds ShouldSerializeX and ResetX by name, which its annotation does not say.
+    rules.on_call("System.ComponentModel.TypeDescriptor::RegisterType", function(site)
+      site:keep(site.type_arguments[1], "methods")
+    end),
+    -- On Windows every program keeps this, for COM. It gives BinaryFormatter nothing but a .licenses resource.
+    has_licenses(module.program) and {}
+      or rules.harmless "System.ComponentModel.Design.DesigntimeLicenseContextSerializer",
+  }
+end
+
 ---@param assembly string
----@param make fun(): table
+---@param make fun(module: pgolua.Module): table
 local function library(assembly, make)
   return rules.library(assembly, VERSIONS, make)
 end
@@ -238,12 +264,7 @@ return {
   library("System.Diagnostics.TraceSource", function()
     return rules.reach("System.Diagnostics.SwitchAttribute", "assemblies")
   end),
-  library("System.ComponentModel.TypeConverter", function()
-    -- It finds ShouldSerializeX and ResetX by name, which its annotation does not say.
-    return rules.on_call("System.ComponentModel.TypeDescriptor::RegisterType", function(site)
-      site:keep(site.type_arguments[1], "methods")
-    end)
-  end),
+  library("System.ComponentModel.TypeConverter", type_converter),
   finds_names("System.Runtime.Serialization.Formatters", { "*" }),
   finds_names("System.Data.Common", {
     "System.Data.Common.DbProviderFactories",

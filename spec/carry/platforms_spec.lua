@@ -31,7 +31,8 @@ describe("A self-contained program with carried code", function()
         assert.equal(EXPECTED, before.stdout)
         for _, mode in ipairs(has_all and { "auto", "full" } or { "auto" }) do
           local folder = files.temp_folder()
-          local summary = cli.json { "trim", app, "-o", folder, "--mode", mode, "--assume", "no-framework-names" }
+          local summary = cli.json { "trim", app, "-o", folder, "--mode", mode }
+          assert.same({}, summary.questions)
           assert.same({ {}, 0 }, { summary.native.not_carried, summary.native.bodies_dropped.not_understood })
           assert.is_true(summary.bytes_after < summary.bytes_before / 2)
           local after = platforms.run(folder, rid)

@@ -110,6 +110,14 @@ describe("A program that finds a type by a name from outside", function()
   end)
 end)
 
+it("A program that asks for a licence key is asked about names only if it has licences", function()
+  local source =
+    "Console.Write(System.ComponentModel.LicenseManager.CurrentContext.GetSavedLicenseKey(typeof(int), null));"
+  local licensed = { files = { keys = "" }, flags = { "-resource:keys,APP.DLL.LICENSES" } }
+  assert.same({}, names(select(2, trim(self_contained.copy(application(source))))))
+  assert.same({ "no-framework-names" }, names(select(2, trim(self_contained.copy(application(source, licensed))))))
+end)
+
 describe("--why", function()
   local SOURCE = [[Console.WriteLine(Wire.Describe(new Tin()));
     class Wire { public static object Describe(object value) => value.GetType().GetProperties()[0]; }
