@@ -15,6 +15,12 @@ BUILD := $(if $(RID),build/cross/$(RID),build/release)
 WHOLE_ENGINE := -O3 -flto=auto --param max-inline-insns-auto=80 --param inline-unit-growth=150
 endif
 
+ifneq ($(and $(RID),$(QUICK)),)
+BUILD := build/quick/cross/$(RID)
+OPTIMIZE := -O0
+WHOLE_ENGINE :=
+endif
+
 ifdef SANITIZE
 BUILD := build/sanitize
 OPTIMIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -70,7 +76,7 @@ $(BUILD)/pgolua.so: $(filter-out $(PROGRAM_ONLY),$(OBJECTS))
 $(BUILD)/objects/engine.o: $(ENGINE_OBJECTS)
 	+$(CC) $(CFLAGS) $(WHOLE_ENGINE) -r -flinker-output=nolto-rel $^ -o $@
 
-$(ENGINE_OBJECTS): ENGINE_FLAGS := $(WHOLE_ENGINE)
+$(ENGINE_OBJECTS): ENGINE_FLAGS = $(WHOLE_ENGINE)
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
@@ -95,3 +101,4 @@ clean:
 include spec/checks.mk
 include packaging/packaging.mk
 include packaging/dist/dist.mk
+include spec/platforms/platforms.mk

@@ -33,7 +33,7 @@ jit:
 	@+$(PARALLEL_MAKE) -s
 	@PGOLUA_BIN=$(BUILD)/pgolua $(SPEC_LUA) spec/support/run_jit.lua $(RSP)
 
-# ONLY narrows the run to some groups: cecil, illink, native, default, scale, mibc, trace, mcmap, counters, report, questions.
+# ONLY narrows the run to some groups, each a GROUP_bench.lua file in spec/bench.
 bench:
 	@.ci/install bench
 	@+$(PARALLEL_MAKE) -s all release
@@ -60,6 +60,11 @@ lint-lua-format:
 lint-lua-types:
 	build/lint/conda/bin/lua-language-server --check=. --checklevel=Warning --logpath=build/lint/types \
 	  --metapath=build/lint/meta >build/lint/types.txt || { tr '\r' '\n' <build/lint/types.txt | grep -v '^[>= ]*[0-9/]* *$$'; false; }
+
+# The Windows sources are read with that system's headers.
+WINDOWS_TIDY_STAMPS = $(filter build/lint/host/windows/% %/windows.c.tidy,$(TIDY_STAMPS))
+$(WINDOWS_TIDY_STAMPS): TIDY_FLAGS += --target=x86_64-w64-mingw32 -isystem /usr/share/mingw-w64/include $(WINDOWS_FLAGS)
+$(WINDOWS_TIDY_STAMPS): | build/foreign/source/lua5.4 build/foreign/include/unicode
 
 # clang-tidy counts the warnings it suppressed on stderr, so its output is shown only when it fails.
 build/lint/%.tidy: % $(C_HEADERS) .clang-tidy

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "metadata/names.h"
 #include "metadata/resolve.h"
+#include "os/system.h"
 
 #include <ctype.h>
 
@@ -87,7 +88,7 @@ static void find_named(const NameList *list, Glob glob, FoundKeys *found) {
   if (exact) add_bearers(list, &list->names.items[exact - 1], found);
   for (uint32_t next = 0; glob.count > 1 && next < list->names.count; next++) {
     Bytes rest = bytes_from(text, list->names.items[next].offset);
-    const uint8_t *at = piece.size && rest.data ? memmem(rest.data, rest.size, piece.data, piece.size) : rest.data;
+    const uint8_t *at = piece.size && rest.data ? system_find(rest, piece) : rest.data;
     if (!at) break;
     if (piece.size) next = name_around(list, next, (size_t)(at - text.data));
     if (glob_matches(glob, name_at(list, &list->names.items[next]))) add_bearers(list, &list->names.items[next], found);

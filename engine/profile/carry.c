@@ -83,7 +83,8 @@ static void follow_body(Carrier *carrier, ProfileEntry *entry) {
 }
 
 CarryTally profile_carry(Profile *profile, CarriedThrough through) {
-  Carrier carrier = {.profile = profile, .through = through, .locator = {profile, through.program}};
+  Carrier carrier = {
+      .profile = profile, .through = through, .locator = {.profile = profile, .program = through.program}};
   FOR_EACH_ENTRY (entry, profile) {
     if (names_removed(&carrier, entry->method)) {
       profile_remove(profile, entry);

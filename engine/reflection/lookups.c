@@ -139,7 +139,8 @@ Value call_get_interfaces(const Call *call, bool gives_array) {
 
 Value call_expression_member(const Call *call) {
   bool is_static = values_only(call->values, call->arguments[0], POSSIBLY_NULL) != NULL;
-  Lookup lookup = {.query = {sort_of(call), is_static ? BIND_STATIC : 0}, .is_exact = true, .sequence = 2};
+  Lookup lookup = {
+      .query = {.sort = sort_of(call), .binding = is_static ? BIND_STATIC : 0}, .is_exact = true, .sequence = 2};
   lookup.members = members_for_binding(lookup.query.sort, BIND_ANY_ACCESS);
   return look_up_all(call, lookup, call->arguments[1], call->arguments[2]);
 }
@@ -158,7 +159,8 @@ Value call_expression_accessor(const Call *call) {
 
 Value call_expression_call(const Call *call) {
   if (!call->context->findings) return call->result;
-  Lookup lookup = {.query = {SORT_METHOD, BIND_STATIC | BIND_ANY_ACCESS}, .is_exact = true, .sequence = 1};
+  Lookup lookup = {
+      .query = {.sort = SORT_METHOD, .binding = BIND_STATIC | BIND_ANY_ACCESS}, .is_exact = true, .sequence = 1};
   lookup.members = members_for_binding(SORT_METHOD, BIND_ANY_ACCESS);
   FOR_EACH_POSSIBILITY (method, call->values, look_up_all(call, lookup, call->arguments[0], call->arguments[1])) {
     if (method->kind == POSSIBLY_METHOD)

@@ -4,7 +4,7 @@
 
 RIDS ?= linux-x64 linux-arm64 win-x64
 FOREIGN := build/foreign
-DIST := build/dist
+DIST := $(if $(QUICK),build/quick/dist,build/dist)
 
 WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D_FILE_OFFSET_BITS=64 -D__USE_MINGW_ANSI_STDIO=1 -DXML_STATIC \
   -isystem /usr/include/lua5.4 -isystem $(FOREIGN)/include -isystem $(FOREIGN)/source/libuv1/include
@@ -29,7 +29,8 @@ $(FOREIGN)/source/lua5.4:
 	packaging/dist/unpack $(@D) source $(WINDOWS_PACKAGES)
 
 # The headers that are the same for every system, apart from this machine's C library.
-SHARED_HEADERS := unicode json-c minizip zlib.h zconf.h libdeflate.h xxhash.h expat.h expat_external.h md5.h sha1.h sha2.h
+SHARED_HEADERS := unicode json-c minizip zlib.h zconf.h libdeflate.h xxhash.h expat.h expat_external.h md5.h sha1.h sha2.h \
+  histedit.h
 $(FOREIGN)/include/unicode:
 	mkdir -p $(@D)
 	ln -sf $(SHARED_HEADERS:%=/usr/include/%) /usr/include/$(shell gcc -print-multiarch)/lua5.4-deb-multiarch.h $(@D)
@@ -62,8 +63,9 @@ endif
 
 ifeq ($(RID),osx-arm64)
 CC := $(FOREIGN)/zig/bin/zig cc -target aarch64-macos
-CPPFLAGS += -isystem $(FOREIGN)/include -idirafter /usr/include -Werror
+CPPFLAGS += -isystem $(FOREIGN)/include -Werror
 WHOLE_ENGINE :=
+CFLAGS += -O0
 .PHONY: objects
 objects: $(ENGINE_OBJECTS) $(BINDING_OBJECTS)
 endif

@@ -38,7 +38,7 @@ $(BUILD)/libraries/lua5.4/%: FOUND := -DLUA_COMPAT_5_3
 
 $(LIBRARY_OBJECTS): $(BUILD)/libraries/%.o: packaging/dist/windows.mk | $(BUILD)/libraries/config.h
 	@mkdir -p $(@D)
-	$(CC) $(WINDOWS_FLAGS) -I$(BUILD)/libraries $(FOUND) -O2 -w -c $(SOURCE)/$*.c -o $@
+	$(CC) $(WINDOWS_FLAGS) -I$(BUILD)/libraries $(FOUND) $(OPTIMIZE) -w -c $(SOURCE)/$*.c -o $@
 
 $(BUILD)/libraries/config.h:
 	@mkdir -p $(@D)

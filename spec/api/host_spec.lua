@@ -50,7 +50,7 @@ describe("The pgolua program", function()
     end
   end)
 
-  it("is also a C module that stock Lua loads with nothing else on its path #unsanitized", function()
+  it("is also a C module that stock Lua loads with nothing else on its path #unsanitized #native", function()
     local code = ("for m in require('pgolua').open(%q):methods 'Shop.Cart::Sign' do print(m) end"):format(shop.shapes())
     local options = { cwd = files.temp_folder(), env = { LUA_CPATH = files.dirname(cli.binary) .. "/?.so;;" } }
     assert.equal("Shop.Cart::Sign(int)\n", process.output({ "lua5.4", "-e", code }, options))

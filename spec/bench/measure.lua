@@ -72,13 +72,14 @@ function measure.around(slow, quick, output)
 end
 
 ---Two quick commands, in turns, so that the machine's drift touches both alike.
+---@param output? string as for `measure.median`
 ---@return Cost first
 ---@return Cost second
-function measure.in_turns(first, second)
+function measure.in_turns(first, second, output)
   local warm, times = { measure.once(first), measure.once(second) }, { {}, {} }
   for _ = 1, RUNS_ON_EACH_SIDE do
-    time_runs(first, nil, 1, times[1])
-    time_runs(second, nil, 1, times[2])
+    time_runs(first, output, 1, times[1])
+    time_runs(second, output, 1, times[2])
   end
   return median_cost(times[1], warm[1]), median_cost(times[2], warm[2])
 end

@@ -47,7 +47,7 @@ describe("Control characters in a name are spelled in", function()
     end)
   end
 
-  it("a warning about a file", function()
+  it("a warning about a file #posix", function()
     local folder = files.copy(files.dirname(built), files.temp_folder())
     assert(require("lfs").link("nowhere", folder .. "/a\27[2J\n", true))
     assert.matches("a\\x1B[2J\\x0A: not counted", cli.run({ "report", folder }).stderr, 1, true)

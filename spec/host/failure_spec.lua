@@ -9,6 +9,13 @@ local profiles = require "support.profiles"
 local till = require "native.till"
 
 local SIGNALS = { HUP = 1, INT = 2, KILL = 9, TERM = 15 }
+-- The low byte of STATUS_CONTROL_C_EXIT. Windows has no other request to end.
+local BY_CTRL_C = cli.is_windows and 0x3A or 128 + SIGNALS.INT
+local REQUESTS = cli.is_windows and { INT = BY_CTRL_C }
+  or { INT = BY_CTRL_C, TERM = 128 + SIGNALS.TERM, HUP = 128 + SIGNALS.HUP }
+-- Windows serves Ctrl-C on another thread, which needs a moment to start.
+local OUTSIDE_SHELL = [[
+  exec "$@" < <(until [ -e "$MISHAP" ]; do kill -0 $$ || exit; sleep 0.01; done; sh -c "$0" - $$; sleep 1)]]
 local MISHAP = files.absolute "spec/host/mishap.lua"
 -- Every path that a command gets has a space and another script in it.
 local HOME, IN, OUT = "мой проект", "入力 in", "出力 out"
@@ -39,7 +46,7 @@ local WRITERS = {
     maps = true,
   },
   {
-    name = "profile record",
+    name = "profile record #posix",
     words = { "profile", "record", "--scenario", "run", "-o" },
     tail = { "--", "sh", "-c", LEAVE_TRACE, TRACE:save() },
     file = "é.mibc",
@@ -90,7 +97,13 @@ local function run(writer, home, options)
   local output = options.output or OUT .. (writer.file and "/" .. writer.file or "")
   local words = { options.mishap and { MISHAP, options.mishap } or {}, writer.words, writer.flag or {}, output }
   local env = { TMPDIR = home, ASAN_OPTIONS = "exitcode=99", UBSAN_OPTIONS = "exitcode=99" }
-  local command = { "env", "--default-signal", options.under or {}, cli.binary, words, writer.tail or {} }
+  local under = options.under or {}
+  if options.mishap and cli.is_windows then
+    env.MISHAP, under =
+      files.temp_folder() .. "/now",
+      { "bash", "-c", OUTSIDE_SHELL, (options.mishap[2]:gsub("%$PPID", "$pid"):gsub("^", "pid=$1; ")) }
+  end
+  local command = { "env", "--default-signal", under, cli.binary, words, writer.tail or {} }
   return process.run(command, { cwd = home, env = env })
 end
 
@@ -131,11 +144,12 @@ for _, writer in ipairs(WRITERS) do
 
     it("keeps its earlier output on a full disk, and names the file", function()
       local message = harmless(1, writer, home, { under = FULL_DISK })
-      assert.matches(OUT .. "/[^/:]+: cannot write: File too large", message)
+      -- Wine has no error for that limit.
+      assert.matches(OUT .. "/[^/:]+: cannot write: " .. (cli.is_windows and "" or "File too large"), message)
       assert.not_matches("staging", message)
     end)
 
-    it("refuses a read-only folder", function()
+    it("refuses a read-only folder #posix", function()
       process.output { "chmod", "a-w", home .. "/" .. OUT }
       finally(function()
         process.output { "chmod", "u+w", home .. "/" .. OUT }
@@ -147,7 +161,7 @@ for _, writer in ipairs(WRITERS) do
     it("leaves nothing after Ctrl-C, not even the folders that it made", function()
       local options = killed("staged", "INT")
       options.output = "new/er/" .. (writer.file or "")
-      harmless(128 + SIGNALS.INT, writer, home, options)
+      harmless(BY_CTRL_C, writer, home, options)
     end)
 
     it("keeps its earlier output when it is killed, and tidies up on the next run", function()
@@ -174,7 +188,7 @@ for _, writer in ipairs(WRITERS) do
     end
 
     if writer.maps then
-      it("names an input that shrinks while it is mapped", function()
+      it("names an input that shrinks while it is mapped #posix", function()
         local before, whole = snapshot(home .. "/" .. OUT), files.read(home .. "/" .. APP)
         local result = run(writer, home, { mishap = { "opened", "truncate -s 0 '" .. IN .. "'/*.dll" } })
         files.write(home .. "/" .. APP, whole)
@@ -193,11 +207,11 @@ describe("A run of trim", function()
     for index = 1, 500 do
       files.write(("%s/%s/data/%d"):format(home, IN, index), "data")
     end
-    local watch = "until set -- '%s'/.pgolua-staging-*/*; [ -e \"$1\" ]; do :; done; kill -%s $PPID"
-    for _, signal in ipairs { "INT", "TERM", "HUP" } do
+    local watch = "until set -- '%s'/.pgolua-staging-*/*; [ -e \"$1\" ]; do kill -0 $PPID || exit; done; kill -%s $PPID"
+    for signal, code in pairs(REQUESTS) do
       local threaded = { words = { trim.words, OUT, "--jobs" } }
       local options = { output = "4", mishap = { "writing", watch:format(OUT, signal) } }
-      assert.equal("", harmless(128 + SIGNALS[signal], threaded, home, options))
+      assert.equal("", harmless(code, threaded, home, options))
     end
   end)
 
@@ -206,7 +220,7 @@ describe("A run of trim", function()
     process.check(run(trim, home))
     local whole = snapshot(home)
     write_earlier(trim, home)
-    assert.equal(128 + SIGNALS.TERM, run(trim, home, killed("placing", "TERM")).code)
+    assert.equal(BY_CTRL_C, run(trim, home, killed("placing", "INT")).code)
     assert.same({}, differences(whole, snapshot(home)))
   end)
 
@@ -228,11 +242,14 @@ describe("A run of trim", function()
     local home = new_home()
     local carrying = { words = { "trim", APP, "--mode", "fold", "--profile", MIBC, "--profile-out", "new.mibc", "-o" } }
     assert.matches("would replace this input", harmless(1, carrying, home, { output = IN }))
-    assert.equal(128 + SIGNALS.TERM, run(carrying, home, killed("placing", "TERM")).code)
+    assert.equal(
+      REQUESTS.TERM or BY_CTRL_C,
+      run(carrying, home, killed("placing", REQUESTS.TERM and "TERM" or "INT")).code
+    )
     assert.is_true(files.exists(home .. "/new.mibc") and files.exists(("%s/%s/Till.dll"):format(home, OUT)))
   end)
 
-  it("goes on under nohup", function()
+  it("goes on under nohup #posix", function()
     local options = killed("staged", "HUP")
     options.under = { "nohup" }
     assert.equal(0, run(trim, new_home(), options).code)
@@ -257,7 +274,7 @@ describe("A run of trim", function()
     assert.matches("^MZ", files.read(home .. "/Till.dll"))
   end)
 
-  it("notices an input that loses less than a page", function()
+  it("notices an input that loses less than a page #posix", function()
     local home = new_home()
     local result = run(trim, home, { mishap = { "opened", ("truncate -s -1 '%s'"):format(APP) } })
     assert.same({ 1, false }, { result.code, files.exists(home .. "/" .. OUT) })
@@ -266,7 +283,7 @@ describe("A run of trim", function()
 end)
 
 describe("An output file", function()
-  it("stays private when it is written again", function()
+  it("stays private when it is written again #posix", function()
     local report = files.temp_file("sizes.json", "")
     process.output { "chmod", "600", report }
     process.check(cli.run { "report", IMAGE, "-o", report })
@@ -281,7 +298,7 @@ describe("An output file", function()
     assert.matches("would replace this input", result.stderr)
   end)
 
-  it("never takes the place of a pipe or a device", function()
+  it("never takes the place of a pipe or a device #posix", function()
     local pipe = files.temp_folder() .. "/pipe"
     process.output { "mkfifo", pipe }
     local result = cli.run { "report", IMAGE, "-o", pipe }

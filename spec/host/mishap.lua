@@ -7,8 +7,18 @@ local core = require "pgolua.core"
 local moment, mishap, name = ...
 local has_happened = false
 
+---Under Wine there is no shell. One outside waits for the file $MISHAP, runs the command, and closes our stdin.
+local function ask_outside()
+  assert(io.open(assert(os.getenv "MISHAP"), "w")):close()
+  return {
+    close = function()
+      return io.read "a"
+    end,
+  }
+end
+
 local function start()
-  local shell = not has_happened and assert(io.popen(mishap))
+  local shell = not has_happened and (core.system == "win" and ask_outside() or assert(io.popen(mishap)))
   has_happened = true
   return shell
 end

@@ -5,6 +5,8 @@ local process = require "support.process"
 
 local cli = { binary = files.absolute(os.getenv "PGOLUA_BIN" or "build/pgolua") }
 
+cli.is_windows = cli.binary:find "/win%-x64$" ~= nil
+
 -- By default a sanitizer exits with 1, which would pass for a clean refusal of bad input.
 local SANITIZER_EXIT = "exitcode=99"
 

@@ -40,7 +40,7 @@ describe("An application's folder", function()
     for _, name in ipairs(extras) do
       assert.equal(files.read(home .. "/" .. name), files.read(out .. "/" .. name))
     end
-    process.output { "test", "-x", out .. "/native.dll", "-a", "-d", out .. "/logs" }
+    process.output { "test", cli.is_windows and "-f" or "-x", out .. "/native.dll", "-a", "-d", out .. "/logs" }
     assert.equal(before, tree(home))
   end)
 

@@ -72,7 +72,9 @@ for name, command in pairs { trim = trim, illink = illink } do
       chmod("777", out .. "/shop.pdb")
       process.check(cli.run(command()))
       assert.same({ assembly, "other" }, { files.read(out .. "/shop.dll"), files.read(out .. "/shop.dll.config") })
-      assert.same(modes, find(out, "%m"))
+      if not cli.is_windows then
+        assert.same(modes, find(out, "%m"))
+      end
     end)
 
     it("names the file that it deletes", function()
@@ -99,7 +101,7 @@ for name, command in pairs { trim = trim, illink = illink } do
     end)
   end)
 
-  it("The files that " .. name .. " writes have the modes of their inputs, whatever the umask", function()
+  it("The files that " .. name .. " writes have the modes of their inputs, whatever the umask #posix", function()
     start()
     local modes = { ["shop.dll"] = "664", ["shop.pdb"] = "600", ["shop.dll.config"] = "400" }
     for file, mode in pairs(modes) do
@@ -113,7 +115,7 @@ for name, command in pairs { trim = trim, illink = illink } do
   end)
 end
 
-describe("The output of a private application", function()
+describe("The output of a private application #posix", function()
   before_each(function()
     start()
     files.write(home .. "/keys/inner/secret", "")

@@ -8,7 +8,7 @@ local history = {}
 
 local KEPT_LINES = 1000
 
-local home = (os.getenv "HOME" or ""):match ".+"
+local home = paths.home()
 local state = (os.getenv "XDG_STATE_HOME" or ""):match "^/.*" or home and home .. "/.local/state"
 local path = state and state .. "/pgolua/history"
 local last ---@type string?

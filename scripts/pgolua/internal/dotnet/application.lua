@@ -75,7 +75,7 @@ end
 function App.named_files(inputs)
   local files = {}
   for _, input in ipairs(inputs) do
-    local found = paths.is_folder(input) and applications_in(input) or { input }
+    local found = paths.is_folder(input) and applications_in(input) or { paths.as_listed(input) }
     if not found[1] then
       local libraries <close> = App.open({ input }, {})
       for index, module in ipairs(libraries.modules) do
@@ -236,7 +236,7 @@ end
 function App:read(inputs)
   local mains = {}
   for _, input in ipairs(inputs) do
-    mains[#mains + 1] = self:add_input(input)
+    mains[#mains + 1] = self:add_input(paths.as_listed(input))
   end
   self:open_files()
   for _, file in ipairs(mains) do

@@ -146,6 +146,9 @@ function paths.write(path, text)
     error(problem, 0)
   end
   local written, reason = file:write(text)
+  if written then
+    written, reason = file:flush() -- not every C library's fclose tells of a failure
+  end
   local closed, last_reason = file:close()
   if not (written and closed) then
     error(("%s: cannot write: %s"):format(path, reason or last_reason), 0)
@@ -162,6 +165,14 @@ function paths.link(existing, path)
   elseif not is_made then
     error(("%s: cannot create the link: %s"):format(path, reason), 0)
   end
+end
+
+---A file's path with its name as its folder lists it, where the file system takes other spellings too.
+---@param path string
+---@return string
+function paths.as_listed(path)
+  local real = lfs.symlinkattributes(path, "mode") == "file" and core.real_path(path)
+  return real and path:sub(1, #path - #paths.name(path)) .. paths.name(real) or path
 end
 
 ---The same for every name of one file or folder.
