@@ -23,8 +23,8 @@ Application.__index = Application
 function Application.open(settings, warn)
   local bundle = #settings.inputs == 1 and references.is_bundle(settings.inputs[1]) and settings.inputs[1] or nil
   local unpacked = bundle and require "pgolua.trim.unpack_bundle"(bundle)
-  settings.inputs =
-    require("pgolua.internal.dotnet.application").named_files(unpacked and { unpacked.path } or settings.inputs)
+  local given = unpacked and { unpacked.path } or assert(settings.inputs)
+  settings.inputs = require("pgolua.internal.dotnet.application").named_files(given)
   local inputs = Inputs.open(settings.inputs, settings, warn)
   local self = { inputs = inputs, program = inputs.program, configs = inputs.configs, problems = {}, tool = "pgolua" }
   self.settings, self.warn, self.has_library = settings, warn, Roots.new(inputs, false).has_library
