@@ -9,13 +9,13 @@ typedef struct {
   Arena arena;
   Buffer code, scratch;
   uint32_t *sites, site_count; // where the code has tokens of rows
+  BlobHeap user_strings;       // kept here meanwhile, as the other core writes beside its place
   Map tiny_bodies;             // offsets in the image, by hash
 } BodyWriter;
 
 static Token translate_string(BodyWriter *writer, Token token) {
   Bytes text = plan_user_string(writer->emitter->plan, token);
-  uint32_t offset =
-      text.data ? blob_heap_add_user_string(&writer->emitter->streams.user_strings, text, &writer->scratch) : 0;
+  uint32_t offset = text.data ? blob_heap_add_user_string(&writer->user_strings, text, &writer->scratch) : 0;
   return offset && offset <= TOKEN_MAX_ROW ? token_make(TOKEN_USER_STRING, offset) : 0;
 }
 
@@ -44,8 +44,11 @@ static bool copy_code(BodyWriter *writer, Item method, const IlBody *body, bool 
 }
 
 static void note_sites(BodyWriter *writer, size_t code_start) {
-  for (uint32_t i = 0; i < writer->site_count; i++)
-    VECTOR_PUSH(writer->emitter->token_sites, (uint32_t)code_start + writer->sites[i]);
+  U32Vector *all = &writer->emitter->token_sites;
+  uint32_t count = writer->site_count;
+  VECTOR_RESERVE(*all, count);
+  for (uint32_t i = 0, at = all->count; i < count; i++) all->items[at + i] = (uint32_t)code_start + writer->sites[i];
+  all->count += count;
 }
 
 // Identical tiny bodies are stored once, as compilers do.
@@ -120,15 +123,16 @@ static void write_body(BodyWriter *writer, Token token, uint32_t index) {
 }
 
 void bodies_write(Emitter *emitter) {
-  const U32Vector *methods = &emitter->layout.old_rows[TABLE_METHOD];
-  BodyWriter writer = {.emitter = emitter};
-  map_reserve(&writer.tiny_bodies, methods->count / 2);
-  for (uint32_t i = 0; i < methods->count && !error_failed(&emitter->body_error); i++) {
-    Token method = token_make(TABLE_METHOD, methods->items[i]);
+  const U32Vector methods = emitter->layout.old_rows[TABLE_METHOD];
+  BodyWriter writer = {.emitter = emitter, .user_strings = emitter->streams.user_strings};
+  map_reserve(&writer.tiny_bodies, methods.count / 2);
+  for (uint32_t i = 0; i < methods.count && !error_failed(&emitter->body_error); i++) {
+    Token method = token_make(TABLE_METHOD, methods.items[i]);
     ArenaMark mark = arena_mark(&writer.arena);
     if (il_has_planned_body(emitter->plan, method)) write_body(&writer, method, i);
     arena_release(&writer.arena, mark);
   }
+  emitter->streams.user_strings = writer.user_strings;
   arena_free(&writer.arena);
   buffer_free(&writer.code);
   buffer_free(&writer.scratch);
@@ -141,8 +145,16 @@ bool bodies_link(Emitter *emitter) {
   uint8_t *image = emitter->image.data;
   FOR_EACH (site, emitter->token_sites)
     store_u32(image + *site, layout_token(&emitter->layout, load_u32(image + *site)));
+  // Many methods share a few signatures.
+  enum { RECENT = 256 };
+  const LocalsSite *recent[RECENT] = {0};
   FOR_EACH (site, emitter->locals_sites) {
-    Token locals = emitter->method_locals[site->method_index] = rows_add_locals(emitter, site->signature);
+    const LocalsSite **twin = &recent[hash_mix((uintptr_t)site->signature.data) % RECENT];
+    bool is_known =
+        *twin && (*twin)->signature.data == site->signature.data && (*twin)->signature.size == site->signature.size;
+    Token locals = is_known ? emitter->method_locals[(*twin)->method_index] : rows_add_locals(emitter, site->signature);
+    emitter->method_locals[site->method_index] = locals;
+    *twin = site;
     store_u32(image + site->offset, locals);
     if (!locals)
       return error_at(emitter->error, emitter->module->path,

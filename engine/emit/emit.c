@@ -46,7 +46,7 @@ static size_t native_size_of(const Emitter *emitter, size_t field_data_size) {
 
 static void start(Emitter *emitter) {
   const ModulePlan *plan = emitter->plan;
-  layout_build(&emitter->layout, plan, emitter->error);
+  layout_start(&emitter->layout, plan, emitter->error);
   string_heap_init(&emitter->streams.strings, plan->module->strings, buffer_view(&plan->strings));
   buffer_zeros(&emitter->streams.guids, GUID_SIZE); // the MVID, filled in last
   uint32_t remembered = 64;
@@ -71,15 +71,23 @@ static void write_strong_name(Emitter *emitter) {
   buffer_zeros(&emitter->image, size);
 }
 
+// Null for a module so small that a second thread would not pay.
+static const Pool *pool_for(const Emitter *emitter) {
+  const Program *program = emitter->module->program;
+  return program && emitter->layout.old_rows[TABLE_METHOD].count > METHODS_WORTH_A_THREAD ? program->pool : NULL;
+}
+
 static size_t write_metadata(Emitter *emitter) {
   buffer_align(&emitter->image, 4);
   uint32_t rva = emitter_rva(emitter);
-  size_t mvid = streams_write(&emitter->streams, (MetadataRoot){.version = emitter->module->version}, &emitter->image);
+  MetadataRoot root = {.version = emitter->module->version, .pool = pool_for(emitter)};
+  size_t mvid = streams_write(&emitter->streams, root, &emitter->image);
   emitter->cli.metadata = (PeRange){rva, emitter_rva(emitter) - rva};
   return mvid;
 }
 
 static void *translate_rows(void *emitter) {
+  layout_finish(&((Emitter *)emitter)->layout);
   rows_translate(emitter);
   return NULL;
 }
@@ -91,10 +99,9 @@ static void *write_bodies(void *emitter) {
 
 static bool write_code_and_rows(Emitter *emitter) {
   uint32_t methods = emitter->layout.old_rows[TABLE_METHOD].count;
-  const Program *program = emitter->module->program;
   emitter->method_rvas = ARENA_NEW(emitter->arena, uint32_t, methods);
   emitter->method_locals = ARENA_NEW(emitter->arena, Token, methods);
-  pool_both(program && methods > METHODS_WORTH_A_THREAD ? program->pool : NULL, translate_rows, write_bodies, emitter);
+  pool_both(pool_for(emitter), translate_rows, write_bodies, emitter);
   return bodies_link(emitter);
 }
 

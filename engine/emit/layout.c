@@ -135,14 +135,9 @@ static void number_keyed(Layout *layout, Column key) {
   free(pairs);
 }
 
-void layout_build(Layout *layout, const ModulePlan *plan, Error *error) {
+void layout_start(Layout *layout, const ModulePlan *plan, Error *error) {
   static const Table plain[] = {TABLE_MODULE, TABLE_ASSEMBLY,     TABLE_TYPEDEF,
                                 TABLE_FILE,   TABLE_EXPORTEDTYPE, TABLE_RESOURCE};
-  // Each comes after the tables that its key points into.
-  static const Column keys[] = {INTERFACEIMPL_CLASS, CONSTANT_PARENT,   MARSHAL_PARENT,        SECURITY_PARENT,
-                                CLASSLAYOUT_PARENT,  FIELDLAYOUT_FIELD, SEMANTICS_ASSOCIATION, METHODIMPL_CLASS,
-                                IMPLMAP_MEMBER,      FIELDRVA_FIELD,    NESTEDCLASS_NESTED,    GENERICPARAM_OWNER,
-                                CONSTRAINT_OWNER,    ATTRIBUTE_PARENT};
   *layout = (Layout){.plan = plan, .error = error};
   for (uint32_t table = 0; table < TABLE_COUNT; table++) {
     layout->old_counts[table] = plan_row_count(plan, table);
@@ -152,6 +147,15 @@ void layout_build(Layout *layout, const ModulePlan *plan, Error *error) {
   if (!plan->drops_unused_assembly_refs) number_table(layout, TABLE_ASSEMBLYREF);
   number_list(layout, TYPEDEF_FIELDS);
   number_list(layout, TYPEDEF_METHODS);
+  number_keyed(layout, FIELDRVA_FIELD);
+}
+
+void layout_finish(Layout *layout) {
+  // Each comes after the tables that its key points into.
+  static const Column keys[] = {INTERFACEIMPL_CLASS, CONSTANT_PARENT,    MARSHAL_PARENT,        SECURITY_PARENT,
+                                CLASSLAYOUT_PARENT,  FIELDLAYOUT_FIELD,  SEMANTICS_ASSOCIATION, METHODIMPL_CLASS,
+                                IMPLMAP_MEMBER,      NESTEDCLASS_NESTED, GENERICPARAM_OWNER,    CONSTRAINT_OWNER,
+                                ATTRIBUTE_PARENT};
   number_list(layout, METHOD_PARAMS);
   number_map(layout, EVENTMAP_PARENT, EVENTMAP_EVENTS);
   number_map(layout, PROPERTYMAP_PARENT, PROPERTYMAP_PROPERTIES);

@@ -15,7 +15,10 @@ typedef struct {
   U32Vector list_starts[TABLE_COUNT]; // for a table that lists own: where each new owner's list starts
 } Layout;
 
-void layout_build(Layout *layout, const ModulePlan *plan, Error *error);
+// Numbers the types, fields, methods and field data, which is all that writing the bodies needs.
+void layout_start(Layout *layout, const ModulePlan *plan, Error *error);
+// Numbers the other definitions.
+void layout_finish(Layout *layout);
 void layout_free(Layout *layout);
 
 // Whether layout_token would succeed.

@@ -36,24 +36,49 @@ uint32_t streams_add_guid(Streams *streams, Bytes guid) {
   return count + 1;
 }
 
-static void write_table(Streams *streams, Table table, const uint32_t *counts, uint32_t wide_heaps, Buffer *out) {
+typedef struct {
+  Streams *streams;
+  uint32_t counts[TABLE_COUNT], wide_heaps;
+  uint8_t *out;
+} TableWriter;
+
+static uint32_t stride_of(const TableWriter *writer, Table table) {
   ColumnRange columns = schema_columns(table);
-  uint32_t count = columns.end - columns.first, widths[TABLE_MAX_COLUMNS], stride = 0;
-  for (uint32_t i = 0; i < count; i++) stride += widths[i] = schema_width(columns.first + i, counts, wide_heaps);
-  streams->places[table] = (TablePlace){out->size, stride};
-  uint8_t *start = buffer_extend(out, (size_t)stride * counts[table]);
-  for (uint32_t i = 0; i < count; start += widths[i++]) {
+  uint32_t stride = 0;
+  for (Column column = columns.first; column < columns.end; column++)
+    stride += schema_width(column, writer->counts, writer->wide_heaps);
+  return stride;
+}
+
+static void write_rows(const TableWriter *writer, Table table, size_t first, size_t end) {
+  const Streams *streams = writer->streams;
+  ColumnRange columns = schema_columns(table);
+  uint32_t count = columns.end - columns.first, stride = streams->places[table].stride;
+  uint8_t *start = writer->out + streams->places[table].offset;
+  for (uint32_t i = 0, width; i < count; i++, start += width) {
+    width = schema_width(columns.first + i, writer->counts, writer->wide_heaps);
     bool is_string = column_schemas[columns.first + i].kind == CELL_STRING;
     const uint32_t *cell = (const uint32_t *)streams->cells[table].data + i;
-    for (size_t row = 0; row < counts[table]; row++) {
+    for (size_t row = first; row < end; row++) {
       uint32_t value = is_string ? string_heap_offset(&streams->strings, cell[row * count]) : cell[row * count];
-      if (widths[i] == 2)
+      if (width == 2)
         store_u16(start + row * stride, (uint16_t)value);
       else
         store_u32(start + row * stride, value);
     }
   }
 }
+
+static void *write_half(const TableWriter *writer, size_t half) {
+  for (uint32_t table = 0; table < TABLE_COUNT; table++) {
+    size_t count = streams_row_count(writer->streams, table);
+    if (count) write_rows(writer, table, count * half / 2, count * (half + 1) / 2);
+  }
+  return NULL;
+}
+
+static void *write_first_half(void *writer) { return write_half(writer, 0); }
+static void *write_second_half(void *writer) { return write_half(writer, 1); }
 
 // PropertyMap and EventMap have keys, but no order that the format knows of.
 static uint64_t sorted_tables(bool is_pdb) {
@@ -65,28 +90,35 @@ static uint64_t sorted_tables(bool is_pdb) {
   return sorted;
 }
 
-static void write_tables(Streams *streams, const uint32_t *outside_counts, Buffer *out) {
+static void write_tables(Streams *streams, MetadataRoot root, Buffer *out) {
   enum { MAJOR_VERSION = 2 };
-  uint32_t counts[TABLE_COUNT];
+  TableWriter writer = {.streams = streams};
+  const uint32_t *outside_counts = root.outside_counts;
+  uint32_t *counts = writer.counts;
   uint64_t present = 0;
   for (uint32_t table = 0; table < TABLE_COUNT; table++) {
     counts[table] = streams_row_count(streams, table);
     if (counts[table]) present |= UINT64_C(1) << table;
     if (outside_counts && table < TABLE_DOCUMENT) counts[table] = outside_counts[table];
   }
-  uint32_t wide_heaps = (streams->strings.bytes.size > UINT16_MAX ? WIDE_STRINGS : 0) |
-                        (streams->guids.size > UINT16_MAX ? WIDE_GUIDS : 0) |
-                        (streams->blobs.bytes.size > UINT16_MAX ? WIDE_BLOBS : 0);
+  writer.wide_heaps = (streams->strings.bytes.size > UINT16_MAX ? WIDE_STRINGS : 0) |
+                      (streams->guids.size > UINT16_MAX ? WIDE_GUIDS : 0) |
+                      (streams->blobs.bytes.size > UINT16_MAX ? WIDE_BLOBS : 0);
   buffer_u32(out, 0);
   buffer_u16(out, MAJOR_VERSION);
-  buffer_u8(out, wide_heaps);
+  buffer_u8(out, writer.wide_heaps);
   buffer_u8(out, 1);
   buffer_u64(out, present);
   buffer_u64(out, sorted_tables(outside_counts != NULL));
   for (uint32_t table = 0; table < TABLE_COUNT; table++)
     if (present >> table & 1) buffer_u32(out, counts[table]);
-  for (uint32_t table = 0; table < TABLE_COUNT; table++)
-    if (present >> table & 1) write_table(streams, table, counts, wide_heaps, out);
+  for (uint32_t table = 0; table < TABLE_COUNT; table++) {
+    if (!(present >> table & 1)) continue;
+    streams->places[table] = (TablePlace){out->size, stride_of(&writer, table)};
+    buffer_extend(out, (size_t)streams->places[table].stride * counts[table]);
+  }
+  writer.out = out->data;
+  pool_both(root.pool, write_first_half, write_second_half, &writer);
   buffer_u8(out, 0);
 }
 
@@ -133,7 +165,7 @@ size_t streams_write(Streams *streams, MetadataRoot root, Buffer *out) {
     if (stream->bytes.data)
       buffer_append(out, stream->bytes);
     else
-      write_tables(streams, root.outside_counts, out);
+      write_tables(streams, root, out);
     buffer_align(out, 4);
     store_u32(out->data + stream->header, (uint32_t)(offset - start));
     store_u32(out->data + stream->header + 4, (uint32_t)(out->size - offset));

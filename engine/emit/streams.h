@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "emit/heaps.h"
 #include "metadata/schema.h"
+#include "os/pool.h"
 
 typedef struct {
   size_t offset;
@@ -32,6 +33,7 @@ typedef struct {
   Bytes version;
   Bytes pdb_stream;               // for a PDB
   const uint32_t *outside_counts; // for a PDB: the row counts of its assembly
+  const Pool *pool;               // to share the work with, or null
 } MetadataRoot;
 
 // Appends the metadata, and gives where the first bytes to be derived from a hash are: the #Pdb stream, else #GUID.

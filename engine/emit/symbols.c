@@ -124,7 +124,7 @@ static void write_file(SymbolWriter *writer, Symbols *symbols) {
   buffer_u64(stream, present);
   for (uint32_t table = 0; table < TABLE_DOCUMENT; table++)
     if (counts[table]) buffer_u32(stream, counts[table]);
-  size_t id = streams_write(&writer->streams, (MetadataRoot){writer->old->version, buffer_view(stream), counts},
+  size_t id = streams_write(&writer->streams, (MetadataRoot){writer->old->version, buffer_view(stream), counts, NULL},
                             &symbols->bytes);
   hash_sha256(buffer_view(&symbols->bytes), symbols->checksum);
   content_id(symbols->checksum, symbols->id, symbols->id + GUID_SIZE);

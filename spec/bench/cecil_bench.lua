@@ -20,11 +20,13 @@ measure.print_contest(
   { times_faster = 40 }
 )
 
-print "\nRewrite System.Private.CoreLib"
+print "\nRewrite System.Private.CoreLib as IL only, which is all that Cecil can write"
 local output = files.temp_folder()
+local rewrite = { cli.binary, "trim", dotnet.corelib, "--mode", "fold", "--rewrite-all", "-o", output }
 measure.print_contest(
   "Mono.Cecil",
   measure.median { "dotnet", cecil, "rewrite", dotnet.corelib, files.temp_folder() .. "/CoreLib.dll" },
-  measure.median({ cli.binary, "trim", dotnet.corelib, "--mode", "fold", "--rewrite-all", "-o", output }, output),
+  measure.median({ rewrite, "--native", "none" }, output),
   { times_faster = 25, times_less_memory = 3 }
 )
+measure.print_cost("with its native code", measure.median(rewrite, output))
