@@ -22,6 +22,14 @@ ProfileHandle *profile_push_new(lua_State *L) {
   return handle;
 }
 
+void profile_abandon_all(lua_State *L) {
+  if (luaL_getmetatable(L, PROFILE_CLASS) == LUA_TTABLE) {
+    lua_pushnil(L);
+    lua_setfield(L, -2, "__gc");
+  }
+  lua_pop(L, 1);
+}
+
 ProfileHandle *profile_check(lua_State *L, int index) { return owner_check(L, index, PROFILE_CLASS); }
 
 int profile_raise(lua_State *L, ProfileHandle *handle) {

@@ -23,6 +23,8 @@ typedef struct {
 
 // Pushes an empty profile.
 ProfileHandle *profile_push_new(lua_State *L);
+// As program_abandon_all.
+void profile_abandon_all(lua_State *L);
 ProfileHandle *profile_check(lua_State *L, int index);
 // Raises the error that was set in the handle.
 int profile_raise(lua_State *L, ProfileHandle *handle);

@@ -14,9 +14,12 @@ static int read_profile(lua_State *L) {
   Bytes file = {0};
   file.data = (const uint8_t *)luaL_optlstring(L, 2, NULL, &file.size);
   bool maps = !file.data;
+  uint32_t jobs = check_jobs(L, 3);
   ProfileHandle *handle = profile_push_new(L);
   if (maps && !file_map(path, &file, &handle->error)) return profile_raise(L, handle);
-  handle->format = profile_read(handle->profile, path, file, &handle->error);
+  Pool *pool = pool_new(jobs);
+  handle->format = profile_read(handle->profile, path, file, pool, &handle->error);
+  pool_free(pool);
   if (maps) file_unmap(&file);
   return handle->format ? 1 : profile_raise(L, handle);
 }
@@ -50,11 +53,14 @@ static int push_written(lua_State *L, ProfileHandle *handle, uint32_t first_loss
 static int to_mibc(lua_State *L) {
   ProfileHandle *handle = profile_check(L, 1);
   const char *path = check_text(L, 2), *member = lua_isnoneornil(L, 3) ? NULL : check_text(L, 3);
+  uint32_t jobs = check_jobs(L, 5);
   if (!lua_isnoneornil(L, 4)) handle = push_copy(L, program_check(L, 4)->program);
   uint32_t first_loss = handle->profile->notes.count;
   Buffer bare = {0};
   handle->text.size = 0;
-  bool written = mibc_write(handle->profile, path, member ? &bare : &handle->text, &handle->error);
+  Pool *pool = pool_new(jobs);
+  bool written = mibc_write(handle->profile, path, pool, member ? &bare : &handle->text, &handle->error);
+  pool_free(pool);
   if (written && bare.size > ZIP_MEMBER_LIMIT)
     written = error_at(&handle->error, path, NO_OFFSET, "the zip member would pass the limit of %u MiB",
                        ZIP_MEMBER_LIMIT >> 20);

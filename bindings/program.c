@@ -68,9 +68,14 @@ static void release(Owner *owner) {
   error_clear(&handle->error);
 }
 
+uint32_t check_jobs(lua_State *L, int index) {
+  lua_Integer jobs = luaL_optinteger(L, index, 0);
+  luaL_argcheck(L, jobs >= 0, index, "a count of jobs cannot be negative");
+  return jobs < POOL_MAX_WORKERS ? (uint32_t)jobs : POOL_MAX_WORKERS;
+}
+
 static int new_program(lua_State *L) {
-  lua_Integer jobs = luaL_optinteger(L, 1, 0);
-  luaL_argcheck(L, jobs >= 0, 1, "a count of jobs cannot be negative");
+  uint32_t jobs = check_jobs(L, 1);
   ProgramHandle *handle = owner_new(L, PROGRAM_CLASS, sizeof *handle, 0, release);
   lua_getfield(L, LUA_REGISTRYINDEX, PROGRAMS);
   lua_newtable(L);
@@ -81,7 +86,7 @@ static int new_program(lua_State *L) {
   lua_setiuservalue(L, -4, 1);
   lua_rawsetp(L, -2, handle);
   lua_pop(L, 1);
-  handle->program = program_new(jobs < POOL_MAX_WORKERS ? (uint32_t)jobs : POOL_MAX_WORKERS, counters_of(L));
+  handle->program = program_new(jobs, counters_of(L));
   return 1;
 }
 

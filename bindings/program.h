@@ -30,6 +30,8 @@ typedef struct {
 ProgramHandle *program_check(lua_State *L, int index);
 // Drops what is known of calls and overrides, for when a module has changed.
 void program_forget_graph(ProgramHandle *program);
+// An optional count of threads, as pool_new takes it.
+uint32_t check_jobs(lua_State *L, int index);
 // For a process about to end, which the system clears away sooner than we could.
 void program_abandon_all(lua_State *L);
 void program_push(lua_State *L, ProgramHandle *program);

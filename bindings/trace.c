@@ -40,7 +40,7 @@ static int open_trace(lua_State *L) {
   trace->program = program;
   trace->path = memory_copy_text(path);
   trace->reader = trace_open(trace->path, error);
-  trace->catalog = trace->reader ? trace_catalog_read(trace->reader, error) : NULL;
+  trace->catalog = trace->reader ? trace_catalog_read(trace->reader, program->program->pool, error) : NULL;
   if (trace->catalog) return 1;
   owner_close(L, &trace->owner);
   return program_raise(L, program);
@@ -103,7 +103,8 @@ static int to_profile(lua_State *L) {
   ProfileHandle *made = profile_push_new(L);
   made->format = "trace";
   TraceTally tally = {0};
-  if (!profile_from_trace(made->profile, trace->reader, trace->catalog, &tally, program_error(trace->program)))
+  if (!profile_from_trace(made->profile, trace->reader, trace->catalog, trace->program->program->pool, &tally,
+                          program_error(trace->program)))
     return program_raise(L, trace->program);
   return 1 + push_tally(L, &tally);
 }

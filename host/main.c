@@ -1,6 +1,7 @@
 // The pgolua program: a Lua interpreter with the engine, its library and the stock commands built in.
 #include "bindings/class.h"
 #include "bindings/core.h"
+#include "bindings/profile.h"
 #include "bindings/program.h"
 #include "host/embedded.h"
 #include "host/line_editor.h"
@@ -132,6 +133,7 @@ static int run(Invocation *invocation) {
   if (!succeeded) complain(lua_tostring(L, -1));
 #ifndef __SANITIZE_ADDRESS__
   program_abandon_all(L);
+  profile_abandon_all(L);
 #endif
   lua_close(L);
   return succeeded && printed ? EXIT_SUCCESS : EXIT_FAILURE;

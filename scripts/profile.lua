@@ -187,7 +187,10 @@ if not sources.module and profiles.format_of(options.output) == "assembly" then
   command:refuse "name the one assembly to copy, with --assembly"
 end
 local losses = options.strip and profiles.strip(sources.module, options.output)
-  or profile:save(options.output, { module = sources.module, bare = options.bare, inputs = sources.paths })
+  or profile:save(
+    options.output,
+    { module = sources.module, bare = options.bare, inputs = sources.paths, jobs = options.jobs }
+  )
 stats.phase "write"
 for _, loss in ipairs(losses) do
   warn(("%s loses %s"):format(options.output, loss))

@@ -62,6 +62,18 @@ static bool are_in_order(const Merger *merger, const void *left, const void *rig
   return (merger->compare ? merger->compare(left, right) : merger->compare_in(left, right, merger->context)) <= 0;
 }
 
+// Most items are a word or two long, and a call of memcpy would cost more than their copy.
+static inline void copy_item(char *to, const char *from, size_t size) {
+  if (size == sizeof(uint32_t))
+    memcpy(to, from, sizeof(uint32_t));
+  else if (size == sizeof(uint64_t))
+    memcpy(to, from, sizeof(uint64_t));
+  else if (size == 2 * sizeof(uint64_t))
+    memcpy(to, from, 2 * sizeof(uint64_t));
+  else
+    memcpy(to, from, size);
+}
+
 static void merge_sort(const Merger *merger, char *items, size_t count) {
   size_t size = merger->size, half = count / 2;
   char *right = items + half * size, *end = items + count * size;
@@ -71,7 +83,7 @@ static void merge_sort(const Merger *merger, char *items, size_t count) {
   char *left = memcpy(merger->spare, items, half * size), *left_end = left + half * size;
   for (; left < left_end && right < end; items += size) {
     char **next = are_in_order(merger, left, right) ? &left : &right;
-    memcpy(items, *next, size);
+    copy_item(items, *next, size);
     *next += size;
   }
   memcpy(items, left, (size_t)(left_end - left));

@@ -8,7 +8,7 @@
 #include <minizip/unzip.h>
 #include <minizip/zip.h>
 
-enum { DEFLATE_LEVEL = 2, ZIP_EPOCH = 1980, ZIP_ENCRYPTED = 0x1, ZIP_UTF8_NAME = 0x800 };
+enum { DEFLATE_LEVEL = 1, ZIP_EPOCH = 1980, ZIP_ENCRYPTED = 0x1, ZIP_UTF8_NAME = 0x800 };
 
 typedef struct {
   Bytes input;

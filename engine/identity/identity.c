@@ -1,49 +1,71 @@
 #include "identity/identity.h"
 
+#include "base/prefetch.h"
+
 #include <stdio.h>
 
 #define FOREIGN_CLASS "?class"
 #define FOREIGN_VALUE_TYPE "?valuetype"
 
-static uint64_t first_key(IdKind kind, uint32_t number, Bytes payload) {
-  return hash_bytes(payload, (uint64_t)kind << 32 | number) | 1;
+static uint32_t hash_of(IdKind kind, uint32_t number, Bytes payload) {
+  return (uint32_t)hash_bytes(payload, (uint64_t)kind << 32 | number);
 }
 
 void id_prefetch(const Identities *ids, IdKind kind, uint32_t number, Bytes payload) {
-  map_prefetch(&ids->by_hash, first_key(kind, number, payload));
+  if (ids->slots) prefetch(&ids->slots[hash_of(kind, number, payload) & (ids->slot_count - 1)]);
 }
 
-// The map's key for an identity: the one that holds it, or else a free one. Those that collide take the next key.
-static uint64_t key_of(const Identities *ids, IdKind kind, uint32_t number, Bytes payload, Id *found) {
-  for (uint64_t key = first_key(kind, number, payload);; key += 2) {
-    *found = (Id)map_get(&ids->by_hash, key);
-    if (!*found) return key;
-    const Identity *other = id_get(ids, *found);
+static inline Id find(const Identities *ids, uint32_t hash, IdKind kind, uint32_t number, Bytes payload) {
+  if (!ids->slots) return 0;
+  for (uint32_t at = hash;; at++) {
+    IdSlot slot = ids->slots[at & (ids->slot_count - 1)];
+    if (!slot.id) return 0;
+    if (slot.hash != hash) continue;
+    const Identity *other = id_get(ids, slot.id);
     Bytes stored = {(const uint8_t *)other->parts, kind == ID_TEXT ? number : other->count * sizeof(Id)};
-    if (other->kind == kind && other->number == number && bytes_equal(stored, payload)) return key;
+    if (other->kind == kind && other->number == number && bytes_equal(stored, payload)) return slot.id;
   }
 }
 
-static Id add(Identities *ids, uint64_t key, const Identity *head, Bytes payload) {
-  Identity *identity = arena_take(&ids->arena, sizeof *identity + payload.size + 1);
+static void place(Identities *ids, IdSlot slot) {
+  uint32_t at = slot.hash, mask = ids->slot_count - 1;
+  while (ids->slots[at & mask].id) at++;
+  ids->slots[at & mask] = slot;
+}
+
+static bool has_room(const Identities *ids, size_t count) { return count <= ids->slot_count - ids->slot_count / 4; }
+
+void identities_reserve(Identities *ids, size_t count) {
+  IdSlot *old = ids->slots;
+  uint32_t old_count = ids->slot_count;
+  while (!has_room(ids, count)) ids->slot_count = ids->slot_count ? ids->slot_count * 2 : 16;
+  if (ids->slot_count == old_count) return;
+  ids->slots = NEW(IdSlot, ids->slot_count);
+  for (uint32_t i = 0; i < old_count; i++)
+    if (old[i].id) place(ids, old[i]);
+  free(old);
+  ids->all.capacity = ids->slot_count - ids->slot_count / 4;
+  ids->all.items = memory_resize(ids->all.items, ids->all.capacity, sizeof(Identity *));
+}
+
+static inline Id add(Identities *ids, uint32_t hash, const Identity *head, Bytes payload) {
+  Identity *identity = arena_take(&ids->arena, sizeof *identity + payload.size + (head->kind == ID_TEXT));
   *identity = *head;
   if (payload.size) memcpy(identity->parts, payload.data, payload.size);
-  ((uint8_t *)identity->parts)[payload.size] = 0;
-  VECTOR_PUSH(ids->all, identity);
-  *map_at(&ids->by_hash, key) = ids->all.count;
+  if (head->kind == ID_TEXT) ((uint8_t *)identity->parts)[payload.size] = 0;
+  if (ids->all.count == ids->all.capacity) identities_reserve(ids, (size_t)ids->all.count + 1);
+  ids->all.items[ids->all.count++] = identity;
+  place(ids, (IdSlot){hash, ids->all.count});
   return ids->all.count;
 }
 
 Id id_find_text(const Identities *ids, Bytes text) {
-  Id found;
-  key_of(ids, ID_TEXT, (uint32_t)text.size, text, &found);
-  return found;
+  return find(ids, hash_of(ID_TEXT, (uint32_t)text.size, text), ID_TEXT, (uint32_t)text.size, text);
 }
 
 Id id_find(const Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count) {
-  Id found;
-  key_of(ids, kind, number, (Bytes){(const uint8_t *)parts, count * sizeof(Id)}, &found);
-  return found;
+  Bytes payload = {(const uint8_t *)parts, count * sizeof(Id)};
+  return find(ids, hash_of(kind, number, payload), kind, number, payload);
 }
 
 Id id_past_limit(Identities *ids) {
@@ -53,12 +75,12 @@ Id id_past_limit(Identities *ids) {
 
 Id id_text(Identities *ids, Bytes text) {
   if (text.size > IDENTITY_SIZE_LIMIT) return id_past_limit(ids);
-  Id found;
-  uint64_t key = key_of(ids, ID_TEXT, (uint32_t)text.size, text, &found);
+  uint32_t hash = hash_of(ID_TEXT, (uint32_t)text.size, text);
+  Id found = find(ids, hash, ID_TEXT, (uint32_t)text.size, text);
   if (found) return found;
   Identity head = {.kind = ID_TEXT, .number = (uint32_t)text.size, .size = text.size / 16 + 1};
   head.has_foreign = bytes_are(text, FOREIGN_CLASS) || bytes_are(text, FOREIGN_VALUE_TYPE);
-  return add(ids, key, &head, text);
+  return add(ids, hash, &head, text);
 }
 
 static Element element_of(const Identities *ids, const Id *named) {
@@ -71,8 +93,8 @@ static Element element_of(const Identities *ids, const Id *named) {
 
 Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count) {
   Bytes payload = {(const uint8_t *)parts, count * sizeof(Id)};
-  Id found;
-  uint64_t key = key_of(ids, kind, number, payload, &found);
+  uint32_t hash = hash_of(kind, number, payload);
+  Id found = find(ids, hash, kind, number, payload);
   if (found) return found;
   Identity head = {.kind = kind, .number = number, .count = count, .size = 1};
   for (uint32_t i = 0; i < count; i++) {
@@ -84,7 +106,7 @@ Id id_make(Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint3
     if (head.size > IDENTITY_SIZE_LIMIT || head.depth > IDENTITY_DEPTH_LIMIT) return id_past_limit(ids);
   }
   if (kind == ID_NAMED) head.element = element_of(ids, parts);
-  return add(ids, key, &head, payload);
+  return add(ids, hash, &head, payload);
 }
 
 Id id_canon(Identities *ids) { return id_make(ids, ID_CANON, 0, NULL, 0); }
@@ -155,7 +177,9 @@ Id id_label(Identities *ids, Bytes name) { return id_make(ids, ID_LABEL, 0, &(Id
 void identities_free(Identities *ids) {
   arena_free(&ids->arena);
   VECTOR_FREE(ids->all);
-  map_free(&ids->by_hash);
+  free(ids->slots);
+  ids->slots = NULL;
+  ids->slot_count = 0;
 }
 
 Id id_assembly(const Identities *ids, Id id) {

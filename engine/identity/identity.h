@@ -40,17 +40,23 @@ enum { PART_OWNER, PART_NAME, PART_SIGNATURE, PART_ARGUMENTS };
 
 typedef struct {
   uint8_t kind, depth;
-  uint8_t element;    // of an ID_NAMED that is a primitive too
-  bool is_value_type; // of an ID_NAMED or ID_ROW; no part of the identity, since not every source says
-  bool has_foreign;   // see id_foreign
+  uint8_t element;        // of an ID_NAMED that is a primitive too
+  bool is_value_type : 1; // of an ID_NAMED or ID_ROW; no part of the identity, since not every source says
+  bool has_foreign : 1;   // see id_foreign
   uint32_t number, count, size;
   Id parts[]; // an ID_TEXT has `number` bytes and a NUL here
 } Identity;
 
 typedef struct {
+  uint32_t hash;
+  Id id;
+} IdSlot;
+
+typedef struct {
   Arena arena;
   VECTOR(Identity *) all;
-  Map by_hash;
+  IdSlot *slots; // a hash table of its own, half the size of a Map
+  uint32_t slot_count;
   Id primitives[ELEMENT_OBJECT + 1];
   bool met_limit; // something was refused for its size or depth, which a reader's message should then say
 } Identities;
@@ -83,6 +89,8 @@ Id id_find_text(const Identities *ids, Bytes text);
 Id id_find(const Identities *ids, IdKind kind, uint32_t number, const Id *parts, uint32_t count);
 // A hint that one is soon to be made. The payload is its parts, or its text.
 void id_prefetch(const Identities *ids, IdKind kind, uint32_t number, Bytes payload);
+// Makes room for that many in all, in place of growing step by step.
+void identities_reserve(Identities *ids, size_t count);
 void identities_free(Identities *ids);
 
 // The id must not be 0. The pointer lasts as long as the table.

@@ -26,23 +26,25 @@ static const char *keyword_of(const Module *module, Token type) {
   TypeName name = module_type_name(module, type);
   if (strcmp(name.space, "System") != 0 || module_enclosing(module, type)) return NULL;
   for (Element element = ELEMENT_VOID; element <= ELEMENT_OBJECT; element++)
-    if (names_keyword(element) && strcmp(name.name, element_type_name(element)) == 0) return names_keyword(element);
+    if (names_keyword(element) && name.name[0] == element_type_name(element)[0] &&
+        strcmp(name.name, element_type_name(element)) == 0)
+      return names_keyword(element);
   return strcmp(name.name, "Decimal") == 0 ? "decimal" : NULL;
 }
 
 static bool is_keyword(Bytes name) {
+  if (name.size >= sizeof "decimal" || name.data[0] < 'a') return false;
   for (Element element = ELEMENT_VOID; element <= ELEMENT_OBJECT; element++)
     if (names_keyword(element) && bytes_are(name, names_keyword(element))) return true;
   return bytes_are(name, "decimal");
 }
 
+// Letters, digits, any of _.$@- and all that is not ASCII.
 static bool is_plain(Bytes name) {
-  for (size_t i = 0; i < name.size; i++) {
-    uint8_t letter = name.data[i];
-    bool alphanumeric = ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z') || (letter >= '0' && letter <= '9');
-    if (!alphanumeric && letter < 0x80 && !strchr("_.$@-", letter)) return false;
-  }
-  return true;
+  static const uint64_t plain[] = {0x03FF601000000000, 0x07FFFFFE87FFFFFF, UINT64_MAX, UINT64_MAX};
+  uint64_t all = 1;
+  for (size_t i = 0; i < name.size; i++) all &= plain[name.data[i] / 64] >> name.data[i] % 64;
+  return all;
 }
 
 static void print_escaped(Buffer *out, Bytes text) {
@@ -250,19 +252,43 @@ static void print_result(Buffer *out, Item member) {
   names_type(out, member, signature_result(signature_of(member.module, member.token)));
 }
 
-// Uses the end of `out` as scratch.
-static bool print_alike(Buffer *out, void (*print)(Buffer *, Item), Item left, Item right) {
-  size_t start = out->size;
-  print(out, left);
-  size_t middle = out->size;
-  print(out, right);
+// Whether the two texts at the end of `out`, which served as scratch, are the same.
+static bool take_back_alike(Buffer *out, size_t start, size_t middle) {
   bool alike = bytes_equal(bytes_slice(buffer_view(out), start, middle - start), bytes_from(buffer_view(out), middle));
   out->size = start;
   return alike;
 }
 
-// Tells a field or method from the others that print as it does.
-static void print_distinction(Buffer *out, Item member) {
+static bool print_alike(Buffer *out, void (*print)(Buffer *, Item), Item left, Item right) {
+  size_t start = out->size;
+  print(out, left);
+  size_t middle = out->size;
+  print(out, right);
+  return take_back_alike(out, start, middle);
+}
+
+// A quick test, which stops at the first parameter that differs. Both have `count` of them.
+static bool may_have_like_parameters(Buffer *out, Item left, Item right, uint32_t count) {
+  Item members[] = {left, right};
+  Cursor cursors[COUNT_OF(members)];
+  for (size_t i = 0; i < COUNT_OF(members); i++) {
+    cursors[i] = cursor_over(signature_of(members[i].module, members[i].token));
+    signature_method_header(&cursors[i]);
+    signature_type(&cursors[i]);
+  }
+  for (size_t start = out->size; count; count--) {
+    Bytes one = signature_type(&cursors[0]), other = signature_type(&cursors[1]);
+    if (cursors[0].failed || cursors[1].failed) break;
+    if (bytes_equal(one, other)) continue;
+    names_type(out, left, one);
+    size_t middle = out->size;
+    names_type(out, right, other);
+    if (!take_back_alike(out, start, middle)) return false;
+  }
+  return true;
+}
+
+void names_distinction(Buffer *out, Item member) {
   MethodHeader header = header_of(member);
   MemberSearch search = module_find_member(member.module, item_owner(member).token, token_table(member.token),
                                            module_member_name(member.module, member.token));
@@ -273,6 +299,7 @@ static void print_distinction(Buffer *out, Item member) {
     if (rival.token == member.token) {
       twins_before = twins;
     } else if (other.parameter_count == header.parameter_count && other.generic_count == header.generic_count &&
+               may_have_like_parameters(out, member, rival, header.parameter_count) &&
                print_alike(out, print_own_parameters, member, rival)) {
       bool twin = print_alike(out, print_result, member, rival);
       twins += twin;
@@ -330,7 +357,7 @@ static void print_member(Buffer *out, Item member) {
 void names_member(Buffer *out, Item member) {
   print_member(out, member);
   uint32_t table = token_table(member.token);
-  if (table == TABLE_METHOD || table == TABLE_FIELD) print_distinction(out, member);
+  if (table == TABLE_METHOD || table == TABLE_FIELD) names_distinction(out, member);
 }
 
 void names_definition(Buffer *out, Item item) {

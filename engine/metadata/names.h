@@ -9,6 +9,8 @@
 void names_definition(Buffer *out, Item item);
 // The same for a member, and never with its assembly.
 void names_member(Buffer *out, Item member);
+// The end of that, which tells a field or method from others that print as it does. For most it is empty.
+void names_distinction(Buffer *out, Item member);
 // A type in a signature. `context` is the type or member whose generic parameters it may use.
 void names_type(Buffer *out, Item context, Bytes type);
 // A TypeDef or TypeRef as a signature has it, with no arguments.

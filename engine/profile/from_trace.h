@@ -2,6 +2,7 @@
 // a second pass over the file, since what an address or an id means is often told only at the end.
 #pragma once
 
+#include "os/pool.h"
 #include "profile/profile.h"
 #include "trace/catalog.h"
 
@@ -18,5 +19,5 @@ typedef struct {
 } TraceTally;
 
 // The catalog must be the reader's own, with its modules opened. The tally starts zeroed.
-bool profile_from_trace(Profile *profile, TraceReader *reader, const TraceCatalog *catalog, TraceTally *tally,
-                        Error *error);
+bool profile_from_trace(Profile *profile, TraceReader *reader, const TraceCatalog *catalog, Pool *pool,
+                        TraceTally *tally, Error *error);

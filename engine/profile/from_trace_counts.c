@@ -3,6 +3,14 @@
 
 #include "profile/merge.h"
 #include "profile/packed.h"
+#include "trace/chunks.h"
+
+typedef struct {
+  TraceNames *names;
+  TraceTally *tally;
+  TraceChunks chunks;
+  Map unknown_handles;
+} TraceCounts;
 
 // Handles that do not resolve still differ from each other, which is what a histogram tells.
 static int64_t handle_value(TraceCounts *counts, uint64_t handle, Id id) {
@@ -47,7 +55,8 @@ static bool add_probes(TraceCounts *counts, Id method, uint32_t il_size, Bytes d
   return valid;
 }
 
-bool trace_counts_add(TraceCounts *counts, const TraceEvent *event) {
+// False for a malformed event.
+static bool add_event(TraceCounts *counts, const TraceEvent *event) {
   ChunkEvent chunk;
   if (!trace_decode_chunk(event, &chunk)) return false;
   Bytes data = trace_chunks_add(&counts->chunks, event->thread, &chunk);
@@ -59,7 +68,13 @@ bool trace_counts_add(TraceCounts *counts, const TraceEvent *event) {
   return (home && home->differs) || add_probes(counts, id, method->il_size, data);
 }
 
-void trace_counts_free(TraceCounts *counts) {
-  trace_chunks_free(&counts->chunks);
-  map_free(&counts->unknown_handles);
+void trace_counts_add(TraceNames *names, TraceReader *reader, TraceTally *tally, Error *error) {
+  const TraceKinds kinds = TRACE_KIND(TRACE_COUNTS) | TRACE_KIND(TRACE_NAMELESS_COUNTS);
+  if (!(names->catalog->kinds & kinds)) return;
+  TraceCounts counts = {.names = names, .tally = tally};
+  trace_rewind(reader);
+  for (TraceEvent event; !error_failed(error) && trace_next(reader, kinds, &event, error);)
+    if (!add_event(&counts, &event)) trace_malformed(reader, &event, error);
+  trace_chunks_free(&counts.chunks);
+  map_free(&counts.unknown_handles);
 }

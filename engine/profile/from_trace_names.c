@@ -10,6 +10,7 @@ static Interner *interner_of(TraceNames *names, Module *module) {
   while (names->interners.count <= module->index) VECTOR_PUSH(names->interners, (Interner){.profile = names->profile});
   Interner *interner = &names->interners.items[module->index];
   interner->module = module;
+  interner->leaves_names = names->leaves_names;
   return interner;
 }
 
@@ -68,15 +69,17 @@ static Id name_type(TraceNames *names, uint64_t id, uint32_t depth) {
 
 Id trace_name_type(TraceNames *names, uint64_t type) { return name_type(names, type, 0); }
 
-// 0 unless the trace gives every argument.
+// 0 unless there are arguments, and the trace gives them all.
 static Id name_instantiation(TraceNames *names, const TraceMethod *method, Item definition, Id open) {
-  const TypeEvent *owner = method->reused ? NULL : trace_find_type(names->catalog, method->type);
+  Item type = {definition.module, module_owner(definition.module, definition.token)};
+  uint32_t type_arity = arity_of(type), own_arity = arity_of(definition);
+  const TypeEvent *owner =
+      method->reused || !(type_arity + own_arity) ? NULL : trace_find_type(names->catalog, method->type);
   names->stack.count = 0;
   if (!owner || !push_types(names, owner->arguments, 0)) return 0;
   uint32_t middle = names->stack.count;
   if (!push_types(names, method->arguments, 0)) return 0;
-  Item type = {definition.module, module_owner(definition.module, definition.token)};
-  if (middle != arity_of(type) || names->stack.count - middle != arity_of(definition)) return 0;
+  if (middle != type_arity || names->stack.count - middle != own_arity) return 0;
   Identities *ids = &names->profile->ids;
   IdList of_type = stacked(names, 0, middle), own = stacked(names, middle, names->stack.count);
   Id instance = id_instance(ids, id_part(ids, open, PART_OWNER), of_type.items, of_type.count);
@@ -84,14 +87,20 @@ static Id name_instantiation(TraceNames *names, const TraceMethod *method, Item 
                    own.count);
 }
 
+Id trace_name_definition(TraceNames *names, Item method) {
+  return method.module ? intern_method(interner_of(names, method.module), method.token) : 0;
+}
+
+Id trace_name_resolved(TraceNames *names, const TraceMethod *method, Item definition) {
+  Id open = trace_name_definition(names, definition);
+  Id instantiation = open ? name_instantiation(names, method, definition, open) : 0;
+  return instantiation ? instantiation : open;
+}
+
 static Id name_method(TraceNames *names, const TraceMethod *method) {
   if (trace_method_is_dynamic(names->catalog, method)) return 0;
-  Item definition = trace_method_definition(names->catalog, method);
-  Id open = definition.module ? intern_method(interner_of(names, definition.module), definition.token) : 0;
-  if (open) {
-    Id instantiation = name_instantiation(names, method, definition, open);
-    return instantiation ? instantiation : open;
-  }
+  Id resolved = trace_name_resolved(names, method, trace_method_definition(names->catalog, method));
+  if (resolved) return resolved;
   Buffer label = {0};
   Id id = trace_method_label(&label, method) ? id_label(&names->profile->ids, buffer_view(&label)) : 0;
   buffer_free(&label);

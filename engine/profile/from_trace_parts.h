@@ -1,37 +1,29 @@
-// The two halves of the pass that turns a trace's counts and samples into a profile. Each starts as {names, tally}.
+// The passes that turn a trace's counts and samples into a profile.
 #pragma once
 
 #include "profile/from_trace.h"
 #include "profile/from_trace_names.h"
-#include "trace/chunks.h"
-#include "trace/stacks.h"
+
+void trace_counts_add(TraceNames *names, TraceReader *reader, TraceTally *tally, Error *error);
 
 typedef struct {
-  TraceNames *names;
-  TraceTally *tally;
-  TraceChunks chunks;
-  Map unknown_handles;
-} TraceCounts;
+  uint64_t weight;
+  uint32_t depth;
+} WeightedStack;
 
-// False for a malformed event.
-bool trace_counts_add(TraceCounts *counts, const TraceEvent *event);
-void trace_counts_free(TraceCounts *counts);
-
+// Some of a trace's samples. Reading them needs no profile, so another thread may do it. Start it as {reader, catalog},
+// with the reader rewound.
 typedef struct {
-  Id caller, callee;
-  int64_t weight;
-  uint64_t last_stack;
-} SampledEdge;
+  TraceReader *reader;
+  const TraceCatalog *catalog;
+  VECTOR(WeightedStack) stacks;
+  U32Vector frames; // an index in the catalog's methods plus one, or 0; the innermost first
+  uint64_t events_read, idle_samples;
+  bool has_more;
+  Error error;
+} SampleBatch;
 
-typedef struct {
-  TraceNames *names;
-  TraceTally *tally;
-  SamplesByStack by_stack;
-  VECTOR(SampledEdge) edges;
-  Map edge_numbers;
-  uint64_t stacks_walked;
-} TraceSamples;
-
-void trace_samples_flush(TraceSamples *samples, const TraceReader *reader);
-// Gives the entries their callees, and frees all.
-void trace_samples_finish(TraceSamples *samples);
+// Replaces the batch with the next. A long trace takes several, so that memory does not grow with it.
+void trace_samples_read(SampleBatch *batch);
+// Adds a batch that has been read and all that follow, and frees it.
+void trace_samples_add(TraceNames *names, SampleBatch *batch, TraceTally *tally, Error *error);

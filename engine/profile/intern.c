@@ -83,14 +83,18 @@ static Id read_method_spec(Interner *interner, Token spec) {
   return with_arguments(ids_of(interner), method, id_part(ids_of(interner), method, PART_OWNER), arguments);
 }
 
-static void record_origin(Profile *profile, Id method, Item definition) {
+static void record_origin(Interner *interner, Id method, Token definition) {
+  Profile *profile = interner->profile;
   if (profile_origin(profile, method).token) return;
-  Buffer name = {0};
-  names_member(&name, definition);
-  MethodOrigin origin = {definition.token, id_text(&profile->ids, module_guid(definition.module, MODULE_MVID, 1)), 0};
-  origin.name = id_text(&profile->ids, buffer_view(&name));
+  if (!interner->mvid) interner->mvid = id_text(&profile->ids, module_guid(interner->module, MODULE_MVID, 1));
+  MethodOrigin origin = {definition, interner->mvid, 0};
+  if (!interner->leaves_names) {
+    Buffer name = {0};
+    names_member(&name, (Item){interner->module, definition});
+    origin.name = id_text(&profile->ids, buffer_view(&name));
+    buffer_free(&name);
+  }
   profile_set_origin(profile, method, origin);
-  buffer_free(&name);
 }
 
 static Id read_member(Interner *interner, Token member) {
@@ -100,7 +104,7 @@ static Id read_member(Interner *interner, Token member) {
   Id name = id_text(ids, bytes_of_text(module_member_name(module, member)));
   Cursor cursor = cursor_over(signature_of(module, member));
   Id method = id_method(ids, owner, name, signature_read_method(signatures_of(interner), &cursor), NULL, 0);
-  if (method && token_table(member) == TABLE_METHOD) record_origin(interner->profile, method, (Item){module, member});
+  if (method && token_table(member) == TABLE_METHOD) record_origin(interner, method, member);
   return method;
 }
 
@@ -155,7 +159,7 @@ void interner_expect_all(Interner *interner) {
     interner->by_row[*table] = NEW(Id, interner->module->row_counts[*table] + 1);
     total += interner->module->row_counts[*table];
   }
-  map_reserve(&ids_of(interner)->by_hash, 2 * total); // each brings a name or a signature with it
+  identities_reserve(ids_of(interner), 2 * total); // each brings a name or a signature with it
   RecentSignature recent[RECENT_SIGNATURES] = {0};
   for (uint32_t row = 1, left = interner->module->row_counts[TABLE_MEMBERREF], count; left;
        row += count, left -= count) {

@@ -12,6 +12,8 @@ typedef struct {
   Map known;
   Id *by_row[TABLE_COUNT]; // in its place, after interner_expect_all
   SignatureReader signatures;
+  Id mvid;
+  bool leaves_names; // the caller gives each new origin its name
 } Interner;
 
 // A TypeDef, TypeRef or TypeSpec.

@@ -30,15 +30,19 @@ ProfileEntry *profile_find(const Profile *profile, Id method) {
   return number ? profile->entries.items[number - 1] : NULL;
 }
 
+void profile_adopt(Profile *profile, ProfileEntry *entry) {
+  VECTOR_PUSH(profile->entries, entry);
+  while (profile->entry_of.count <= entry->method) VECTOR_PUSH(profile->entry_of, 0);
+  profile->entry_of.items[entry->method] = profile->entries.count;
+  profile->entry_count++;
+}
+
 ProfileEntry *profile_add(Profile *profile, Id method) {
   ProfileEntry *entry = profile_find(profile, method);
   if (entry) return entry;
   entry = ARENA_UNSET(&profile->arena, ProfileEntry, 1);
   *entry = (ProfileEntry){.method = method, .flags = PROFILE_CODE_READ, .mask = MASK_ALL};
-  VECTOR_PUSH(profile->entries, entry);
-  while (profile->entry_of.count <= method) VECTOR_PUSH(profile->entry_of, 0);
-  profile->entry_of.items[method] = profile->entries.count;
-  profile->entry_count++;
+  profile_adopt(profile, entry);
   return entry;
 }
 

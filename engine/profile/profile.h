@@ -64,7 +64,7 @@ typedef struct {
 typedef struct {
   Token token;
   Id mvid; // 16 bytes of text
-  Id name; // as names_member gives it
+  Id name; // as names_member gives it; may be 0 where id_print gives the same
 } MethodOrigin;
 
 typedef struct {
@@ -111,6 +111,8 @@ void profile_free(Profile *profile);
 ProfileEntry *profile_find(const Profile *profile, Id method);
 // The method's entry; a new one has PROFILE_CODE_READ, MASK_ALL and nothing else. The id must not be 0.
 ProfileEntry *profile_add(Profile *profile, Id method);
+// Lists an entry that was filled in the profile's arena, for a method that has none yet.
+void profile_adopt(Profile *profile, ProfileEntry *entry);
 void profile_remove(Profile *profile, ProfileEntry *entry);
 
 // Adds to the weight of a callee that is there already.

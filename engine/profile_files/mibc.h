@@ -2,6 +2,8 @@
 // know, so ours carry what the format has no field for. The 1 in them is the version of that extension.
 #pragma once
 
+#include "metadata/module.h"
+#include "os/pool.h"
 #include "profile/profile.h"
 
 #define MIBC_DICTIONARY "AssemblyDictionary"
@@ -43,6 +45,6 @@ const char *mibc_key_text(MibcKey key);
 
 bool mibc_is(Module *module);
 // Adds to the profile. After a failure it holds part of the file.
-bool mibc_read(Profile *profile, Module *module, Error *error);
+bool mibc_read(Profile *profile, Module *module, const Pool *pool, Error *error);
 // Appends the bare assembly, the same for the same contents in any order. Notes in the profile what is lost.
-bool mibc_write(Profile *profile, const char *path, Buffer *assembly, Error *error);
+bool mibc_write(Profile *profile, const char *path, const Pool *pool, Buffer *assembly, Error *error);

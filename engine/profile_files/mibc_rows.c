@@ -30,16 +30,19 @@ static void write_named(Encoder *encoder, Buffer *out, Id type, Element element)
   signature_write_token(out, mibc_token((MibcRows *)encoder, type));
 }
 
-static uint32_t add_blob(MibcRows *rows, Buffer *blob) {
-  uint32_t offset = plan_add_blob(rows->module, buffer_view(blob));
-  buffer_free(blob);
+// Takes what was encoded from `start` on.
+static uint32_t add_blob(MibcRows *rows, size_t start) {
+  uint32_t offset = plan_add_blob(rows->module, bytes_from(buffer_view(&rows->encoded), start));
+  rows->encoded.size = start;
   return offset;
 }
 
 static uint32_t add_signature(MibcRows *rows, Id id) {
-  Buffer blob = {0};
-  encode_identity(&rows->encoder, &blob, id);
-  return add_blob(rows, &blob);
+  if (rows->blobs.items[id]) return rows->blobs.items[id];
+  size_t start = rows->encoded.size;
+  encode_identity(&rows->encoder, &rows->encoded, id);
+  uint32_t offset = add_blob(rows, start);
+  return rows->blobs.items[id] = offset;
 }
 
 static Token add_member_ref(MibcRows *rows, Token owner, Id name, uint32_t signature) {
@@ -55,11 +58,12 @@ static Token add_method(MibcRows *rows, const Identity *method) {
     return add_member_ref(rows, owner, parts[PART_NAME], add_signature(rows, parts[PART_SIGNATURE]));
   }
   Token definition = mibc_token(rows, id_make(rows->ids, ID_METHOD, 0, parts, PART_ARGUMENTS));
-  Buffer blob = {0};
-  buffer_u8(&blob, SIGNATURE_INSTANTIATION);
-  buffer_compressed(&blob, method->count - PART_ARGUMENTS);
-  for (uint32_t i = PART_ARGUMENTS; i < method->count; i++) encode_identity(&rows->encoder, &blob, parts[i]);
-  return add_row(rows, TABLE_METHODSPEC, (AddedRow){.cells = {definition, add_blob(rows, &blob)}});
+  Buffer *blob = &rows->encoded;
+  size_t start = blob->size;
+  buffer_u8(blob, SIGNATURE_INSTANTIATION);
+  buffer_compressed(blob, method->count - PART_ARGUMENTS);
+  for (uint32_t i = PART_ARGUMENTS; i < method->count; i++) encode_identity(&rows->encoder, blob, parts[i]);
+  return add_row(rows, TABLE_METHODSPEC, (AddedRow){.cells = {definition, add_blob(rows, start)}});
 }
 
 static Token add_label(MibcRows *rows, Id text) {
@@ -94,11 +98,13 @@ static Token add_reference(MibcRows *rows, Id id) {
 }
 
 Token mibc_token(MibcRows *rows, Id id) {
-  Token token = (Token)map_get(&rows->tokens, id);
-  if (token) return token;
-  token = add_reference(rows, id);
-  *map_at(&rows->tokens, id) = token;
-  return token;
+  while (rows->tokens.count <= rows->ids->all.count) {
+    VECTOR_PUSH(rows->tokens, 0);
+    VECTOR_PUSH(rows->blobs, 0);
+  }
+  if (rows->tokens.items[id]) return rows->tokens.items[id];
+  Token token = add_reference(rows, id);
+  return rows->tokens.items[id] = token;
 }
 
 Token mibc_string(MibcRows *rows, Bytes utf8) {
@@ -150,7 +156,9 @@ bool mibc_rows_finish(MibcRows *rows, Buffer *assembly, Error *error) {
   arena_free(&scratch);
   module_plan_free(rows->module);
   module_close(module);
-  map_free(&rows->tokens);
+  VECTOR_FREE(rows->tokens);
+  VECTOR_FREE(rows->blobs);
+  buffer_free(&rows->encoded);
   map_free(&rows->strings);
   return written;
 }

@@ -8,8 +8,10 @@ typedef struct {
   Encoder encoder;
   Identities *ids;
   ModulePlan *module;
-  Map tokens, strings;  // by Id. The token of a text is the AssemblyRef with that name
-  const char *obstacle; // why the assembly cannot be written after all
+  U32Vector tokens, blobs; // by Id. The token of a text is the AssemblyRef with that name
+  Map strings;             // by Id
+  Buffer encoded;          // signatures under way, the innermost last
+  const char *obstacle;    // why the assembly cannot be written after all
 } MibcRows;
 
 void mibc_rows_start(MibcRows *rows, Identities *ids, const char *path);

@@ -1,9 +1,10 @@
 // From a profile to a MIBC assembly.
 #include "profile_files/mibc.h"
 
-#include "base/sort.h"
+#include "base/prefetch.h"
 #include "il/body.h"
 #include "il/opcode.h"
+#include "profile_files/mibc_order.h"
 #include "profile_files/mibc_rows.h"
 
 #include <math.h>
@@ -12,15 +13,9 @@
 enum { GROUP_SIZE_LIMIT = IL_BODY_LIMIT / 4 }; // a longer group goes on under the same name
 
 typedef struct {
-  const ProfileEntry *entry;
-  Id group;
-} Record;
-
-typedef struct {
   Profile *profile;
   MibcRows rows;
   Buffer code, dictionary, text;
-  U32Vector assemblies;
   VECTOR(Callee) callees; // of the record in hand, sorted
   Token keys[MIBC_UNKNOWN_KEY];
   uint32_t group_count, clamped;
@@ -108,21 +103,20 @@ static void write_probe(Writer *writer, const Probe *probe) {
   }
 }
 
-static void write_origin(Writer *writer, Id method) {
+static void write_origin(Writer *writer, Id method, bool has_own_name) {
   const Identities *ids = &writer->profile->ids;
   MethodOrigin origin = profile_origin(writer->profile, method);
   if (!origin.token || !origin.mvid || id_bytes(ids, origin.mvid).size != GUID_SIZE) return;
   write_field(writer, MIBC_ORIGIN, origin.token, 0);
   for (size_t at = 0; at < GUID_SIZE; at += sizeof(uint32_t))
     write_integer(writer, (int32_t)load_u32(id_bytes(ids, origin.mvid).data + at));
-  writer->text.size = 0;
-  id_print(&writer->text, ids, method);
-  if (!origin.name || bytes_equal(id_bytes(ids, origin.name), buffer_view(&writer->text))) return;
+  if (!has_own_name) return;
   write_key(writer, MIBC_NAME);
   write_string(writer, id_bytes(ids, origin.name));
 }
 
-static void write_record(Writer *writer, const ProfileEntry *entry) {
+static void write_record(Writer *writer, const MibcListed *record) {
+  const ProfileEntry *entry = record->entry;
   write_handle(writer, entry->method);
   if (entry->weight != 0) write_weight(writer, entry->weight);
   if (entry->callees.count) write_callees(writer, entry);
@@ -136,45 +130,8 @@ static void write_record(Writer *writer, const ProfileEntry *entry) {
   write_field(writer, MIBC_ORDER, entry->order, 0);
   write_field(writer, MIBC_IL_SIZE, entry->il_size, 0);
   write_field(writer, MIBC_UNRESOLVED, entry->unresolved, false);
-  write_origin(writer, entry->method);
+  write_origin(writer, entry->method, record->has_own_name);
   buffer_u8(&writer->code, OP_POP);
-}
-
-static void collect_assemblies(Writer *writer, Id id) {
-  const Identities *ids = &writer->profile->ids;
-  const Identity *identity = id_get(ids, id);
-  Id assembly = identity->kind == ID_NAMED ? id_assembly(ids, id) : 0;
-  if (assembly) VECTOR_PUSH(writer->assemblies, assembly);
-  for (uint32_t i = 0; i < identity->count && !assembly; i++)
-    if (identity->kind != ID_METHOD || i != PART_SIGNATURE) collect_assemblies(writer, identity->parts[i]);
-}
-
-static int compare_ids(const void *left, const void *right, void *ids) {
-  return id_compare(ids, *(const Id *)left, *(const Id *)right);
-}
-
-// The owner's assembly, then those of the type arguments. crossgen2 reads a group only if it compiles them all.
-static Id group_of(Writer *writer, Id method) {
-  Identities *ids = &writer->profile->ids;
-  Id home = mibc_home(ids, method);
-  writer->assemblies.count = 0;
-  VECTOR_PUSH(writer->assemblies, home);
-  collect_assemblies(writer, method);
-  Id *names = writer->assemblies.items;
-  sort_items_in(names + 1, writer->assemblies.count - 1, sizeof(Id), compare_ids, ids);
-  writer->text.size = 0;
-  for (uint32_t i = 0; i < writer->assemblies.count; i++)
-    if (!i || (names[i] != home && names[i] != names[i - 1]))
-      buffer_format(&writer->text, "%s;", id_string(ids, names[i]));
-  Id group = id_text(ids, buffer_view(&writer->text));
-  return group ? group : home;
-}
-
-static int compare_records(const void *left, const void *right, void *ids) {
-  const Record *a = left, *b = right;
-  if (a->group != b->group) return id_compare(ids, a->group, b->group);
-  if (a->entry->unresolved != b->entry->unresolved) return COMPARE(a->entry->unresolved, b->entry->unresolved);
-  return id_compare(ids, a->entry->method, b->entry->method);
 }
 
 static void end_group(Writer *writer, Id group) {
@@ -187,15 +144,25 @@ static void end_group(Writer *writer, Id group) {
   buffer_u8(&writer->dictionary, OP_POP);
 }
 
+// Each step needs what the one before it asked for.
+static void prefetch_ahead(const Profile *profile, const MibcListed *record, const MibcListed *end) {
+  enum { SOONER = 3, MIDDLE = 6, LATER = 9 };
+  if (end - record <= LATER) return;
+  prefetch(record[LATER].entry);
+  Id method = record[MIDDLE].entry->method;
+  prefetch(id_get(&profile->ids, method));
+  if (method < profile->origins.count) prefetch(&profile->origins.items[method]);
+  const Identity *soon = id_get(&profile->ids, record[SOONER].entry->method);
+  for (uint32_t i = PART_NAME; i < soon->count; i++) prefetch(id_get(&profile->ids, soon->parts[i]));
+}
+
 // crossgen2 loses the record after one that it cannot resolve, so each such record has a group to itself.
-static void write_groups(Writer *writer) {
-  VECTOR(Record) records = {0};
-  FOR_EACH_ENTRY (entry, writer->profile) VECTOR_PUSH(records, (Record){entry, group_of(writer, entry->method)});
-  if (records.count)
-    sort_items_in(records.items, records.count, sizeof(Record), compare_records, &writer->profile->ids);
+static void write_groups(Writer *writer, const Pool *pool) {
+  MibcListing records = mibc_list(writer->profile, pool);
   FOR_EACH (record, records) {
-    write_record(writer, record->entry);
-    const Record *next = record + 1;
+    prefetch_ahead(writer->profile, record, records.items + records.count);
+    write_record(writer, record);
+    const MibcListed *next = record + 1;
     if (next == records.items + records.count || next->group != record->group || next->entry->unresolved ||
         writer->code.size > GROUP_SIZE_LIMIT)
       end_group(writer, record->group);
@@ -210,6 +177,10 @@ static void write_setting(Writer *writer, Bytes key, Bytes value) {
   write_string(writer, value);
   buffer_u8(&writer->code, OP_POP);
   buffer_u8(&writer->code, OP_POP);
+}
+
+static int compare_ids(const void *left, const void *right, void *ids) {
+  return id_compare(ids, *(const Id *)left, *(const Id *)right);
 }
 
 static void write_config(Writer *writer) {
@@ -230,11 +201,11 @@ static void write_config(Writer *writer) {
   mibc_add_method(&writer->rows, MIBC_CONFIG, &writer->code);
 }
 
-bool mibc_write(Profile *profile, const char *path, Buffer *assembly, Error *error) {
+bool mibc_write(Profile *profile, const char *path, const Pool *pool, Buffer *assembly, Error *error) {
   Writer writer = {.profile = profile};
   mibc_rows_start(&writer.rows, &profile->ids, path);
   write_config(&writer);
-  write_groups(&writer);
+  write_groups(&writer, pool);
   uint32_t described = 0;
   FOR_EACH (scenario, profile->scenarios) described += scenario->ibc_record.data != NULL;
   profile_note_loss(profile, profile->stubs.count, "entries for stubs and vtable slots");
@@ -244,7 +215,6 @@ bool mibc_write(Profile *profile, const char *path, Buffer *assembly, Error *err
   buffer_free(&writer.code);
   buffer_free(&writer.dictionary);
   buffer_free(&writer.text);
-  VECTOR_FREE(writer.assemblies);
   VECTOR_FREE(writer.callees);
   return mibc_rows_finish(&writer.rows, assembly, error);
 }

@@ -2,6 +2,8 @@
 
 #include "trace/symbols.h"
 
+enum { BYTES_WORTH_A_THREAD = 1 << 20 };
+
 static Bytes keep(TraceCatalog *catalog, Bytes bytes) {
   return bytes.data ? arena_copy(&catalog->arena, bytes) : bytes;
 }
@@ -26,43 +28,50 @@ static bool add_module(TraceCatalog *catalog, const TraceEvent *event) {
   return true;
 }
 
-static void add_type(TraceCatalog *catalog, TypeEvent seen) {
-  uint64_t *number = map_at(&catalog->type_by_id, seen.type);
-  if (*number) {
-    TraceType *known = &catalog->types.items[*number - 1];
-    known->reused |= known->event.module != seen.module || known->event.token != seen.token ||
-                     !bytes_equal(known->event.arguments, seen.arguments);
-    return;
-  }
-  seen.name = keep(catalog, seen.name);
-  seen.arguments = keep(catalog, seen.arguments);
-  VECTOR_PUSH(catalog->types, (TraceType){.event = seen});
-  *number = catalog->types.count;
+// A name's arguments are most of it, and their ids tell the same.
+static Bytes without_arguments(Bytes name) {
+  size_t size = 0;
+  while (size < name.size && load_u16(name.data + size) != '[') size += sizeof(uint16_t);
+  return bytes_slice(name, 0, size);
 }
 
-static bool add_types(TraceCatalog *catalog, const TraceEvent *event) {
+static void add_type(TraceTypes *known, TypeEvent seen) {
+  uint64_t *number = map_at(&known->by_id, seen.type);
+  if (*number) {
+    TraceType *type = &known->all.items[*number - 1];
+    type->reused |= type->event.module != seen.module || type->event.token != seen.token ||
+                    !bytes_equal(type->event.arguments, seen.arguments);
+    return;
+  }
+  seen.name = arena_copy(&known->arena, without_arguments(seen.name));
+  seen.arguments = arena_copy(&known->arena, seen.arguments);
+  VECTOR_PUSH(known->all, (TraceType){.event = seen});
+  *number = known->all.count;
+}
+
+static bool add_types(TraceTypes *known, const TraceEvent *event) {
   Cursor types;
   for (uint32_t count = trace_decode_types(event, &types); count; count--) {
     TypeEvent seen;
     if (!trace_decode_type(&types, &seen)) return false;
-    if (seen.type) add_type(catalog, seen);
+    if (seen.type) add_type(known, seen);
   }
   return !types.failed;
 }
 
 static bool differ(uint64_t known, uint64_t seen) { return known && seen && known != seen; }
 
-static bool is_another_method(const TraceMethod *known, const MethodEvent *seen) {
+static bool is_another_method(const TraceMethod *known, const MethodEvent *seen, uint64_t name_hash) {
   return differ(known->module, seen->module) || differ(known->type, seen->type) ||
          differ(token_row(known->token), token_row(seen->token)) ||
-         (known->name.data && seen->name.data && !bytes_equal(known->name, seen->name)) ||
+         (known->name.data && seen->name.data && known->name_hash != name_hash) ||
          (known->type && seen->type && !bytes_equal(known->arguments, seen->arguments));
 }
 
 // Gives the method's index.
 static uint32_t learn_method(TraceCatalog *catalog, const MethodEvent *seen) {
-  uint64_t *number = map_at(&catalog->method_by_id, seen->method);
-  bool reused = *number && is_another_method(&catalog->methods.items[*number - 1], seen);
+  uint64_t *number = map_at(&catalog->method_by_id, seen->method), name_hash = hash_bytes(seen->name, 0);
+  bool reused = *number && is_another_method(&catalog->methods.items[*number - 1], seen, name_hash);
   if (reused) catalog->methods.items[*number - 1].reused = true;
   if (reused || !*number) {
     VECTOR_PUSH(catalog->methods, (TraceMethod){.first_time = TRACE_NEVER, .reused = reused});
@@ -79,6 +88,7 @@ static uint32_t learn_method(TraceCatalog *catalog, const MethodEvent *seen) {
   if (seen->name.data && !method->name.data) {
     method->type_name = keep(catalog, seen->type_name);
     method->name = keep(catalog, seen->name);
+    method->name_hash = name_hash;
     method->signature = keep(catalog, seen->signature);
   }
   return (uint32_t)*number - 1;
@@ -108,7 +118,7 @@ static bool add_event(TraceCatalog *catalog, TraceSymbols *symbols, const TraceE
   case TRACE_SYMBOL: return trace_symbols_add(symbols, event);
   case TRACE_RUNTIME: return trace_decode_runtime(event, &catalog->runtime);
   case TRACE_MODULE: return add_module(catalog, event);
-  case TRACE_TYPES: return add_types(catalog, event);
+  case TRACE_TYPES: return add_types(&catalog->types, event);
   default: return add_method(catalog, event);
   }
 }
@@ -132,11 +142,36 @@ static void sort_bodies(TraceCatalog *catalog) {
   catalog->bodies.count = kept;
 }
 
-static bool read_all(TraceCatalog *catalog, TraceReader *reader, Error *error) {
-  const TraceKinds kinds = TRACE_KIND(TRACE_RUNTIME) | TRACE_KIND(TRACE_MODULE) | TRACE_KIND(TRACE_TYPES) |
-                           TRACE_KIND(TRACE_JIT_START) | TRACE_KIND(TRACE_BODY) | TRACE_KIND(TRACE_NAMELESS_BODY) |
-                           TRACE_KIND(TRACE_ENTRY_POINT) | TRACE_KIND(TRACE_METHOD_DETAILS) |
-                           TRACE_KIND(TRACE_MAPPING) | TRACE_KIND(TRACE_SYMBOL);
+// Types are a third of a trace's work, and have nothing to do with the rest until all is read.
+typedef struct {
+  TraceCatalog *catalog;
+  TraceReader *reader, *types_reader; // the second is null if the first reads the types too
+  Error *error, types_error;
+  TraceTypes types;
+} Reading;
+
+static void *read_types(void *context) {
+  Reading *reading = context;
+  TraceReader *reader = reading->types_reader;
+  TraceTypes types = {0};
+  Error error = {0};
+  for (TraceEvent event;
+       reader && !error_failed(&error) && trace_next(reader, TRACE_KIND(TRACE_TYPES), &event, &error);)
+    if (!add_types(&types, &event)) trace_malformed(reader, &event, &error);
+  reading->types = types;
+  reading->types_error = error;
+  return NULL;
+}
+
+static void *read_the_rest(void *context) {
+  const Reading *reading = context;
+  TraceCatalog *catalog = reading->catalog;
+  TraceReader *reader = reading->reader;
+  Error *error = reading->error;
+  const TraceKinds kinds = TRACE_KIND(TRACE_RUNTIME) | TRACE_KIND(TRACE_MODULE) | TRACE_KIND(TRACE_JIT_START) |
+                           TRACE_KIND(TRACE_BODY) | TRACE_KIND(TRACE_NAMELESS_BODY) | TRACE_KIND(TRACE_ENTRY_POINT) |
+                           TRACE_KIND(TRACE_METHOD_DETAILS) | TRACE_KIND(TRACE_MAPPING) | TRACE_KIND(TRACE_SYMBOL) |
+                           (reading->types_reader ? 0 : TRACE_KIND(TRACE_TYPES));
   TraceSymbols symbols = {0};
   trace_rewind(reader);
   for (TraceEvent event; !error_failed(error) && trace_next(reader, kinds, &event, error);)
@@ -145,6 +180,18 @@ static bool read_all(TraceCatalog *catalog, TraceReader *reader, Error *error) {
   trace_symbols_apply(&symbols, catalog);
   if (symbols.symbols.count) sort_bodies(catalog);
   trace_symbols_free(&symbols);
+  return NULL;
+}
+
+static bool read_all(TraceCatalog *catalog, TraceReader *reader, const Pool *pool, Error *error) {
+  bool is_shared = pool_size(pool) > 1 && trace_size(reader) > BYTES_WORTH_A_THREAD;
+  Reading reading = {catalog, reader, is_shared ? trace_open_again(reader) : NULL, .error = error};
+  pool_both(is_shared ? pool : NULL, read_the_rest, read_types, &reading);
+  trace_close(reading.types_reader);
+  if (is_shared) catalog->types = reading.types;
+  // The damage that one reader alone would have met first.
+  if (error_failed(&reading.types_error) && reading.types_error.offset < error->offset) error_clear(error);
+  error_move(error, &reading.types_error);
   const TraceEventType *type;
   for (uint32_t i = 0; (type = trace_event_type(reader, i)) != NULL; i++) {
     TraceEventType copy = *type;
@@ -157,9 +204,9 @@ static bool read_all(TraceCatalog *catalog, TraceReader *reader, Error *error) {
   return !error_failed(error);
 }
 
-TraceCatalog *trace_catalog_read(TraceReader *reader, Error *error) {
+TraceCatalog *trace_catalog_read(TraceReader *reader, const Pool *pool, Error *error) {
   TraceCatalog *catalog = trace_catalog_hold(NEW(TraceCatalog, 1));
-  if (read_all(catalog, reader, error)) return catalog;
+  if (read_all(catalog, reader, pool, error)) return catalog;
   trace_catalog_release(catalog);
   return NULL;
 }
@@ -174,11 +221,12 @@ void trace_catalog_release(TraceCatalog *catalog) {
   VECTOR_FREE(catalog->event_types);
   arena_free(&catalog->arena);
   VECTOR_FREE(catalog->modules);
-  VECTOR_FREE(catalog->types);
+  arena_free(&catalog->types.arena);
+  VECTOR_FREE(catalog->types.all);
   VECTOR_FREE(catalog->methods);
   VECTOR_FREE(catalog->bodies);
   map_free(&catalog->module_by_id);
-  map_free(&catalog->type_by_id);
+  map_free(&catalog->types.by_id);
   map_free(&catalog->method_by_id);
   free(catalog);
 }
@@ -189,8 +237,8 @@ const TraceModule *trace_find_module(const TraceCatalog *catalog, uint64_t id) {
 }
 
 const TypeEvent *trace_find_type(const TraceCatalog *catalog, uint64_t id) {
-  uint64_t number = map_get(&catalog->type_by_id, id);
-  return number && !catalog->types.items[number - 1].reused ? &catalog->types.items[number - 1].event : NULL;
+  uint64_t number = map_get(&catalog->types.by_id, id);
+  return number && !catalog->types.all.items[number - 1].reused ? &catalog->types.all.items[number - 1].event : NULL;
 }
 
 const TraceMethod *trace_find_method(const TraceCatalog *catalog, uint64_t id) {

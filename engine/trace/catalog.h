@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "metadata/module.h"
+#include "os/pool.h"
 #include "trace/events.h"
 
 typedef struct {
@@ -21,20 +22,22 @@ typedef struct {
 } TraceModule;
 
 typedef struct {
-  TypeEvent event;
+  TypeEvent event; // its name ends before its arguments
   bool reused;
 } TraceType;
 
 #define TRACE_NEVER UINT64_MAX
 
+// What each further event about a method reads comes first, to share a line of the cache.
 typedef struct {
   uint64_t module, type; // ids, or 0
   uint32_t token, il_size;
-  Bytes type_name, name, signature; // UTF-16; null for a method that is only mentioned
-  Bytes arguments;
   uint64_t first_time; // when it was first compiled or entered; TRACE_NEVER if that was not seen
+  uint64_t name_hash;  // to compare in the place of the name
   bool has_code, is_dynamic, reused;
-  bool is_symbol; // it is known only by its name
+  bool is_symbol;                   // it is known only by its name
+  Bytes name, type_name, signature; // UTF-16; null for a method that is only mentioned
+  Bytes arguments;
 } TraceMethod;
 
 typedef struct {
@@ -46,11 +49,17 @@ typedef struct {
 
 typedef struct {
   Arena arena;
+  VECTOR(TraceType) all;
+  Map by_id;
+} TraceTypes;
+
+typedef struct {
+  Arena arena;
   VECTOR(TraceModule) modules;
-  VECTOR(TraceType) types;
+  TraceTypes types;
   VECTOR(TraceMethod) methods;
   VECTOR(TraceBody) bodies; // by address, then by time; each once
-  Map module_by_id, type_by_id, method_by_id;
+  Map module_by_id, method_by_id;
   RuntimeEvent runtime; // zero when the trace does not say
   VECTOR(TraceEventType) event_types;
   TraceKinds kinds; // of which there is an event
@@ -60,7 +69,7 @@ typedef struct {
 } TraceCatalog;
 
 // Reads a trace from its first event to its last.
-TraceCatalog *trace_catalog_read(TraceReader *reader, Error *error);
+TraceCatalog *trace_catalog_read(TraceReader *reader, const Pool *pool, Error *error);
 TraceCatalog *trace_catalog_hold(TraceCatalog *catalog);
 void trace_catalog_release(TraceCatalog *catalog);
 

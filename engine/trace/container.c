@@ -75,7 +75,9 @@ static TraceOutcome read_stacks(TraceReader *reader, Bytes bytes) {
   for (; count && !cursor.failed; count--, id++) {
     uint32_t size = cursor_u32(&cursor);
     if (size % reader->header.pointer_size) return TRACE_DAMAGED;
-    buffer_append(&reader->stack_bytes, cursor_bytes(&cursor, size));
+    Bytes addresses = cursor_bytes(&cursor, size);
+    if (!reader->keeps_stacks) continue;
+    buffer_append(&reader->stack_bytes, addresses);
     VECTOR_PUSH(reader->stack_ends, (uint32_t)reader->stack_bytes.size);
     if (id) *map_at(&reader->stack_by_id, id) = reader->stack_ends.count;
   }

@@ -8,11 +8,13 @@ Bytes trace_text(Cursor *cursor) {
   const uint64_t ones = 0x0001000100010001, high_bits = ones << 15;
   size_t size = 0, left = cursor_left(cursor);
   // Names are most of a trace's bytes, so four characters at a time are tested for a zero.
-  for (; size + sizeof ones <= left; size += sizeof ones) {
+  uint64_t zeros = 0;
+  for (; !zeros && size + sizeof ones <= left; size += sizeof ones) {
     uint64_t four = load_u64(cursor->at + size);
-    if ((four - ones) & ~four & high_bits) break;
+    zeros = (four - ones) & ~four & high_bits;
   }
-  while (size + 1 < left && load_u16(cursor->at + size)) size += 2;
+  if (zeros) size = size - sizeof ones + (size_t)__builtin_ctzll(zeros) / 16 * 2;
+  while (!zeros && size + 1 < left && load_u16(cursor->at + size)) size += 2;
   Bytes text = cursor_bytes(cursor, size);
   cursor_skip(cursor, 2);
   return text;

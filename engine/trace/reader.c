@@ -10,6 +10,15 @@ TraceReader *trace_open(const char *path, Error *error) {
   return NULL;
 }
 
+TraceReader *trace_open_again(const TraceReader *reader) {
+  TraceReader *other = NEW(TraceReader, 1);
+  const Window *window = &reader->window;
+  other->window = (Window){.path = window->path, .file = window->file, .is_borrowed = true, .size = window->size};
+  other->header = reader->header;
+  other->window.offset = other->first_block = reader->first_block;
+  return other;
+}
+
 static void forget_stacks(TraceReader *reader) {
   reader->stack_bytes.size = reader->stack_ends.count = 0;
   map_free(&reader->stack_by_id);
@@ -68,6 +77,7 @@ static bool is_of_chosen_process(const TraceReader *reader, uint64_t *index) {
 bool trace_next(TraceReader *reader, TraceKinds kinds, TraceEvent *event, Error *error) {
   static const TraceEventType sequence_point = {.provider = "", .kind = TRACE_SEQUENCE_POINT};
   const TraceRow *row = &reader->block.row;
+  reader->keeps_stacks = kinds & TRACE_KIND(TRACE_SAMPLE);
   while (!reader->ended) {
     if (!cursor_left(&reader->block.rows)) {
       if (reader->forget_stacks) forget_stacks(reader);
@@ -99,6 +109,7 @@ bool trace_malformed(const TraceReader *reader, const TraceEvent *event, Error *
 }
 
 const char *trace_path(const TraceReader *reader) { return reader->window.path; }
+size_t trace_size(const TraceReader *reader) { return reader->window.size; }
 const TraceHeader *trace_header(const TraceReader *reader) { return &reader->header; }
 bool trace_was_cut(const TraceReader *reader) { return reader->cut; }
 uint64_t trace_lost_events(const TraceReader *reader) { return reader->lost_events; }

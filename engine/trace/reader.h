@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
   const TraceEventType *type;
   uint64_t time, thread;
-  uint32_t stack; // 0 for none
+  uint32_t stack; // 0 for none, and unless samples are among the kinds asked for
   Bytes payload;
   size_t offset;
 } TraceEvent;
@@ -64,6 +64,8 @@ typedef struct TraceReader TraceReader;
 
 // The path must outlive the reader.
 TraceReader *trace_open(const char *path, Error *error);
+// A second reader of the same file, for another thread. Close it first.
+TraceReader *trace_open_again(const TraceReader *reader);
 void trace_close(TraceReader *reader);
 // Goes back to the first event.
 void trace_rewind(TraceReader *reader);
@@ -74,6 +76,7 @@ bool trace_next(TraceReader *reader, TraceKinds kinds, TraceEvent *event, Error 
 bool trace_malformed(const TraceReader *reader, const TraceEvent *event, Error *error);
 
 const char *trace_path(const TraceReader *reader);
+size_t trace_size(const TraceReader *reader);
 const TraceHeader *trace_header(const TraceReader *reader);
 // Whether the file ended before its last byte was written, as it does when the process is killed.
 bool trace_was_cut(const TraceReader *reader);

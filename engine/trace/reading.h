@@ -28,6 +28,7 @@ struct TraceReader {
   TraceHeader header;
   size_t first_block;
   bool ended, cut, forget_stacks;
+  bool keeps_stacks; // else they are only checked
   TraceBlock block;
 
   Arena arena;

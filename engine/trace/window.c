@@ -2,7 +2,8 @@
 
 #include "os/file.h"
 
-enum { WINDOW_SIZE = 256 << 10 };
+// Enough for the headers that follow a block. What is read ahead of the next large block is read again.
+enum { READ_AHEAD = 4 << 10 };
 
 bool window_open(Window *window, const char *path, Error *error) {
   struct stat status;
@@ -13,7 +14,7 @@ bool window_open(Window *window, const char *path, Error *error) {
 }
 
 void window_close(Window *window) {
-  if (window->file >= 0) file_close(window->file);
+  if (window->file >= 0 && !window->is_borrowed) file_close(window->file);
   window->file = -1;
   buffer_free(&window->held);
 }
@@ -35,7 +36,7 @@ Bytes window_take(Window *window, size_t size, Error *error) {
   if (size > window->size - window->offset) size = window->size - window->offset;
   Bytes taken = bytes_slice(buffer_view(&window->held), window->offset - window->held_from, size);
   if (!taken.data) {
-    refill(window, size > WINDOW_SIZE ? size : WINDOW_SIZE, error);
+    refill(window, size + READ_AHEAD, error);
     taken = (Bytes){window->held.data, size < window->held.size ? size : window->held.size};
   }
   window->offset += taken.size;

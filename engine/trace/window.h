@@ -7,7 +7,8 @@
 
 typedef struct {
   const char *path;
-  int file; // negative when it is not open
+  int file;         // negative when it is not open
+  bool is_borrowed; // the descriptor is another window's
   size_t size, offset;
   Buffer held;
   size_t held_from;

@@ -19,8 +19,9 @@ fuzz:
 
 races:
 	@.ci/install test
+	@+$(PARALLEL_MAKE) -s
 	@+$(PARALLEL_MAKE) -s $(RACES_BUILD) build/races/pgolua
-	@PGOLUA_BIN=build/races/pgolua $(SPEC_LUA) spec/fuzz/races.lua
+	@LUA_CPATH='build/?.so;;' PGOLUA_BIN=build/races/pgolua $(SPEC_LUA) spec/fuzz/races.lua
 
 $(BUILD)/fuzzer: $(filter-out %/main.o,$(OBJECTS)) $(BUILD)/objects/$(FUZZ_DRIVER:.c=.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ $(PROGRAM_LIBRARIES) -lm -ldl -o $@

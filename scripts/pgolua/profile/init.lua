@@ -21,7 +21,7 @@ profiles.ALL = 0xFFFFFFFF
 function profiles.open(path, options)
   options = options or {}
   local profile = traces.is_trace(path) and require("pgolua.profile.trace").open(path, options)
-    or core.read_profile(path)
+    or core.read_profile(path, nil, options.jobs)
   if not options.program then
     return profile
   end

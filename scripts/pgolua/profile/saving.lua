@@ -44,7 +44,7 @@ function saving.save(profile, path, options)
   local data, losses
   if format == "mibc" then
     local member = not options.bare and paths.name(path) .. ".dll" or nil
-    data, losses = profile:to_mibc(path, member, options.program or module and module.program)
+    data, losses = profile:to_mibc(path, member, options.program or module and module.program, options.jobs)
   elseif format == "ibc" or (format == "assembly" and module) then
     data, losses = profile:to_ibc(path, module)
   elseif format == "assembly" then

@@ -12,8 +12,9 @@ function core.new_profile() end
 ---Reads MIBC, IBC data or an assembly. `pgo.profile.open` reads traces too.
 ---@param path string
 ---@param contents? string read in place of the file; `path` then serves for messages
+---@param jobs? integer
 ---@return pgolua.Profile
-function core.read_profile(path, contents) end
+function core.read_profile(path, contents, jobs) end
 
 ---@class pgolua.OpenOptions: pgolua.TraceOptions
 ---@field program? pgolua.Program to resolve against, as for `copy`
@@ -109,6 +110,7 @@ function Profile:locate(program) end
 ---@field program? pgolua.Program for MIBC, as for `copy`; by default the module's
 ---@field bare? boolean MIBC without its zip
 ---@field inputs? string[] files that must not be replaced
+---@field jobs? integer
 
 ---Writes a file, whole or not at all.
 ---@param path string
@@ -120,9 +122,10 @@ function Profile:save(path, options) end
 ---@param path string for messages
 ---@param member? string zips it under this name, by convention the file's own with ".dll" after it
 ---@param program? pgolua.Program as for `copy`
+---@param jobs? integer
 ---@return string bytes
 ---@return string[] losses
-function Profile:to_mibc(path, member, program) end
+function Profile:to_mibc(path, member, program, jobs) end
 
 ---@param path string for messages
 ---@param module? pgolua.Module without it, only methods with tokens are written, which must be those of one module
