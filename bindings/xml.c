@@ -9,22 +9,43 @@
 // No Lua error may pass through Expat, so events wait in a buffer. Each is a letter, and then words that end in a zero.
 enum { OPENS = '<', HAS = '=', CLOSES = '>', SAYS = '"' };
 
-static Buffer *events_of(XML_Parser parser) { return XML_GetUserData(parser); }
+// Past any caller's own limit. Each open element takes far more memory than its few bytes of text.
+enum { DEPTH_LIMIT = 1024 };
+
+typedef struct {
+  Buffer events;
+  uint32_t depth;
+  size_t text_end; // of the last text among the events
+} Reading;
+
+static Reading *reading_of(XML_Parser parser) { return XML_GetUserData(parser); }
+static Buffer *events_of(XML_Parser parser) { return &reading_of(parser)->events; }
 
 static void on_start(void *parser, const char *tag, const char **attributes) {
   buffer_format(events_of(parser), "%c%s%c%u%c%u%c", OPENS, tag, 0, (unsigned)XML_GetCurrentLineNumber(parser), 0,
                 (unsigned)XML_GetCurrentColumnNumber(parser) + 1, 0);
   for (; *attributes; attributes += 2)
     buffer_format(events_of(parser), "%c%s%c%s%c", HAS, attributes[0], 0, attributes[1], 0);
+  if (++reading_of(parser)->depth > DEPTH_LIMIT) XML_StopParser(parser, false);
 }
 
 static void on_end(void *parser, const char *tag) {
   (void)tag;
+  reading_of(parser)->depth--;
   buffer_u8(events_of(parser), CLOSES);
 }
 
+// Expat gives a text in pieces, one for each entity, and there may be millions. They become one event.
 static void on_text(void *parser, const char *text, int size) {
-  buffer_format(events_of(parser), "%c%.*s%c", SAYS, size, text, 0);
+  Reading *reading = reading_of(parser);
+  Buffer *events = &reading->events;
+  if (events->size && events->size == reading->text_end)
+    events->size--;
+  else
+    buffer_u8(events, SAYS);
+  buffer_append(events, (Bytes){(const uint8_t *)text, (size_t)size});
+  buffer_u8(events, 0);
+  reading->text_end = events->size;
 }
 
 static const char *take_word(const char **at) {
@@ -66,16 +87,17 @@ static int read_xml(lua_State *L) {
   bool with_text = get_boolean(L, 2, "with_text");
   XML_Parser parser = XML_ParserCreate(get_boolean(L, 2, "is_utf8") ? "UTF-8" : NULL);
   if (!parser) return luaL_error(L, "not enough memory");
-  Buffer events = {0};
-  XML_SetUserData(parser, &events);
+  Reading reading = {0};
+  XML_SetUserData(parser, &reading);
   XML_UseParserAsHandlerArg(parser);
   XML_SetElementHandler(parser, on_start, on_end);
   XML_SetCharacterDataHandler(parser, with_text ? on_text : NULL);
   const char *problem = XML_Parse(parser, text, (int)size, true) ? NULL : XML_ErrorString(XML_GetErrorCode(parser));
+  if (XML_GetErrorCode(parser) == XML_ERROR_ABORTED) problem = "elements nest too deep";
   lua_Integer line = (lua_Integer)XML_GetCurrentLineNumber(parser);
   XML_ParserFree(parser);
-  const char *held = lua_pushlstring(L, buffer_text(&events), events.size);
-  buffer_free(&events);
+  const char *held = lua_pushlstring(L, buffer_text(&reading.events), reading.events.size);
+  buffer_free(&reading.events);
   push_events(L, held);
   return 1 + (problem ? push_text(L, problem) + push_integer(L, line) : 0);
 }
