@@ -36,11 +36,13 @@ describe("A ReadyToRun image", function()
     end)
   end
 
+  -- This machine's runtime refuses such an image, trimmed or not. spec/carry runs them under Wine and QEMU.
   for _, target in ipairs { "Windows on x64", "Linux on Arm64" } do
-    it(("for %s still runs here, as IL, with its code carried"):format(target), function()
-      local output = cli.fold(crossgen.compile(fixtures.csharp "joins", { flags = targets[target] }), fixtures.SETTINGS)
-      assert.is_true(Image.read(output):has_native_code())
-      expectations.check_output(files.read "spec/fixtures/fold/joins.cs", output)
+    it(("for %s stays one for that platform, with its code carried"):format(target), function()
+      local input = crossgen.compile(fixtures.csharp "joins", { flags = targets[target] })
+      local image = Image.read((cli.fold(input, fixtures.SETTINGS)))
+      assert.is_true(image:has_native_code())
+      assert.equal(Image.read(input):machine(), image:machine())
     end)
   end
 
