@@ -97,6 +97,45 @@ describe("symbolize, on a whole process,", function()
     assert.equal(IN_IMAGES .. " 1\n", symbolize(in_images, folder).stdout)
   end)
 
+  it("prefers --reference to this machine's file at the same path, which may be another build", function()
+    local here = files.temp_file("System.Linq.dll", files.read(image))
+    local input = sample { { TOTAL, image }, { ANY + 1, here } }
+    assert.equal(IN_IMAGES .. " 1\n", symbolize(input, "--reference", dotnet.framework).stdout)
+  end)
+
+  it("tells apart the files of one name in an application, in its framework and in another program", function()
+    local app = files.copy(files.dirname(image), files.temp_folder())
+    files.write(app .. "/Till.runtimeconfig.json", "{}")
+    files.write(app .. "/System.Linq.dll", files.read(image))
+    files.copy(linq, app .. "/plugins/a/System.Linq.dll")
+    local function named(path, ...)
+      return symbolize(sample { { TOTAL, "/srv/System.Linq.dll" }, { ANY + 1, path } }, app, ...).stdout
+    end
+    assert.equal(IN_IMAGES .. " 1\n", named "/srv/plugins/a/System.Linq.dll")
+    assert.equal(IN_IMAGES .. " 1\n", named(files.temp_file("System.Linq.dll", files.read(linq))))
+    local elsewhere = "/absent/shared/Microsoft.NETCore.App/10.0.0/System.Linq.dll"
+    assert.equal(IN_IMAGES .. " 1\n", named(elsewhere, "--reference", dotnet.framework))
+    assert.equal("[System.Linq.dll];Shop.Till::Total(int) 1\n", named(elsewhere))
+  end)
+
+  it("takes the frame below the kernel's as it is, and not as a return address", function()
+    local fault = { 0xffffffff81000cb2, "[kernel.kallsyms]", "asm_exc_page_fault" }
+    local as_caller = sample { { ANY, linq }, { TOTAL - 1, image } }
+    local folded = symbolize(as_caller .. sample { fault, fault, { TOTAL - 1, image }, { ANY + 1, linq } }).stdout
+    assert.matches(IN_IMAGES .. ";asm_exc_page_fault;asm_exc_page_fault 1\n", folded, 1, true)
+    assert.is_nil(folded:find("Total(int);System.Linq", 1, true))
+  end)
+
+  it("keeps a stack whole across source lines, instruction bytes and blank lines", function()
+    for _, input in ipairs {
+      (in_images:gsub("%)\n", ")\n  Till.dll[1f2e]\n")),
+      (in_images:gsub("\n\n", "\n ilen: 3 insn: 48 8b 07\n")),
+      (in_images:gsub("\n", "\n\n")),
+    } do
+      assert.equal(IN_IMAGES .. " 2\n", symbolize(input:rep(2)).stdout)
+    end
+  end)
+
   it("finds the images inside a single-file bundle", function()
     local path =
       files.temp_file("till", bundle.of { { "Till.dll", files.read(image) }, { "System.Linq.dll", files.read(linq) } })
@@ -185,6 +224,7 @@ describe("A name in the runtime's perf map", function()
       "valuetype [B]N.Span`1<char> [B] System.String::Cut(valuetype N.Span`1<int64>)[OptimizedTier1]",
       "System.String::Cut(N.Span<long>)",
     },
+    { "void [A] dynamicClass::IL_STUB(N.Tax /* MT: 0x7fb8a3a0aba8 */)", "dynamicClass::IL_STUB(N.Tax)" },
     { "stub CreateHelper<DynamicHelper>", "stub CreateHelper<DynamicHelper>" },
     { "Compiler::fgMorph", "Compiler::fgMorph" },
   } do

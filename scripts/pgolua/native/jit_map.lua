@@ -43,6 +43,7 @@ function JitMap.plain_name(name)
     return name
   end
   parameters = parameters:gsub("class ", ""):gsub("valuetype ", ""):gsub("%[%a[%w_.-]*%]", ""):gsub(" ?mod%a+%b()", "")
+  parameters = parameters:gsub(" /%* MT: 0x%x+ %*/", "") -- a stub's types have addresses, new in each run
   parameters = parameters:gsub("native uint", "nuint"):gsub("native int", "nint"):gsub("[%w_.]+", KEYWORDS)
   owner = in_angle_brackets(owner:gsub("%+", "/"):gsub("\\", ""):gsub("([[,])([%w_.]+)", function(before, type)
     return before .. (KEYWORDS[type] or type)

@@ -28,6 +28,8 @@ local paths = require "pgolua.internal.files.paths"
 ---@field private known_count integer
 ---@field private id? string of the process of the sample being read
 ---@field private stack? pgolua.Stack the call chain being read
+---@field private is_spaced? boolean a blank line came before its first frame, so none ends it
+---@field private is_in_callers? boolean its next frame is a return address
 local PerfScript = {}
 PerfScript.__index = PerfScript
 
@@ -38,6 +40,8 @@ local LARGEST_FILE, LARGEST_JIT_FILE, MOST_KNOWN = 1 << 31, 1 << 41, 1 << 18
 -- Anchors and frontiers keep these patterns from being tried again at each byte of a long line.
 local MAPPING = "^PERF_RECORD_MMAP2? (%-?%d+)/(%-?%d+): %[0x(%x+)%(0x(%x+)%) @ 0x?(%x*)%f[%W][^%]]*%]: %S+ (.*)"
 local TASK = "%f[%d](%d+)%f[%D](/?%d*)%f[%s]%s+"
+-- What `-F +insnlen,+insn` adds, with colons that would pass for a header's.
+local INSTRUCTION_SIZE, INSTRUCTION_BYTES = " ilen: %d+$", " insn:[ %x]*$"
 
 ---Whether the first line that is not blank looks like perf's.
 ---@param line string
@@ -132,9 +136,9 @@ end
 ---@private
 ---@param digits string
 ---@param rest string the symbol and the file, where perf was asked for them
----@param is_leaf boolean
+---@param is_exact boolean it is no return address
 ---@return pgolua.Symbol|string
-function PerfScript:frame(digits, rest, is_leaf)
+function PerfScript:frame(digits, rest, is_exact)
   local backwards = (" " .. rest):reverse():match "^%b)( " -- the last brackets, which may hold others
   local place = backwards and rest:sub(-#backwards + 2, -2) or "[unknown]"
   local symbol = backwards and rest:sub(1, -#backwards - 1) or rest
@@ -142,7 +146,7 @@ function PerfScript:frame(digits, rest, is_leaf)
   local file = place ~= "[unknown]" and (path or place):gsub(" %(deleted%)$", "") or nil
   local is_jit = file and (file == JIT_FILE or file == "//anon" or file:find "/perf%-%d+%.map$")
   -- A caller's frame is a return address, and its call lies before that.
-  local address, back = tonumber(digits, 16), is_leaf and 0 or 1
+  local address, back = tonumber(digits, 16), is_exact and 0 or 1
   local found = is_jit and self:find_jit_frame(address, file, back)
     or not is_jit and self:find_frame(address, offset and tonumber(offset, 16), file, back)
   if found then
@@ -159,7 +163,7 @@ end
 ---Ends the sample being read. Call it after the last line.
 function PerfScript:flush()
   local stack = self.stack
-  self.stack = nil
+  self.stack, self.is_spaced, self.is_in_callers = nil, nil, nil
   if stack and #stack > 0 then
     self.visit(stack)
   end
@@ -232,22 +236,40 @@ function PerfScript:remember(line, frame)
   self.known[key][line], self.known_count = frame, self.known_count + 1
 end
 
+---The first frame below the kernel's is where the thread was interrupted, often at a method's very first byte.
+---@private
+---@param digits string
+---@param rest string
+---@param whole_line string
+function PerfScript:add_frame(digits, rest, whole_line)
+  local frame = self:frame(digits, rest, not self.is_in_callers)
+  if self.is_in_callers then
+    self:remember(whole_line, frame)
+  end
+  self.stack = self.stack or {}
+  table.insert(self.stack, frame)
+  self.is_in_callers = self.is_in_callers or tonumber(digits, 16) >= 0
+end
+
 ---@param whole_line string
 function PerfScript:read(whole_line)
   local stack = self.stack
-  local known = stack and stack[1] and self.known[self.id or tostring(self.jit_owner)]
+  local known = self.is_in_callers and self.known[self.id or tostring(self.jit_owner)]
   if stack and known and known[whole_line] then
     stack[#stack + 1] = known[whole_line]
     return
   end
-  local line = whole_line:match "^.*%S" or ""
+  local line = (whole_line:match "^.*%S" or ""):gsub(INSTRUCTION_BYTES, ""):gsub(INSTRUCTION_SIZE, "")
   local digits, rest = line:match "^%s+(%x+)%f[%s\0]%s*(.*)"
   -- The header of a sample has a time or an event, which ends in a colon. Its command may look like an address.
   local header = line:byte() ~= 9 and (line:match "^.*%S:%f[%s\0]")
   if digits and not header and (stack or line:byte() == 9) then
-    stack = stack or {}
-    self.stack, stack[#stack + 1] = stack, self:frame(digits, rest, #stack == 0)
-    return #stack > 1 and self:remember(whole_line, stack[#stack]) or nil
+    return self:add_frame(digits, rest, whole_line)
+  elseif stack and not header and line:find "^  %S" then
+    return -- a frame's source line
+  elseif stack and line == "" and (self.is_spaced or not stack[1]) then
+    self.is_spaced = true
+    return
   end
   self:flush()
   if line:find("PERF_RECORD_", 1, true) then

@@ -25,7 +25,8 @@ local traces = require "pgolua.trace"
 ---@field paths string[] private to this folder
 ---@field missing string[] private to this folder
 ---@field private own? pgolua.Symbolizer|pgolua.Module the input's own code, or the assembly that has it
----@field private given table<string, pgolua.Symbolizer|pgolua.Module|pgolua.BundledImage[]> by file name
+---@field private given table<string, pgolua.Symbolizer|pgolua.Module|pgolua.BundledImage[]|false> by path in the input
+---@field private main? string the file name of the application's own assembly
 ---@field private by_path table<string, pgolua.Symbolizer|pgolua.Module|pgolua.BundledImage[]|false>
 ---@field private by_image table<string, pgolua.Symbolizer> by the path of a module's image
 ---@field private traces {symbolizer: pgolua.Symbolizer, trace: pgolua.Trace}[]
@@ -45,6 +46,12 @@ function Process:symbolizer_of(code)
   return Symbolizer.new(code, { pdb = self.options.pdb, warn = self.warn })
 end
 
+---@param module pgolua.Module
+---@return string path of the file that holds its code
+local function image_path(module)
+  return module.composite and paths.join(paths.folder(module.path), module.composite) or module.path
+end
+
 ---The assemblies of a composite share one.
 ---@private
 ---@param source pgolua.Symbolizer|pgolua.Module
@@ -55,7 +62,7 @@ function Process:open(source)
   elseif not source.is_ready_to_run then
     return nil
   end
-  local path = source.composite and paths.join(paths.folder(source.path), source.composite) or source.path
+  local path = image_path(source --[[@as pgolua.Module]])
   self.by_image[path] = self.by_image[path] or self:symbolizer_of(native.of(source --[[@as pgolua.Module]]))
   return self.by_image[path]
 end
@@ -66,7 +73,7 @@ end
 local function images_in(app)
   local images, offsets = {}, app.bundle_offsets
   for _, module in ipairs(app.modules) do
-    local offset = offsets[module.composite and paths.join(paths.folder(module.path), module.composite) or module.path]
+    local offset = offsets[image_path(module)]
     images[#images + 1] = offset and { offset = offset, module = module }
   end
   return images
@@ -91,14 +98,16 @@ function Process:add_input(input)
     self.own = self:add_trace(input)
   elseif is_bundle or paths.is_folder(input) or not self.options.alone and App.home_of(input) ~= input then
     local app = App.open({ input }, self.options --[[@as table]]):add_references()
-    for index = #app.modules, 1, -1 do -- the first of a name stands
-      local module = app.modules[index]
-      if module.is_ready_to_run then
-        self.given[module.composite or paths.name(module.path)] = module
-      end
+    local home = paths.join(App.home_of(input), "")
+    for _, module in ipairs(app.modules) do
+      local image = image_path(module)
+      local target = image:sub(1, #home) == home and image:sub(#home + 1) or paths.name(image)
+      self.given[target] = self.given[target] or module.is_ready_to_run and module
     end
-    self.own, self.given[paths.name(input)] =
-      app.mains[1], is_bundle and images_in(app) or self.given[paths.name(input)]
+    self.own, self.main = app.mains[1], app.mains[1] and paths.name(app.mains[1].path)
+    if is_bundle then
+      self.given[paths.name(input)] = images_in(app)
+    end
     table.move(app.paths, 1, #app.paths, #self.paths + 1, self.paths)
   else
     local symbolizer = self:symbolizer_of(native.open(input, self.options))
@@ -133,12 +142,12 @@ function Process:symbolizer()
   return self:open(own) or self:symbolizer_of(native.of(own --[[@as pgolua.Module]]))
 end
 
----Where the process had the file, or else in a folder of references.
+---In a folder of references, or else where the process had the file: this machine may have another build there.
 ---@private
 ---@param path string as the process knew it
 ---@return pgolua.Symbolizer|pgolua.BundledImage[]|false
 function Process:open_mapped(path)
-  local name, found = paths.name(path), paths.is_file(path) and path or nil
+  local name, found = paths.name(path), nil
   if not references.name_of(name) then
     return not name:find "%.so[.%d]*$"
       and references.is_bundle(path)
@@ -148,6 +157,7 @@ function Process:open_mapped(path)
     local candidate = paths.name(folder) == name and folder or paths.join(folder, name)
     found = found or paths.is_file(candidate) and candidate or nil
   end
+  found = found or paths.is_file(path) and path
   if not found then
     self.missing[#self.missing + 1] = name
     return false
@@ -159,17 +169,39 @@ function Process:open_mapped(path)
   return is_open and self:symbolizer_of(result)
 end
 
+---Whether a mapped file that is named like one of the application's is another's: the framework's newer one, which the
+---host prefers, or that of a second program in the recording.
+---@private
+---@param folder string that the process had in the place of the application's
+---@param target string
+---@return boolean
+function Process:is_namesake(folder, target)
+  local is_framework, is_here = folder:find "/shared/Microsoft%.[%w.]+%.App/" ~= nil, paths.is_file(folder .. target)
+  if not self.main then
+    return is_framework and is_here
+  end
+  return is_framework or is_here and not paths.is_file(folder .. self.main)
+end
+
+---The file of the input whose path there is the longest ending of a mapped one. Plug-ins may have files of one name.
+---@private
+---@param path string
+---@return pgolua.Symbolizer|pgolua.Module|pgolua.BundledImage[]|false|nil
+function Process:given_for(path)
+  for start in ("/" .. path):gmatch "()/" do
+    local given = self.given[path:sub(start)]
+    if given ~= nil then
+      return not (type(given) == "userdata" and self:is_namesake(path:sub(1, start - 1), path:sub(start))) and given
+    end
+  end
+end
+
 ---@private
 ---@param path string as the process knew it
 ---@return pgolua.Symbolizer|pgolua.Module|pgolua.BundledImage[]|false
 function Process:source_of(path)
   if self.by_path[path] == nil then
-    local given = self.given[paths.name(path)]
-    -- An application may ship an assembly in place of which the host takes the framework's newer one.
-    local is_framework = type(given) == "userdata"
-      and path:find "/shared/Microsoft%.[%w.]+%.App/"
-      and paths.is_file(path)
-    self.by_path[path] = not is_framework and given or not self.options.alone and self:open_mapped(path)
+    self.by_path[path] = self:given_for(path) or not self.options.alone and self:open_mapped(path)
   end
   return self.by_path[path]
 end
