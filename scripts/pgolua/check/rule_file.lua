@@ -116,6 +116,7 @@ function rule_file.check_place(path, inputs)
   local staging <close> = Staging.new(paths.folder(path), {})
   local is_present = staging:check_target(path)
   local text = is_present and lfs.symlinkattributes(path, "mode") == "file" and paths.read(path) or ""
+  text = text:gsub("^\u{FEFF}", ""):gsub("\r\n", "\n") -- as Git or an editor may have saved it
   if is_present and sealed(text:sub(1, -#SEAL:format(0) - 1)) ~= text then
     error(path .. ": exists, and is not a repair as check wrote it; move it away, or give --repair another file", 0)
   end

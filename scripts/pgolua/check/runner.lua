@@ -50,11 +50,15 @@ function Runner:clear()
   end
 end
 
+function Runner:lay_nothing()
+  self:clear()
+  self.scratch:folder "app"
+end
+
 ---Fills the folder with the input.
 ---@param switches? {name: string, value: boolean}[] to set in its runtimeconfig
 function Runner:lay_input(switches)
-  self:clear()
-  self.scratch:folder "app"
+  self:lay_nothing()
   for _, folder in ipairs(self.inputs.folders) do
     local path = paths.join(self.folder, folder.target)
     lfs.mkdir(path)

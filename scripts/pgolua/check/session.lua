@@ -104,6 +104,17 @@ function Session:confirm_input()
   return not differences[1]
 end
 
+---A program may be meant to fail. But a command with a mistyped path fails alike on any trim, and would pass.
+function Session:judge_failure()
+  local ending, said = self.truth.ending, self.truth.stderr.texts[1]
+  said = said and ": " .. said:sub(1, 200):gsub("\n$", "") or ""
+  self.runner:lay_nothing()
+  if not comparison.differences(self.truth, self.runner:run())[1] then
+    error(("nothing was checked, since the command ends with %s even if {} is empty%s"):format(ending, said), 0)
+  end
+  self:warn(("on the input, the command ends with %s, so it may exercise little%s"):format(ending, said))
+end
+
 ---@param needed pgolua.Remedy[]
 function Session:add_causes(needed)
   table.sort(needed, function(a, b)
@@ -190,9 +201,7 @@ function Session:run()
   if not self:confirm_input() then
     return
   elseif ending ~= "exit code 0" then
-    local said = self.truth.stderr.texts[1]
-    said = said and ": " .. said:sub(1, 200):gsub("\n$", "") or ""
-    self:warn(("on the input, the command ends with %s, so it may exercise little%s"):format(ending, said))
+    self:judge_failure()
   end
   local summary = runner:lay_result(result)
   report.mode, report.bytes_before, report.bytes_after = summary.mode, summary.bytes_before, summary.bytes_after
