@@ -173,6 +173,10 @@ describe("A size report", function()
     assert.matches("made with --by assembly, so the comparison goes no deeper", warning, 1, true)
     assert.equal(cli.run({ "report", after, "--against", before, "--by", "assembly" }).stdout, printed)
     refusal(1, { after, "--against", deep, "-o", deep })
+    assert.same(
+      builds.report(after, { "--against", before }),
+      builds.report(after, { "--against", files.temp_file("baseline", files.read(deep)) })
+    )
     for text, problem in pairs {
       ["{}"] = "old.json: not a size report",
       ["{\n,"] = "old.json:2: not valid JSON",
@@ -181,6 +185,12 @@ describe("A size report", function()
     } do
       assert.matches(problem, refusal(1, { after, "--against", files.temp_file("old.json", text) }), 1, true)
     end
+  end)
+
+  it("takes an earlier report from a pipe #posix", function()
+    local script = '"$0" report "$1" --format json | "$0" report "$2" --against /dev/stdin'
+    local piped = require("support.process").output { "sh", "-c", script, cli.binary, before, after }
+    assert.equal(cli.run({ "report", after, "--against", before }).stdout, piped)
   end)
 
   it("refuses what is missing, damaged or no .NET at all, and never replaces an input", function()

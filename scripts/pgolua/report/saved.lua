@@ -5,12 +5,18 @@ local saved = {}
 
 local KINDS =
   { assembly = true, file = true, namespace = true, type = true, method = true, resource = true, part = true }
-local LARGEST = 1 << 53
+local LARGEST, START_SIZE = 1 << 53, 64
 
+---A build is a folder, or a binary file that can be mapped. So a pipe, as from `git show`, can only hold a report.
 ---@param path string
 ---@return boolean
 function saved.is_report(path)
-  return path:lower():find "%.json$" ~= nil and not require("pgolua.internal.files.paths").is_folder(path)
+  local mode = require("lfs").attributes(path, "mode")
+  local file <close> = mode == "file" and io.open(path, "rb") or nil
+  local start = file and file:read(START_SIZE) or ""
+  -- Before the brace there may be a byte-order mark, and the zeros of UTF-16.
+  local is_json = path:lower():find "%.json$" or start:find "^[%s\0\xEF\xBB\xBF\xFE\xFF]*{"
+  return mode == "named pipe" or mode ~= "directory" and is_json ~= nil
 end
 
 ---@param given any
