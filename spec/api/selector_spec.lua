@@ -159,3 +159,11 @@ describe("A search of a whole program", function()
     end
   end)
 end)
+
+describe("A condition on a generic attribute", function()
+  it("may leave out Attribute, as on any other", function()
+    local source = "class TagAttribute<T> : System.Attribute { } [Tag<int>] class Tagged { }"
+    local module <close> = pgo.open(require("support.csharp").compile { library = true, source = source })
+    assert.same({ "Tagged" }, names(module:types "*{has Tag<>}"))
+  end)
+end)

@@ -49,7 +49,10 @@ describe("profile show", function()
       assert.equal("Echo Length Report Total", (listed("--method", "[Till]Shop.Till", flags)))
       assert.equal("Echo", (listed("--method", "Shop.Till::Echo", flags)))
       local result = cli.run { "profile", "show", path, "--method", "[Stock]*::Total", flags }
-      assert.same({ 1, 'pgolua: no method of the profile matches "[Stock]*::Total"\n' }, { result.code, result.stderr })
+      assert.equal(1, result.code)
+      assert.matches('no method of the profile matches "[Stock]*::Total"', result.stderr, 1, true)
+      assert.equal(not flags[3], result.stderr:find "without %-%-assembly" ~= nil)
+      assert.equal("Echo", (listed("--method", "Shop.Till::Echo<>", flags)))
     end
   end)
 

@@ -14,7 +14,9 @@ local function types_of(condition, program)
     local selector = require("pgolua.internal.selector").parse(condition.text)
     local found = selector:in_program(program, "type")
     if condition.verb == "has" then
-      selector.type[#selector.type] = selector.type[#selector.type] .. "Attribute"
+      local last = selector.type[#selector.type]
+      local arity = last:match "`%d+$" or ""
+      selector.type[#selector.type] = last:sub(1, #last - #arity) .. "Attribute" .. arity
       local more = selector:in_program(program, "type")
       table.move(more, 1, #more, #found + 1, found)
     end

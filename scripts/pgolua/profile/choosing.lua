@@ -69,7 +69,7 @@ local function matches_name(text, entry)
   if assembly and not fits(assembly:lower(), (entry.assembly or ""):lower()) then
     return false
   end
-  pattern = (pattern or text):gsub("%(%.%.%.%)$", ""):gsub(", ", ",")
+  pattern = (pattern or text):gsub("%(%.%.%.%)$", ""):gsub(", ", ","):gsub("<,*>", "<*>"):gsub("`%d+", "<*>")
   local bare = entry.name:gsub("%b()$", "")
   local plain = bare:gsub("([%w_])%b<>", "%1")
   return fits(pattern, entry.name)
@@ -101,7 +101,8 @@ local function select_entries(profile, selectors, program)
       end
     end
     if count == 0 then
-      error(not is_selector and found or ('no method of the profile matches "%s"'):format(text), 0)
+      local hint = program and "" or "; without --assembly, spell it as the profile prints it"
+      error(not is_selector and found or ('no method of the profile matches "%s"%s'):format(text, hint), 0)
     end
   end
   for entry in profile:entries() do
