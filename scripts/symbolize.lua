@@ -30,14 +30,22 @@ parser:flag("--folded", "Print folded stacks (the default for samples).")
 parser:flag("--blocks", "Print the samples in each block of IL, with its source line.")
 parser:option("-o --output", "NAME.html for a flame graph, NAME.folded, NAME.json, or a MIBC profile."):argname "FILE"
 local options = command:parse({ ... }, { report_file = "output" })
-for _, path in ipairs(options.pdb) do
-  if not require("lfs").attributes(path) then
-    error(path .. ": no such PDB or folder", 0)
+for what, list in pairs { PDB = options.pdb, assembly = options.reference } do
+  for _, path in ipairs(list) do
+    if not require("lfs").attributes(path) then
+      error(("%s: no such %s or folder"):format(path, what), 0)
+    end
   end
 end
 
 local REPORT_EXTENSIONS = { html = true, json = true, folded = true, txt = true }
-local saves_report = options.output and REPORT_EXTENSIONS[options.output:lower():match "%.(%a+)$"]
+-- Any other name is a profile's, which nobody means by these.
+local PICTURE_EXTENSIONS = { svg = true, png = true, pdf = true, htm = true }
+local extension = options.output and options.output:lower():match "%.(%a+)$"
+if PICTURE_EXTENSIONS[extension] then
+  command:refuse "a flame graph is written as a page, so the name of -o must end in .html"
+end
+local saves_report = REPORT_EXTENSIONS[extension]
 local is_page = options.format == "html"
 local wants_sums = options.folded or options.blocks or options.output or options.stacks or is_page
 
@@ -70,6 +78,7 @@ local placing = { base = options.base, return_addresses = options.return_address
 if wants_sums or addresses.is_perf_script then
   local samples = uses_trace and process:sample_traces() or process:sample(addresses, placing)
   stats.phase "symbolize"
+  table.insert(samples.paths, "/dev/stdin") -- so that -o does not replace the file that it comes from
   local report = samples:report {
     folded = options.folded or is_page,
     blocks = options.blocks,

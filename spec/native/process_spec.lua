@@ -201,6 +201,26 @@ describe("symbolize, on a whole process,", function()
     assert.equal(2, cli.run({ "symbolize", image, "--stacks" }).code)
   end)
 
+  it("says what to do with perf's own files, a picture's name, or a path that is wrong", function()
+    local text, folder = files.temp_file("perf.txt", in_images), files.temp_folder()
+    for message, arguments in pairs {
+      ["goes on stdin"] = { text },
+      ["pipe `perf script"] = { files.temp_file("perf.data", "PERFILE2h\0\0\0") },
+      ["must end in .html"] = { "-o", folder .. "/flame.svg" },
+      ["pgolua: absent: no such assembly or folder"] = { "--reference", "absent" },
+      ["pgolua: " .. folder .. ": "] = { "--perf-map", folder },
+    } do
+      local result = cli.run({ "symbolize", arguments }, { stdin = text })
+      assert.not_equal(0, result.code)
+      assert.matches(message, result.stderr, 1, true)
+    end
+  end)
+
+  it("does not replace the file that is its stdin #posix", function()
+    local text = files.temp_file("perf.txt", in_images)
+    assert.same({ 1, in_images }, { cli.run({ "symbolize", "-o", text }, { stdin = text }).code, files.read(text) })
+  end)
+
   it("runs the examples of docs/sampling.md", function()
     local folder = files.temp_folder()
     files.copy(files.dirname(image), folder .. "/app")

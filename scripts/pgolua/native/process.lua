@@ -35,6 +35,8 @@ local traces = require "pgolua.trace"
 local Process = {}
 Process.__index = Process
 
+local SNIFFED_BYTES = 256
+
 ---@private
 ---@param code pgolua.Code
 ---@return pgolua.Symbolizer
@@ -90,9 +92,22 @@ function Process:add_trace(path)
   return symbolizer
 end
 
+---perf's own files are what a newcomer names first.
+---@param path string
+local function refuse_samples(path)
+  local file <close> = paths.is_file(path) and io.open(path, "rb") or nil
+  local start = file and file:read(SNIFFED_BYTES) or ""
+  if start:find "^PERFILE2" then
+    error(("%s: a recording; pipe `perf script --show-mmap-events -i %s` into symbolize"):format(path, path), 0)
+  elseif not start:find "%z" and start:find " %d+%.%d+: " then
+    error(("%s: the output of `perf script` goes on stdin, as in: symbolize < %s"):format(path, path), 0)
+  end
+end
+
 ---@private
 ---@param input string
 function Process:add_input(input)
+  refuse_samples(input)
   local is_bundle = references.is_bundle(input)
   if traces.is_trace(input) then
     self.own = self:add_trace(input)
@@ -188,12 +203,12 @@ end
 ---@param path string
 ---@return pgolua.Symbolizer|pgolua.Module|pgolua.BundledImage[]|false|nil
 function Process:given_for(path)
-  for start in ("/" .. path):gmatch "()/" do
-    local given = self.given[path:sub(start)]
-    if given ~= nil then
-      return not (type(given) == "userdata" and self:is_namesake(path:sub(1, start - 1), path:sub(start))) and given
-    end
+  local target = path
+  while target and self.given[target] == nil do
+    target = target:match "/(.*)"
   end
+  local given = target and self.given[target]
+  return not (type(given) == "userdata" and self:is_namesake(path:sub(1, -#target - 1), target)) and given
 end
 
 ---@private

@@ -141,14 +141,17 @@ end
 ---@param name string for messages
 ---@return fun(): string?, integer
 function text_file.lines(file, name)
-  return coroutine.wrap(function()
-    for run, number in text_file.runs(file, name) do
-      for line in run:gmatch "([^\n]*)\n?" do
-        coroutine.yield(line, number)
-        number = number + 1
-      end
+  local runs, next_line, number = text_file.runs(file, name), nil, 0
+  return function()
+    local line = next_line and next_line()
+    if not line then
+      local run = runs()
+      next_line = run and run:gmatch "([^\n]*)\n?"
+      line = next_line and next_line()
     end
-  end)
+    number = number + 1
+    return line, number
+  end
 end
 
 return text_file
