@@ -7,6 +7,7 @@
 #include <expat.h>
 
 // No Lua error may pass through Expat, so events wait in a buffer. Each is a letter, and then words that end in a zero.
+// An element's line and column follow its tag.
 enum { OPENS = '<', HAS = '=', CLOSES = '>', SAYS = '"' };
 
 // Past any caller's own limit. Each open element takes far more memory than its few bytes of text.
@@ -21,11 +22,21 @@ typedef struct {
 static Reading *reading_of(XML_Parser parser) { return XML_GetUserData(parser); }
 static Buffer *events_of(XML_Parser parser) { return &reading_of(parser)->events; }
 
+static void append_word(Buffer *events, const char *word) {
+  buffer_append(events, (Bytes){(const uint8_t *)word, strlen(word) + 1});
+}
+
 static void on_start(void *parser, const char *tag, const char **attributes) {
-  buffer_format(events_of(parser), "%c%s%c%u%c%u%c", OPENS, tag, 0, (unsigned)XML_GetCurrentLineNumber(parser), 0,
-                (unsigned)XML_GetCurrentColumnNumber(parser) + 1, 0);
-  for (; *attributes; attributes += 2)
-    buffer_format(events_of(parser), "%c%s%c%s%c", HAS, attributes[0], 0, attributes[1], 0);
+  Buffer *events = events_of(parser);
+  buffer_u8(events, OPENS);
+  append_word(events, tag);
+  buffer_u32(events, (uint32_t)XML_GetCurrentLineNumber(parser));
+  buffer_u32(events, (uint32_t)XML_GetCurrentColumnNumber(parser) + 1);
+  for (; *attributes; attributes += 2) {
+    buffer_u8(events, HAS);
+    append_word(events, attributes[0]);
+    append_word(events, attributes[1]);
+  }
   if (++reading_of(parser)->depth > DEPTH_LIMIT) XML_StopParser(parser, false);
 }
 
@@ -54,11 +65,16 @@ static const char *take_word(const char **at) {
   return word;
 }
 
+static uint32_t take_number(const char **at) {
+  *at += sizeof(uint32_t);
+  return load_u32((const uint8_t *)*at - sizeof(uint32_t));
+}
+
 static void push_element(lua_State *L, const char **at) {
   lua_createtable(L, 0, 5);
   set_text(L, "tag", take_word(at));
-  set_integer(L, "line", strtoll(take_word(at), NULL, 10));
-  set_integer(L, "column", strtoll(take_word(at), NULL, 10));
+  set_integer(L, "line", take_number(at));
+  set_integer(L, "column", take_number(at));
   lua_newtable(L);
   while (**at == HAS) {
     ++*at;

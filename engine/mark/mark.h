@@ -55,6 +55,7 @@ typedef enum {
   ROLE_MADE_BY_RUNTIME,        // a type of the core library that has instances without a constructor's running
   ROLE_EVENT_SOURCE,           // a base class, whose descendants in a library keep their ROLE_EVENT_NAMES classes
   ROLE_EVENT_NAMES,            // such a nested class
+  ROLE_COUNT
 } Role;
 
 void marker_set_role(Marker *marker, TypeName name, Role role);

@@ -279,7 +279,8 @@ struct Marker {
   uint32_t joint_count;
   Map joints_of_two; // by the hash of their premises
   VECTOR(NamedRole) roles;
-  Map role_indexes;    // by the hash of a name: index + 1
+  Map role_indexes; // by the hash of a name: index + 1
+  uint64_t role_initials[ROLE_COUNT];
   RowMarks kept_types; // in the order in which they were followed
   Watches watches;
   Demands demands;

@@ -5,15 +5,22 @@ static uint64_t key_of(TypeName name) {
   return hash_bytes(bytes_of_text(name.name), hash_bytes(bytes_of_text(name.space), 0)) | 1;
 }
 
+// Most names that are asked about have no role, and this tells so without hashing them.
+static uint64_t initials_of(TypeName name) {
+  return UINT64_C(1) << (name.name[0] ? (uint8_t)name.name[0] * 7U + (uint8_t)name.name[1] : 0) % 64;
+}
+
 void marker_set_role(Marker *marker, TypeName name, Role role) {
   name.space = (const char *)arena_copy(&marker->arena, bytes_of_text(name.space)).data;
   name.name = (const char *)arena_copy(&marker->arena, bytes_of_text(name.name)).data;
   uint64_t *first = map_at(&marker->role_indexes, key_of(name));
   VECTOR_PUSH(marker->roles, (NamedRole){name, role, (uint32_t)*first});
   *first = marker->roles.count;
+  marker->role_initials[role] |= initials_of(name);
 }
 
 bool role_is(const Marker *marker, TypeName name, Role role) {
+  if (!(marker->role_initials[role] & initials_of(name))) return false;
   for (uint64_t index = map_get(&marker->role_indexes, key_of(name)); index;) {
     const NamedRole *named = &marker->roles.items[index - 1];
     if (named->role == role && !strcmp(named->name.name, name.name) && !strcmp(named->name.space, name.space))

@@ -53,19 +53,20 @@ function xml.parse(bytes, file, with_text)
   local text, was_marked = failure.blame(BAD_XML, text_file.decode, bytes, file)
   -- Saving a file in another encoding leaves its declaration as it was.
   local events, problem, line = core.read_xml(text, { is_utf8 = was_marked, with_text = with_text })
-  local open = { {} }
-  for _, event in ipairs(events) do
-    if type(event) == "table" then
+  local open, depth = { {} }, 1
+  for index = 1, #events do
+    local event, parent = events[index], open[depth]
+    if not event then
+      depth = depth - 1
+    elseif type(event) == "table" then
       event.file = file
-      if #open > NESTING_LIMIT then
+      if depth > NESTING_LIMIT then
         xml.refuse(event, ("elements nest deeper than the limit of %d"):format(NESTING_LIMIT))
       end
-      table.insert(open[#open], event)
-      open[#open + 1] = event
-    elseif event then
-      open[#open].text = (open[#open].text or "") .. event
+      depth = depth + 1
+      parent[#parent + 1], open[depth] = event, event
     else
-      open[#open] = nil
+      parent.text = (parent.text or "") .. event
     end
   end
   if problem then
