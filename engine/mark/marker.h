@@ -192,6 +192,7 @@ typedef struct {
 typedef struct {
   RowMarks tasks, overrides;
   TaskResult *results;
+  char apart[CACHE_LINE];
   uint32_t results_left;
 } Wave;
 
@@ -253,7 +254,16 @@ struct Marker {
   Program *program;
   Reflection *reflection;
   MarkOptions options;
-  ModuleMarks *modules; // by file
+  ModuleMarks *modules;  // by file
+  WorkerOutput *outputs; // by worker
+  VECTOR(AttributeRemoval) removals;
+  Item expression_type, primitives[ELEMENT_OBJECT + 1];
+  bool defers, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
+  VECTOR(NamedRole) roles;
+  Map role_indexes; // by the hash of a name: index + 1
+  uint64_t role_initials[ROLE_COUNT];
+  Wave wave;              // the last one
+  char apart[CACHE_LINE]; // workers read what is above, while the marker's thread writes what is below
   RowMarks queue, stalled;
   RowMarks batch; // being followed, in order
   uint32_t followed;
@@ -263,11 +273,8 @@ struct Marker {
   uint32_t spent_conditional;            // index + 1 of the first that has fired, and whose place is free
   RowMarks tasks;                        // for the next wave: a TaskKind in place of the bits
   RowMarks overrides;                    // for it too: pairs of a method and its base
-  Wave wave;                             // the last one
-  RowMarks admitted, admitted_overrides; // the next one's, fixed before any are followed beside it
-  WorkerOutput *outputs;                 // by worker
+  RowMarks admitted, admitted_overrides; // the next wave's, fixed before any are followed beside it
   VECTOR(Implemented) implemented;
-  VECTOR(AttributeRemoval) removals;
   RowMarks type_checks; // pairs: a method, and the type of an `isinst` in it that may come to nothing
   VECTOR(Unresolved) unresolved;
   Map noted_unresolved;
@@ -277,10 +284,7 @@ struct Marker {
   VECTOR(Implication) implications;
   uint32_t likely_implications; // how many there were when reaches entered the runtime's types, or 0
   uint32_t joint_count;
-  Map joints_of_two; // by the hash of their premises
-  VECTOR(NamedRole) roles;
-  Map role_indexes; // by the hash of a name: index + 1
-  uint64_t role_initials[ROLE_COUNT];
+  Map joints_of_two;   // by the hash of their premises
   RowMarks kept_types; // in the order in which they were followed
   Watches watches;
   Demands demands;
@@ -292,8 +296,6 @@ struct Marker {
   uint64_t current;        // whose consequences are being marked
   MarkFact premise;        // the same, as the very fact that they follow from
   const char *wording;     // in place of the reasons of those marks
-  Item expression_type, primitives[ELEMENT_OBJECT + 1];
-  bool defers, started, needs_throw_stub, has_dynamic_casts, is_admitted, swept;
   Arena arena, scratch;
 };
 
