@@ -97,9 +97,8 @@ namespace Pgolua
     {
         /// <summary>Each has the metadata RelativePath.</summary>
         [Required] public ITaskItem[] Files { get; set; }
-        /// <summary>The name of the application's own assembly among them.</summary>
-        [Required] public string Application { get; set; }
         [Required] public string Folder { get; set; }
+        [Required] public string PublishFolder { get; set; }
         /// <summary>Each is an option's value, and has the metadata Option.</summary>
         public ITaskItem[] Options { get; set; } = new ITaskItem[0];
         public string Arguments { get; set; }
@@ -115,7 +114,7 @@ namespace Pgolua
         {
             var line = new CommandLineBuilder();
             line.AppendSwitch("trim");
-            line.AppendFileNameIfNotNull(Path.Combine(InputFolder, Application));
+            line.AppendFileNameIfNotNull(InputFolder); // which names each application in it
             line.AppendSwitchIfNotNull("-o ", OutputFolder);
             foreach (ITaskItem value in Options) line.AppendSwitchIfNotNull(value.GetMetadata("Option") + " ", value.ItemSpec);
             line.AppendTextUnquoted(" " + Regex.Replace(Arguments ?? "", @"[\r\n]", " "));
@@ -140,10 +139,12 @@ namespace Pgolua
             return !Log.HasLoggedErrors;
         }
 
+        static string RelativePath(ITaskItem file) => file.GetMetadata("RelativePath").Replace('\\', '/');
+
         // Null for a file that is published outside the application's folder.
         static string PlaceIn(string folder, ITaskItem file)
         {
-            string path = Path.GetFullPath(Path.Combine(folder, file.GetMetadata("RelativePath").Replace('\\', '/')));
+            string path = Path.GetFullPath(Path.Combine(folder, RelativePath(file)));
             return path.StartsWith(folder + Path.DirectorySeparatorChar, StringComparison.Ordinal) ? path : null;
         }
 
@@ -167,8 +168,10 @@ namespace Pgolua
             foreach (ITaskItem file in Files)
             {
                 string output = PlaceIn(OutputFolder, file);
-                if (output != null && !File.Exists(output)) leftOut.Add(file);
-                else if (output == null || HaveSameBytes(output, file.ItemSpec)) trimmed.Add(file);
+                if (output == null || File.Exists(output) && HaveSameBytes(output, file.ItemSpec)) trimmed.Add(file);
+                else if (IsPublishedInPlace(file))
+                    throw new IOException(file.ItemSpec + " lies in the publish folder, and would be replaced or deleted. Publish to another folder.");
+                else if (!File.Exists(output)) leftOut.Add(file);
                 else
                 {
                     var changed = new TaskItem(file) { ItemSpec = Escape(output) };
@@ -180,6 +183,10 @@ namespace Pgolua
             Trimmed = trimmed.ToArray();
             LeftOut = leftOut.ToArray();
         }
+
+        bool IsPublishedInPlace(ITaskItem file) => string.Equals(
+            Path.GetFullPath(file.ItemSpec), Path.GetFullPath(Path.Combine(PublishFolder, RelativePath(file))),
+            Path.DirectorySeparatorChar == '\\' ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal);
 
         static string Escape(string path) => Regex.Replace(path, "[%*?@$();']", each => "%" + ((int)each.Value[0]).ToString("x2"));
 

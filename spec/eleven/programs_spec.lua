@@ -96,6 +96,27 @@ describe("A program for a later .NET than pgolua knows", function()
     assert.is_nil(files.read(folder .. "/app.dll"):find "Unused")
   end)
 
+  -- No SDK here builds for it, so the project stands in for the SDK's step that runs ILLink.
+  it("is left to ILLink by the MSBuild targets, which say so once #unsanitized", function()
+    local project = files.temp_file(
+      "app.proj",
+      ([[
+      <Project>
+        <PropertyGroup><TargetFrameworkIdentifier>.NETCoreApp</TargetFrameworkIdentifier></PropertyGroup>
+        <Import Project="%s" />
+        <Target Name="_RunILLink"><Message Importance="high" Text="host: '$(_DotNetHostFileName)'" /></Target>
+      </Project>]]):format(files.absolute "msbuild/pgolua.targets")
+    )
+    local function link_for(major)
+      local settings = { "-p:TargetFrameworkVersion=v" .. major .. ".0", "-p:PgoluaPath=" .. cli.binary }
+      return process.output { "dotnet", "msbuild", project, "-nologo", "-t:_RunILLink", "-nodeReuse:false", settings }
+    end
+    local newest = tonumber(PROBLEM:match "%d+$")
+    assert.matches("host: 'pgolua'", link_for(newest))
+    local notice = ("PGOLUA1: This version of pgolua knows no .NET after %d. ILLink trims instead."):format(newest)
+    assert.matches("^[^\n]*" .. notice .. "[^\n]*\n%s*host: ''\n$", link_for(newest + 1))
+  end)
+
   it("stays whole in the drop-in, with a warning", function()
     local folder = files.temp_folder()
     local actions = { "--action", "skip", "--trim-mode", "skip", "--action", "link", "app" }
