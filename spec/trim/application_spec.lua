@@ -57,6 +57,17 @@ describe("An application's folder", function()
     assert.is_false(files.exists(files.dirname((shop.trim({}, application))) .. "/trimmed"))
   end)
 
+  it("may hold a second application, whose runtimeconfig counts though it is not named", function()
+    files.copy(files.dirname(csharp.compile { name = "tool", source = "System.Console.Write(1);" }), home)
+    local out = files.temp_folder()
+    process.check(cli.run { "trim", application, "-o", out, "--feature", "Shop.Fast=false" })
+    assert.matches('"Shop.Fast": false', files.read(out .. "/tool.runtimeconfig.json"), 1, true)
+
+    local config = home .. "/tool.runtimeconfig.json"
+    files.write(config, (files.read(config):gsub("Microsoft.NETCore.App", "Absent.App")))
+    assert.matches("Absent.App [%d.]+ is not installed", process.check(trim_into(out)).stderr)
+  end)
+
   it("is never its own output", function()
     local before = tree(home)
     local result = trim_into(home .. "/.")

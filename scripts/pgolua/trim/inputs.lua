@@ -149,6 +149,18 @@ function Inputs:open_assemblies()
   end
 end
 
+---The other applications in an application's folder are to run too, on their frameworks and with their settings.
+---@private
+function Inputs:add_unnamed_applications()
+  for _, file in ipairs(self.configs[1] and self.files or {}) do
+    local config = self.by_target[paths.with_extension(file.target, ".runtimeconfig.json")]
+    if config and not config.config and file.module and file.module.entry_point and not file.target:find "/" then
+      config.config = runtimeconfig.read(config.source)
+      table.insert(self.configs, config.config)
+    end
+  end
+end
+
 ---Another platform's assembly goes, but code that is for that platform may still name its types.
 ---@private
 function Inputs:refer_to_foreign()
@@ -282,6 +294,7 @@ function Inputs.open(inputs, options, warn)
   plugins.screen(self.files, options.jobs, warn)
   self.program = core.program(options.jobs)
   self:open_assemblies()
+  self:add_unnamed_applications()
   self.missing_frameworks = references.add(self.program, locations, self.configs, plugins.recognizer(self.files))
   plugins.add(self)
   self:refer_to_foreign()
