@@ -13,12 +13,17 @@ end
 ---Code scanning wants paths from the checkout's root, so one under the current folder is made relative.
 ---@param path string
 local function uri_of(path)
-  local here = (require("lfs").currentdir() or ""):gsub("/$", "") .. "/"
-  local drive, rest = path:match "^(%a:)([\\/].*)"
-  if drive then
-    return "file:///" .. drive .. percent_encoded((rest:gsub("\\", "/")))
+  local here = require("lfs").currentdir() or ""
+  local is_of_windows = here:find "^%a:" or path:find "^%a:[\\/]"
+  if is_of_windows then
+    here, path = here:gsub("\\", "/"):lower(), path:gsub("\\", "/")
   end
-  path = path:sub(1, #here) == here and path:sub(#here + 1) or path
+  here = here:gsub("/$", "") .. "/"
+  if (is_of_windows and path:lower() or path):sub(1, #here) == here then
+    return percent_encoded(path:sub(#here + 1))
+  elseif path:find "^%a:/" then
+    return "file:///" .. path:sub(1, 2) .. percent_encoded(path:sub(3))
+  end
   return (path:find "^/" and "file://" or "") .. percent_encoded(path)
 end
 

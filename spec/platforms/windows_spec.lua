@@ -1,5 +1,6 @@
 -- What is particular to Windows. It runs only in `make platforms`.
 local cli = require "support.cli"
+local dotnet = require "support.dotnet"
 local files = require "support.files"
 local process = require "support.process"
 local shop = require "api.shop"
@@ -38,6 +39,36 @@ describe("On Windows", function()
     local result = run { "trim", "Прил é\\shop.dll", "-o", ".\\ПРИЛ É\\" }
     assert.same({ 1, before }, { result.code, files.read(home .. "/Прил é/shop.dll") })
     assert.matches("would replace this input", result.stderr)
+  end)
+
+  it("nor is it replaced by a single output whose name differs only in case", function()
+    local before = files.read(dotnet.framework .. "/System.Console.dll")
+    files.write(home .. "/image.dll", before)
+    assert.matches("would replace this input", run({ "perfmap", "image.dll", "-o", "IMAGE.DLL" }).stderr)
+    assert.is_true(before == files.read(home .. "/image.dll"))
+  end)
+
+  it("a drive that is not there is named", function()
+    local result = run { "trim", "Прил é\\shop.dll", "-o", "Q:\\a\\b" }
+    assert.same({ 1, "pgolua: Q:\\: there is no such drive or folder\n" }, { result.code, result.stderr })
+  end)
+
+  it("a folder that cannot be listed is not taken for an empty one", function()
+    local result = run { "trim", "\\\\?\\Z:" .. home:gsub("/", "\\") .. "\\Прил é\\shop.dll" }
+    assert.same({ 1, false }, { result.code, files.exists(home .. "/trimmed") })
+    assert.matches("cannot list the folder", result.stderr)
+  end)
+
+  it("SARIF names a file under the current folder by a relative URI", function()
+    files.write(
+      home .. "/my xml/roots.xml",
+      '<linker><assembly fullname="shop"><type fullname="None" /></assembly></linker>'
+    )
+    for _, folder in ipairs { "my xml", "z:" .. home:gsub("/", "\\") .. "\\my xml" } do
+      local result =
+        run { "trim", "Прил é\\shop.dll", "--descriptor", folder .. "\\roots.xml", "--format", "sarif" }
+      assert.matches('"uri": "my%20xml/roots.xml"', result.stdout, 1, true)
+    end
   end)
 
   it("a list of earlier files cannot lead out of its folder", function()

@@ -118,13 +118,21 @@ end
 ---@param folder string
 ---@return string[]
 function paths.list(folder)
+  local function fail(reason)
+    error(("%s: cannot list the folder: %s"):format(folder, reason), 0)
+  end
   local opened, next_name, listing = pcall(lfs.dir, folder)
   if not opened then
-    error(("%s: cannot list the folder: %s"):format(folder, tostring(next_name):match "^.*: (.*)"), 0)
+    fail(tostring(next_name):match "^.*: (.*)")
   end
-  local names = {}
-  for name in next_name, listing do
+  -- On Windows only the first step tells that the folder cannot be read.
+  local names, name, reason = {}, next_name(listing)
+  if reason then
+    fail(reason)
+  end
+  while name do
     names[#names + 1] = name ~= "." and name ~= ".." and name or nil
+    name = next_name(listing)
   end
   table.sort(names)
   return names

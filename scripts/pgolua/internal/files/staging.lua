@@ -66,6 +66,9 @@ end
 function Staging:ensure_folder(folder)
   if not self.made[folder] and not paths.is_folder(folder) then
     local path, mode = paths.trimmed(folder), self.folder_modes[folder]
+    if paths.folder(path) == path then
+      error(folder .. ": there is no such drive or folder", 0)
+    end
     self:ensure_folder(paths.folder(path))
     local made, reason = core.provisional_folder(paths.folder(path), paths.name(path))
     if made then
@@ -187,9 +190,9 @@ function Staging:is_input(path)
     return false
   end
   local function place(file)
-    return paths.join(assert(core.real_path(paths.folder(file))), paths.name(file))
+    return paths.join(assert(core.real_path(paths.folder(file))), paths.name(paths.as_listed(file)))
   end
-  return place(path) == place(input.source) or place(path) == core.real_path(input.source)
+  return place(path) == place(input.source) or place(path) == place(core.real_path(input.source) or input.source)
 end
 
 ---Moves a file into the hidden folder, with which it is removed at the end.
