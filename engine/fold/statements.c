@@ -56,8 +56,7 @@ static bool ends_statement(const IlFlowgraph *graph, uint32_t call, const Fact *
   for (uint32_t i = call + fact->swallows + 1;
        i < graph->instruction_count && graph->instructions[i].offset < fact->statement->end; i++) {
     Opcode opcode = graph->instructions[i].opcode;
-    if (fact->gives_task || (opcode_infos[opcode].flow > FLOW_BRANCH && opcode_infos[opcode].flow != FLOW_PREFIX))
-      return true;
+    if (fact->gives_task || opcode_infos[opcode].flow > FLOW_BRANCH) return true;
     if (opcode != OP_NOP) return false;
   }
   return true;

@@ -3,7 +3,7 @@
 ---@param inputs string[]
 ---@return string
 local function title_of(inputs)
-  local first = inputs[1]:match "([^/]+)/*$" or inputs[1]
+  local first = inputs[1]:match "([^/\\]+)[/\\]*$" or inputs[1]
   return first .. (inputs[2] and (" and %d more"):format(#inputs - 1) or "")
 end
 

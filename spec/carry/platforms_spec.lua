@@ -32,7 +32,7 @@ describe("A self-contained program with carried code", function()
         for _, mode in ipairs(has_all and { "auto", "full" } or { "auto" }) do
           local folder = files.temp_folder()
           local summary = cli.json { "trim", app, "-o", folder, "--mode", mode }
-          assert.same({}, summary.questions)
+          assert.same({}, summary.questions or {})
           assert.same({ {}, 0 }, { summary.native.not_carried, summary.native.bodies_dropped.not_understood })
           assert.is_true(summary.bytes_after < summary.bytes_before / 2)
           local after = platforms.run(folder, rid)

@@ -1,5 +1,5 @@
 # make platforms: black-box specs against the programs of `make dist`, under Wine, under QEMU, and without glibc.
-# It also compiles the sources for macOS.
+# It also compiles the sources for macOS, and installs the NuGet packages with the portable program in them.
 # QUICK=1 is the short pass: fewer specs, against programs that are built without optimisation.
 .PHONY: platforms
 
@@ -25,3 +25,4 @@ platforms:
 	  $(RUN_ON) win-x64 $(ON_EVERY_PLATFORM) $(ON_WINDOWS)
 	@$(RUN_ON) linux-arm64 $(ON_EVERY_PLATFORM)
 	@$(RUN_ON) linux-musl-x64 $(ON_EVERY_PLATFORM)
+	@PGOLUA_BIN=$(DIST)/linux-x64/pgolua busted spec/packages/tool_spec.lua $(if $(QUICK),,spec/packages/msbuild_spec.lua)
