@@ -71,6 +71,7 @@ function pgo.open_app(path, options)
       error("pgo.open_app takes a path or a list of paths, not " .. type(inputs[index]), 2)
     end
   end
+  require("pgolua.internal.expect").options("pgo.open_app", options, "alone", "references", "jobs", "warn")
   local app = require("pgolua.internal.dotnet.application").open(inputs, options or {}):add_references()
   return app.program, app.mains[1]
 end

@@ -80,7 +80,8 @@ local function switch_names(pass)
   return all, matters
 end
 
----A trim takes long, so flips that are unlikely to count share a trial. None saves more alone than all do together.
+---A trim takes long, so flips that are unlikely to count share a trial. While none costs bytes, none saves
+---more alone than all do together.
 ---@param flips pgolua.Flip[]
 ---@param is_likely fun(flip: pgolua.Flip): boolean
 ---@return pgolua.FlipTrial[] trials the shared one first
@@ -99,9 +100,9 @@ end
 ---@param flips pgolua.Flip[] one for each switch that may matter
 ---@param rivals table<pgolua.Flip, pgolua.Flip> its other value, for a switch that is not set
 ---@param matters table<string, string>
----@param bytes integer
+---@param small number a switch that saves less when false has a trial of its own for true
 ---@param run fun(trials: pgolua.FlipTrial[])
-local function try_flips(flips, rivals, matters, bytes, run)
+local function try_flips(flips, rivals, matters, small, run)
   local function in_two_rounds(list, is_likely, needs_own_trial)
     local trials, again = trials_of(list, is_likely), {}
     run(trials)
@@ -123,7 +124,7 @@ local function try_flips(flips, rivals, matters, bytes, run)
     end
   end
   in_two_rounds(others, function(flip)
-    return matters[flip.name] == "surely" and first_of[flip].bytes_saved < bytes * SMALL_SHARE
+    return matters[flip.name] == "surely" and first_of[flip].bytes_saved < small
   end, function(flip)
     return flip.bytes_saved > first_of[flip].bytes_saved
   end)
@@ -158,7 +159,8 @@ function what_if.report(job, pass)
     flips[#flips + 1] = matters[name] ~= "never" and entries[index] or nil
     rivals[entries[index]] = not is_fixed and flip_to(true) or nil
   end
-  try_flips(flips, rivals, matters, bytes, function(trials)
+  -- Only the default mode keeps the code for both values of an unset switch. In the others a flip may cost bytes.
+  try_flips(flips, rivals, matters, pass.mode == "auto" and bytes * SMALL_SHARE or math.huge, function(trials)
     run_trials(job, pass, bytes, trials)
   end)
   for index, flip in ipairs(entries) do
