@@ -105,7 +105,9 @@ static bool reaches_change(Carrier *carrier, Token method, uint32_t depth) {
   return *state & INLINES_CHANGED;
 }
 
-static bool has_changed_method(Carrier *carrier) {
+// A field that a rule gives a value nearly always has a reader, and finding it means reading every body.
+static bool may_have_changed_method(Carrier *carrier) {
+  if (carrier->plan->has_ruled_fields) return true;
   FOR_EACH_ROW (method, module_rows(carrier->module, TABLE_METHOD))
     if (is_changed(carrier, method)) return true;
   return false;
@@ -128,7 +130,7 @@ const char *changes_read(Carrier *carrier) {
   }
   VECTOR_FREE(image->inlined);
   // They can hold only their own module's methods, so where none of those has changed there is nothing to look for.
-  bool may_hold_change = carrier->carry->non_versionable.count && has_changed_method(carrier);
+  bool may_hold_change = carrier->carry->non_versionable.count && may_have_changed_method(carrier);
   FOR_EACH (key, carrier->carry->non_versionable)
     if (may_hold_change && program_item(module->program, *key).module == module)
       carrier->method_states[token_row((Token)*key)] |= IS_NON_VERSIONABLE;

@@ -152,7 +152,7 @@ Rows module_rows_of(const Module *module, Column key, Token token) {
   if (range >= index->count) return (Rows){.table = schema->table};
   uint32_t first = index->starts[range], limit = index->starts[range + 1];
   for (uint32_t left = limit - first; left > 1; left -= left / 2)
-    first += key_at(module, key, order, first + left / 2 - 1) < wanted ? left / 2 : 0;
+    first += (key_at(module, key, order, first + left / 2 - 1) < wanted) * (left / 2); // no branch to mispredict
   uint32_t end = first;
   while (end < limit && key_at(module, key, order, end) == wanted) end++;
   return (Rows){schema->table, first, end, order};
