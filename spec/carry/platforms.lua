@@ -17,7 +17,13 @@ local TARGETS = {
     architecture = "arm64",
     launcher = { "qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu" },
   },
-  ["win-x64"] = { os = "windows", architecture = "x64", launcher = { "wine" }, extension = ".exe" },
+  -- spec/platforms/win-x64 says why Wine gets fixed addresses.
+  ["win-x64"] = {
+    os = "windows",
+    architecture = "x64",
+    launcher = { "setarch", "--addr-no-randomize", "wine" },
+    extension = ".exe",
+  },
 }
 -- An application's host has this where the name of its assembly belongs.
 local NAME_IN_HOST = "c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2"
