@@ -11,6 +11,7 @@ local till = require "native.till"
 local SIGNALS = { HUP = 1, INT = 2, KILL = 9, TERM = 15 }
 -- The low byte of STATUS_CONTROL_C_EXIT. Windows has no other request to end.
 local BY_CTRL_C = cli.is_windows and 0x3A or 128 + SIGNALS.INT
+local TO_END = cli.is_windows and "INT" or "TERM"
 local REQUESTS = cli.is_windows and { INT = BY_CTRL_C }
   or { INT = BY_CTRL_C, TERM = 128 + SIGNALS.TERM, HUP = 128 + SIGNALS.HUP }
 -- Windows serves Ctrl-C on another thread, which needs a moment to start.
@@ -220,7 +221,7 @@ describe("A run of trim", function()
     process.check(run(trim, home))
     local whole = snapshot(home)
     write_earlier(trim, home)
-    assert.equal(BY_CTRL_C, run(trim, home, killed("placing", "INT")).code)
+    assert.equal(REQUESTS[TO_END], run(trim, home, killed("placing", TO_END)).code)
     assert.same({}, differences(whole, snapshot(home)))
   end)
 
@@ -242,10 +243,7 @@ describe("A run of trim", function()
     local home = new_home()
     local carrying = { words = { "trim", APP, "--mode", "fold", "--profile", MIBC, "--profile-out", "new.mibc", "-o" } }
     assert.matches("would replace this input", harmless(1, carrying, home, { output = IN }))
-    assert.equal(
-      REQUESTS.TERM or BY_CTRL_C,
-      run(carrying, home, killed("placing", REQUESTS.TERM and "TERM" or "INT")).code
-    )
+    assert.equal(REQUESTS[TO_END], run(carrying, home, killed("placing", TO_END)).code)
     assert.is_true(files.exists(home .. "/new.mibc") and files.exists(("%s/%s/Till.dll"):format(home, OUT)))
   end)
 

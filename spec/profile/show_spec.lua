@@ -49,9 +49,9 @@ describe("profile show", function()
       assert.equal("Echo Length Report Total", (listed("--method", "[Till]Shop.Till", flags)))
       assert.equal("Echo", (listed("--method", "Shop.Till::Echo", flags)))
       local result = cli.run { "profile", "show", path, "--method", "[Stock]*::Total", flags }
-      assert.equal(1, result.code)
-      assert.matches('no method of the profile matches "[Stock]*::Total"', result.stderr, 1, true)
-      assert.equal(not flags[3], result.stderr:find "without %-%-assembly" ~= nil)
+      local hint = flags[3] and "" or "; without --assembly, spell it as the profile prints it"
+      local message = ('pgolua: no method of the profile matches "[Stock]*::Total"%s\n'):format(hint)
+      assert.same({ 1, message }, { result.code, result.stderr })
       assert.equal("Echo", (listed("--method", "Shop.Till::Echo<>", flags)))
     end
   end)
