@@ -43,6 +43,8 @@ C_HEADERS := $(sort $(wildcard engine/*/*.h bindings/*.h host/*.h host/*/*.h))
 SCRIPTS := $(sort $(shell find scripts rules -name '*.lua' -not -path '*/stubs/*'))
 SCRIPTS += $(sort $(wildcard scripts/pgolua/native/page/*))
 SCRIPTS += docs/api.md # for `help` at the prompt
+# The other files in rules/ are only rule sets.
+COMMAND_SCRIPTS := $(sort $(wildcard scripts/*.lua) rules/trim.lua rules/smallest.lua)
 include scripts/pgolua/report/page.mk
 ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/objects/%.o)
 BINDING_OBJECTS := $(BINDING_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/scripts.o
@@ -76,7 +78,7 @@ $(BUILD)/pgolua.so: $(filter-out $(PROGRAM_ONLY),$(OBJECTS))
 $(BUILD)/objects/engine.o: $(ENGINE_OBJECTS)
 	+$(CC) $(CFLAGS) $(WHOLE_ENGINE) -r -flinker-output=nolto-rel $^ -o $@
 
-$(ENGINE_OBJECTS): ENGINE_FLAGS = $(WHOLE_ENGINE)
+$(ENGINE_OBJECTS): ENGINE_FLAGS := $(WHOLE_ENGINE)
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
@@ -87,12 +89,12 @@ $(BUILD)/objects/scripts.o: $(BUILD)/scripts.c host/embedded.h
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 $(BUILD)/scripts.c: host/embed.lua $(SCRIPTS) $(BUILD)/scripts.list
-	lua5.4 host/embed.lua $(SCRIPTS) >$@
+	lua5.4 host/embed.lua "$(COMMAND_SCRIPTS)" $(SCRIPTS) >$@
 
 # Changes only when the list does, so that a deleted script leaves the program too.
 $(BUILD)/scripts.list: always
 	@mkdir -p $(@D)
-	@echo $(SCRIPTS) | cmp -s - $@ || echo $(SCRIPTS) >$@
+	@echo $(COMMAND_SCRIPTS) $(SCRIPTS) | cmp -s - $@ || echo $(COMMAND_SCRIPTS) $(SCRIPTS) >$@
 
 clean:
 	rm -rf build

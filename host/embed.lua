@@ -1,9 +1,11 @@
 -- Prints the C file behind embedded.h. The bytecode keeps its debug information, for the lines in messages.
 -- A file that is not Lua becomes the module "pgolua.assets.NAME", which gives its text.
--- usage: lua5.4 host/embed.lua FILE...
+-- usage: lua5.4 host/embed.lua "COMMAND_FILE..." FILE...
 
--- The other files in rules/ are only rule sets. packaging.mk has this list too.
-local COMMANDS_IN_RULES = { ["rules/trim.lua"] = true, ["rules/smallest.lua"] = true }
+local commands = {}
+for path in table.remove(arg, 1):gmatch "%S+" do
+  commands[path] = true
+end
 
 ---@type {path: string, file: string, module?: string}[]
 local scripts = {
@@ -39,7 +41,7 @@ end
 print "const EmbeddedScript embedded_scripts[] = {"
 for index, script in ipairs(scripts) do
   local module = script.module and ("%q"):format(script.module) or "NULL"
-  local is_command = COMMANDS_IN_RULES[script.path] or script.path:find "^scripts/[^/]+$" ~= nil
+  local is_command = commands[script.path] == true
   print(("  {%q, %s, %s, code%d, sizeof code%d},"):format(script.path, module, is_command, index, index))
 end
 print "  {NULL, NULL, false, NULL, 0}};"

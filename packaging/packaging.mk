@@ -13,7 +13,6 @@ VERSION = $(shell sed -n 's/.*PGOLUA_VERSION "\(.*\)"/\1/p' bindings/core.h)
 # What is installed and packaged. RELEASED=build/pgolua installs the quick build instead.
 RELEASED ?= build/release/pgolua
 PACKAGING_LUA = LUA_PATH='./?.lua;;' $(RELEASED)
-COMMAND_SCRIPTS = $(sort $(wildcard scripts/*.lua) rules/trim.lua rules/smallest.lua)
 
 # Each of these is generated under $(BUILD)/share, and installed at the same place under DATADIR.
 MAN_PAGE := man/man1/pgolua.1

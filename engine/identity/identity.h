@@ -111,6 +111,10 @@ Id id_assembly(const Identities *ids, Id id);
 bool id_is_instantiated(const Identities *ids, Id method);
 // A total order that does not depend on the table's history.
 int id_compare(const Identities *ids, Id left, Id right);
+// The same for sort_items_in, on items that start with an Id.
+static inline int id_compare_items(const void *left, const void *right, void *ids) {
+  return id_compare(ids, *(const Id *)left, *(const Id *)right);
+}
 // Bytes that are equal, between any two tables, exactly when the identities are.
 void id_serialize(Buffer *out, const Identities *ids, Id id);
 // A type or method in the style of metadata/names.h, without its assembly. An instantiation keeps its definition's

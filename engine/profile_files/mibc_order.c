@@ -38,10 +38,6 @@ static void collect_assemblies(Lister *lister, Id id) {
     if (identity->kind != ID_METHOD || i != PART_SIGNATURE) collect_assemblies(lister, identity->parts[i]);
 }
 
-static int compare_ids(const void *left, const void *right, void *ids) {
-  return id_compare(ids, *(const Id *)left, *(const Id *)right);
-}
-
 // The owner's assembly, then those of the type arguments. crossgen2 reads a group only if it compiles them all.
 static Id group_of(Lister *lister, Id method) {
   Identities *ids = &lister->profile->ids;
@@ -50,7 +46,7 @@ static Id group_of(Lister *lister, Id method) {
   VECTOR_PUSH(lister->assemblies, home);
   collect_assemblies(lister, method);
   Id *names = lister->assemblies.items;
-  sort_items_in(names + 1, lister->assemblies.count - 1, sizeof(Id), compare_ids, ids);
+  sort_items_in(names + 1, lister->assemblies.count - 1, sizeof(Id), id_compare_items, ids);
   lister->text.size = 0;
   for (uint32_t i = 0; i < lister->assemblies.count; i++) {
     if (i && (names[i] == home || names[i] == names[i - 1])) continue;
@@ -120,7 +116,7 @@ static void *sort_members(const Lister *lister, bool in_second_half) {
   FOR_EACH (family, lister->families) {
     uint32_t end = lister->ends[family->number];
     if ((start >= lister->records.count / 2) == in_second_half)
-      sort_items_in(lister->order + start, end - start, sizeof(Member), compare_ids, &lister->profile->ids);
+      sort_items_in(lister->order + start, end - start, sizeof(Member), id_compare_items, &lister->profile->ids);
     start = end;
   }
   return NULL;

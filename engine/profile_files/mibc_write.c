@@ -179,16 +179,13 @@ static void write_setting(Writer *writer, Bytes key, Bytes value) {
   buffer_u8(&writer->code, OP_POP);
 }
 
-static int compare_ids(const void *left, const void *right, void *ids) {
-  return id_compare(ids, *(const Id *)left, *(const Id *)right);
-}
-
 static void write_config(Writer *writer) {
   Profile *profile = writer->profile;
   const Identities *ids = &profile->ids;
   char text[sizeof MIBC_SCENARIO + 16];
   if (profile->config.count)
-    sort_items_in(profile->config.items, profile->config.count, sizeof(ProfileSetting), compare_ids, &profile->ids);
+    sort_items_in(profile->config.items, profile->config.count, sizeof(ProfileSetting), id_compare_items,
+                  &profile->ids);
   FOR_EACH (setting, profile->config) write_setting(writer, id_bytes(ids, setting->key), id_bytes(ids, setting->value));
   if (profile->partial) write_setting(writer, bytes_of_text(MIBC_PARTIAL), bytes_of_text("true"));
   (void)snprintf(text, sizeof text, "%u", profile->runs);

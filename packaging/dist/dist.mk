@@ -38,7 +38,7 @@ $(FOREIGN)/include/unicode:
 # No macOS program can be run here, so its sources are only compiled.
 macos: $(FOREIGN)/include/unicode
 	@.ci/install macos
-	@+$(PARALLEL_MAKE) -s RID=osx-arm64 objects
+	@+$(PARALLEL_MAKE) -s RID=osx-arm64 QUICK=1 objects
 
 ifeq ($(RID),linux-x64)
 CC := x86_64-linux-gnu-gcc
@@ -64,8 +64,6 @@ endif
 ifeq ($(RID),osx-arm64)
 CC := $(FOREIGN)/zig/bin/zig cc -target aarch64-macos
 CPPFLAGS += -isystem $(FOREIGN)/include -Werror
-WHOLE_ENGINE :=
-CFLAGS += -O0
 .PHONY: objects
 objects: $(ENGINE_OBJECTS) $(BINDING_OBJECTS)
 endif

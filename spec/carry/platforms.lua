@@ -93,4 +93,9 @@ function platforms.run(folder, rid)
   return process.check(result)
 end
 
+---How many methods the JIT compiled, in a run of a program that says so.
+function platforms.jitted(result)
+  return tonumber(result.stderr:match "jitted (%d+)")
+end
+
 return platforms

@@ -16,10 +16,6 @@ caught it from line 77
 node 19 19 18 320 node 19 node 19 20
 ]]
 
-local function jitted(result)
-  return tonumber(result.stderr:match "jitted (%d+)")
-end
-
 describe("A self-contained program with carried code", function()
   for _, rid in ipairs { "linux-x64", "win-x64", "linux-arm64" } do
     local has_all = rid == "linux-x64" or os.getenv "PLATFORMS" == "all"
@@ -38,7 +34,7 @@ describe("A self-contained program with carried code", function()
           local after = platforms.run(folder, rid)
           assert.equal(EXPECTED, after.stdout)
           -- With IL only it is several thousand.
-          assert.is_true(jitted(after) < jitted(before) + 150, after.stderr .. before.stderr)
+          assert.is_true(platforms.jitted(after) < platforms.jitted(before) + 150, after.stderr .. before.stderr)
           if rid == "linux-x64" and major == 10 then
             local again = files.temp_folder()
             cli.json { "trim", folder .. "/app.dll", "-o", again, "--mode", mode }

@@ -11,10 +11,6 @@ local tools = require "support.tools"
 local FLIPS = tonumber(os.getenv "FLIPS") or 120
 local AWAITS, INLINED = "spec/fixtures/eleven/Awaits.cs", "spec/fixtures/eleven/Inlined.cs"
 
-local function jitted(result)
-  return tonumber(result.stderr:match "jitted (%d+)")
-end
-
 -- Each body of a method, by what its name ends in.
 local function bodies_of(code, name)
   local bodies = {}
@@ -134,7 +130,7 @@ describe("Carried code of .NET 11", function()
         assert.is_truthy(bodies.plain and bodies.async and bodies.resume)
         local after = platforms.run(folder, rid)
         assert.equal(before.stdout, after.stdout)
-        assert.is_true(jitted(after) < jitted(before) + 150, after.stderr .. before.stderr)
+        assert.is_true(platforms.jitted(after) < platforms.jitted(before) + 150, after.stderr .. before.stderr)
         return folder .. "/app.dll"
       end
       tools.verify(check(trim(app, { "--mode", "full" })))

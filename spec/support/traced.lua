@@ -33,4 +33,16 @@ function traced.trace(application, flags, arguments)
   return assert(files.list(result.folder .. "/kept", "%.nettrace$")[1]), result
 end
 
+---A trace's profile, its warnings without the path, and its tally.
+function traced.profile(path, references)
+  local warnings = {}
+  local profile, tally = require("pgolua.profile.trace").open(path, {
+    references = references,
+    warn = function(message)
+      warnings[#warnings + 1] = message:sub(#path + 3)
+    end,
+  })
+  return profile, warnings, tally
+end
+
 return traced

@@ -11,13 +11,7 @@ local process = require "support.process"
 local traced = require "support.traced"
 
 local function profile_of(trace)
-  local warnings, path = {}, trace:save()
-  local profile, tally = require("pgolua.profile.trace").open(path, {
-    warn = function(message)
-      warnings[#warnings + 1] = message:sub(#path + 3)
-    end,
-  })
-  return profile, warnings, tally
+  return traced.profile(trace:save())
 end
 
 local function machine(options)

@@ -4,16 +4,7 @@ local nettrace = require "support.nettrace"
 local pgo = require "pgolua"
 local traced = require "support.traced"
 
-local function open(path, references)
-  local warnings = {}
-  local profile, tally = require("pgolua.profile.trace").open(path, {
-    references = references,
-    warn = function(message)
-      warnings[#warnings + 1] = message:sub(#path + 3)
-    end,
-  })
-  return profile, warnings, tally
-end
+local open = traced.profile
 
 local function callees_of(entry)
   local weights = {}

@@ -68,7 +68,8 @@ end
 ---@param chain_to? fun(number: integer): table[], string
 ---@return table
 local function explain(item, pass, chain_to)
-  local module, marking = item.module, (pass.narrow or pass).marking
+  local module, marked = item.module, pass.narrow or pass
+  local marking, corrections = marked.marking, marked.corrections
   local ships, chain, root = module.ships, nil, nil
   local is_marked = ships and marking ~= nil and marking.marker:is_kept(item)
   local last, kept = is_marked and assert(marking).marker:last_step(item), is_marked or ships and not pass.marking
@@ -76,7 +77,6 @@ local function explain(item, pass, chain_to)
     chain, root = assert(chain_to)(last)
   end
   local name = chain and item ~= module and chain[#chain].name or tostring(item)
-  local corrections = (pass.narrow or pass).corrections
   local copied_because = corrections and corrections.copied[item]
   if (kept or copied_because) and not last then
     kept = true
